@@ -1,0 +1,47 @@
+// From score terms to predictions, one tile of rows at a time.
+#ifndef NBAYES_CORE_SCORE_H_
+#define NBAYES_CORE_SCORE_H_
+
+#include <cstdint>
+#include <vector>
+
+#include "table.h"
+#include "terms.h"
+#include "workers.h"
+
+namespace nbayes {
+
+struct Group {
+  Terms terms;
+  Table table;
+};
+
+struct Prediction {
+  enum class Type : std::uint8_t { kClass, kProb, kLogProb, kLogJoint };
+  Type type = Type::kClass;
+  int* classes = nullptr;    // For kClass: the 1-based class of each row.
+  double* matrix = nullptr;  // Otherwise: rows x classes.
+  Span<const double> cost;   // Optional: true class x predicted class.
+};
+
+// A feature whose values held something that the caller must report.
+struct Finding {
+  Index group;
+  Index feature;
+  int found;  // kFoundInfinite and kFoundNegative.
+};
+
+// `offset` is each class's score before any feature.
+std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
+                                Span<const double> offset, Workers& workers,
+                                const Prediction& out);
+
+// Scores row i of a one-column table as the 1-based feature[i], and writes the
+// rows x classes terms.
+void score_values(const Terms& terms, Index features, Span<const int> feature,
+                  const Table& values, Index classes, Workers& workers,
+                  double* out);
+
+}  // namespace nbayes
+
+#endif  // NBAYES_CORE_SCORE_H_

@@ -1,0 +1,235 @@
+#include "sparse_score.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+namespace nbayes {
+namespace {
+
+constexpr Index kBlockScores = 1 << 17;
+constexpr Index kQueueSize = 512;
+constexpr Index kMostEntriesPerCell = 4;
+// Further from zero than this, a Gaussian's term at zero would cancel away the
+// digits of its terms at the data. Such a column is not sparse anyway.
+constexpr double kMostZeroDistance = 100;
+
+using Part = SparsePlan::Part;
+
+void describe(const LinearTerms& terms, Part& part) {
+  part.counts = true;
+  part.zero = terms.base;
+  part.step = terms.step;
+  part.slope = terms.slope;
+  part.factorial = terms.factorial;
+}
+
+void describe(const QuadraticTerms& terms, Part& part) {
+  const Index cells = terms.mean.size;
+  part.storage.resize(3 * cells);
+  double* zero = part.storage.data();
+  double* slope = zero + cells;
+  double* square = slope + cells;
+  for (Index cell = 0; cell < cells; ++cell) {
+    const double z = terms.mean[cell] * terms.scale[cell];
+    zero[cell] = terms.peak[cell] - z * z;
+    slope[cell] = 2 * z * terms.scale[cell];
+    square[cell] = -terms.scale[cell] * terms.scale[cell];
+  }
+  part.zero = {zero, cells};
+  part.slope = {slope, cells};
+  part.square = {square, cells};
+  part.limit = terms.limit;
+}
+
+bool is_near_zero(const QuadraticTerms& terms, Index feature, Index classes) {
+  for (Index cell = feature * classes; cell < (feature + 1) * classes; ++cell) {
+    if (!(std::abs(terms.mean[cell] * terms.scale[cell]) < kMostZeroDistance)) {
+      return false;
+    }
+  }
+  return true;
+}
+
+void check_columns(const Table& table, Workers& workers) {
+  constexpr Index kFeaturesPerTask = 256;
+  const Index features = table.features();
+  const auto check_block = [&](Index task) {
+    const Index last = std::min(features, (task + 1) * kFeaturesPerTask);
+    for (Index j = task * kFeaturesPerTask; j < last; ++j) {
+      table.check_sparse_column(j);
+    }
+  };
+  workers.run(ceil_div(features, kFeaturesPerTask),
+              static_cast<double>(table.sparse().row.size), check_block);
+}
+
+}  // namespace
+
+FoundBits::FoundBits(const std::vector<Group>& groups) {
+  for (const Group& group : groups) bits_.emplace_back(group.table.features());
+}
+
+std::vector<Finding> FoundBits::findings() const {
+  std::vector<Finding> result;
+  for (Index g = 0; g < length(bits_); ++g) {
+    for (Index j = 0; j < length(bits_[g]); ++j) {
+      const int found = bits_[g][j];
+      if (found != 0) result.push_back({g, j, found});
+    }
+  }
+  return result;
+}
+
+SparsePlan::SparsePlan(const std::vector<Group>& groups,
+                       Span<const double> offset, Workers& workers)
+    : tiled_(groups.size()), offset_(offset.data, offset.data + offset.size) {
+  const Index classes = offset.size;
+  for (Index g = 0; g < length(groups); ++g) {
+    const Table& table = groups[g].table;
+    const Terms& terms = groups[g].terms;
+    if (table.is_sparse()) check_columns(table, workers);
+    const auto* linear = std::get_if<LinearTerms>(&terms.shape);
+    const auto* quadratic = std::get_if<QuadraticTerms>(&terms.shape);
+    const bool by_cell = table.is_sparse() && !terms.floor &&
+                         (linear != nullptr || quadratic != nullptr);
+    Part part;
+    part.group = g;
+    part.table = &table;
+    if (by_cell && linear != nullptr) describe(*linear, part);
+    if (by_cell && quadratic != nullptr) describe(*quadratic, part);
+    for (Index j = 0; j < table.features(); ++j) {
+      if (table.position(j) == kMissingInt) continue;
+      if (!by_cell ||
+          (quadratic != nullptr && !is_near_zero(*quadratic, j, classes))) {
+        tiled_[g].push_back(j);
+        continue;
+      }
+      if (table.column(j).size > 0) part.features.push_back(j);
+      for (Index k = 0; k < classes && !part.zero.empty(); ++k) {
+        offset_[k] += part.zero[j * classes + k];
+      }
+    }
+    if (by_cell) parts_.push_back(std::move(part));
+  }
+}
+
+Index SparsePlan::block_rows(Index tile_rows) const {
+  if (parts_.empty()) return tile_rows;
+  return tile_rows * ceil_div(kBlockScores, tile_rows * length(offset_));
+}
+
+double SparsePlan::cells(Index rows) const {
+  Index cells = rows;
+  for (const std::vector<Index>& features : tiled_) {
+    cells += rows * length(features);
+  }
+  for (const Part& part : parts_) cells += part.table->sparse().row.size;
+  return static_cast<double>(cells);
+}
+
+SparseScorer::SparseScorer(const SparsePlan& plan, Index first_row,
+                           Workers& workers, FoundBits& found)
+    : plan_(plan),
+      workers_(workers),
+      found_(found),
+      classes_(plan.offset().size) {
+  for (const Part& part : plan.parts()) {
+    queue_.resize(kQueueSize + kMostEntriesPerCell);
+    cursors_.reserve(cursors_.size() + part.features.size());
+    const int* rows = part.table->sparse().row.data;
+    for (const Index j : part.features) {
+      const Column column = part.table->column(j);
+      const int* end = column.integer + column.size;
+      const int* next = std::lower_bound(column.integer, end, first_row);
+      cursors_.push_back(
+          {static_cast<int>(next - rows), static_cast<int>(end - rows)});
+    }
+  }
+}
+
+void SparseScorer::score_block(Index begin, Index end) {
+  if (plan_.parts().empty()) return;
+  block_begin_ = begin;
+  scores_.assign((end - begin) * classes_, 0);
+  Cursor* cursors = cursors_.data();
+  for (const Part& part : plan_.parts()) {
+    score_part(part, cursors, end);
+    cursors += part.features.size();
+  }
+  flush();
+}
+
+// Cells are queued and added in batches: most columns hold too few cells of a
+// block to pay for a call into the vector code.
+void SparseScorer::score_part(const Part& part, Cursor* cursors, Index end) {
+  const int* row = part.table->sparse().row.data;
+  const double* value = part.table->sparse().value.data;
+  const bool slope_only = part.counts && part.step.empty() &&
+                          part.factorial.empty() && !part.slope.empty();
+  const Index features = length(part.features);
+  const Index classes = classes_;
+  const Index begin = block_begin_;
+  double* scores = scores_.data();
+  SparseEntry* queue = queue_.data();
+  constexpr Index kLookAhead = 8;
+  for (Index f = 0; f < features; ++f) {
+    if (f + kLookAhead < features) {
+      __builtin_prefetch(row + cursors[f + kLookAhead].next);
+      __builtin_prefetch(value + cursors[f + kLookAhead].next);
+    }
+    const Index j = part.features[f];
+    const double* slope = slope_only ? &part.slope[j * classes] : nullptr;
+    int next = cursors[f].next;
+    const int last = cursors[f].end;
+    for (; next < last && row[next] < end; ++next) {
+      double* row_scores = scores + (row[next] - begin) * classes;
+      const double x = value[next];
+      if (slope_only && x >= 0 && x <= kCountLimit) {
+        queue[queued_++] = {row_scores, slope, x};
+      } else {
+        add_cell(part, j, row_scores, x);
+      }
+      if (queued_ >= kQueueSize) flush();
+    }
+    cursors[f].next = next;
+  }
+}
+
+void SparseScorer::add_cell(const Part& part, Index feature, double* scores,
+                            double value) {
+  const auto enqueue = [&](Span<const double> coefficients, double factor) {
+    if (coefficients.empty()) return;
+    queue_[queued_++] = {scores, &coefficients[feature * classes_], factor};
+  };
+  if (std::isinf(value)) found_.add(part.group, feature, kFoundInfinite);
+  if (!std::isfinite(value)) {
+    enqueue(part.zero, -1);
+  } else if (part.counts && value < 0) {
+    found_.add(part.group, feature, kFoundNegative);
+  } else if (value != 0) {
+    const double limit = part.counts ? kCountLimit : part.limit[feature];
+    const double x = std::max(-limit, std::min(value, limit));
+    enqueue(part.step, 1);
+    enqueue(part.slope, x);
+    enqueue(part.square, x * x);
+    if (!part.factorial.empty()) enqueue(part.factorial, log_factorial(x));
+  }
+}
+
+void SparseScorer::flush() {
+  workers_.ops().add_entries(queue_.data(), queued_, classes_);
+  queued_ = 0;
+}
+
+void SparseScorer::add_to(Index begin, ScoreTile tile) const {
+  if (plan_.parts().empty()) return;
+  const double* scores = &scores_[(begin - block_begin_) * classes_];
+  for (Index i = 0; i < tile.rows; ++i) {
+    for (Index k = 0; k < classes_; ++k) {
+      tile.of_class(k)[i] += scores[i * classes_ + k];
+    }
+  }
+}
+
+}  // namespace nbayes

@@ -1,0 +1,269 @@
+// The one source of the inner loops that vector_ops.h describes.
+// vector_ops.cpp includes it once per instruction set, with kName, kLanes and
+// NBAYES_TARGET set, so it has no include guard. It uses the vector types that
+// GCC and Clang share, because -O2 alone does not vectorise these loops.
+
+using Vec = double __attribute__((vector_size(kLanes * sizeof(double))));
+using Mask = decltype(Vec{} < Vec{});
+using Bits = std::uint64_t __attribute__((vector_size(sizeof(Vec))));
+
+#define NBAYES_INLINE NBAYES_TARGET inline __attribute__((always_inline))
+#define NBAYES_EACH_LANE(lane) \
+  _Pragma("GCC unroll 8") for (Index lane = 0; (lane) < kLanes; ++(lane))
+
+NBAYES_INLINE Vec splat(double value) { return value - Vec{}; }
+
+NBAYES_INLINE Vec load(const double* from) {
+  Vec v;
+  std::memcpy(&v, from, sizeof v);
+  return v;
+}
+
+// For the end of an array that has no padding.
+NBAYES_INLINE Vec load_up_to(const double* from, Index count, double filler) {
+  if (count >= kLanes) return load(from);
+  Vec v = splat(filler);
+  for (Index lane = 0; lane < count; ++lane) v[lane] = from[lane];
+  return v;
+}
+
+NBAYES_INLINE void store(double* to, Vec v) { std::memcpy(to, &v, sizeof v); }
+
+NBAYES_INLINE void add_to(double* to, Vec v) { store(to, load(to) + v); }
+
+NBAYES_INLINE Vec keep(Mask mask, Vec v) {
+  return reinterpret_cast<Vec>(mask & reinterpret_cast<Mask>(v));
+}
+
+NBAYES_INLINE Mask is_number(Vec v) {
+  return v == v;  // NOLINT(misc-redundant-expression): false for NaN.
+}
+
+// Both keep a NaN in `v`.
+NBAYES_INLINE Vec at_most(Vec v, Vec bound) { return bound < v ? bound : v; }
+NBAYES_INLINE Vec at_least(Vec v, Vec bound) { return bound > v ? bound : v; }
+
+NBAYES_INLINE double sum_lanes(Vec v) {
+  double sum = 0;
+  NBAYES_EACH_LANE(lane) sum += v[lane];
+  return sum;
+}
+
+NBAYES_INLINE Vec gather(const double* const* from, Index offset) {
+  Vec v{};
+  NBAYES_EACH_LANE(lane) v[lane] = from[lane][offset];
+  return v;
+}
+
+// exp(x) for x <= 0, to rounding error; 0 below the normal doubles. It splits
+// x into n log(2) + r, and sums r's Taylor series.
+NBAYES_INLINE Vec exp_nonpositive(Vec x) {
+  const Vec lowest = splat(-708.0);
+  const Mask in_range = x >= lowest;
+  x = at_least(x, lowest);
+  // Adding 1.5 * 2^52 rounds to a whole number, held in the low bits.
+  const Vec shifted = x * 1.4426950408889634 + 0x1.8p52;
+  const Vec n = shifted - 0x1.8p52;
+  const Vec r = x - n * 0x1.62e42fee00000p-1 - n * 0x1.a39ef35793c76p-33;
+  const Vec r2 = r * r;
+  // The even and odd terms are two chains that run side by side.
+  Vec even = r2 * (1.0 / 479001600) + 1.0 / 3628800;
+  Vec odd = r2 * (1.0 / 39916800) + 1.0 / 362880;
+  even = even * r2 + 1.0 / 40320;
+  odd = odd * r2 + 1.0 / 5040;
+  even = even * r2 + 1.0 / 720;
+  odd = odd * r2 + 1.0 / 120;
+  even = even * r2 + 1.0 / 24;
+  odd = odd * r2 + 1.0 / 6;
+  even = even * r2 + 0.5;
+  const Vec series = (odd * r + even) * r2 + r + 1.0;
+  const Bits exponent = (reinterpret_cast<Bits>(shifted) + 1023) << 52;
+  return keep(in_range, series * reinterpret_cast<Vec>(exponent));
+}
+
+NBAYES_TARGET int clean(const double* x, Index count, double limit,
+                        double* out) {
+  const Vec upper = splat(limit);
+  const Vec lower = splat(-limit);
+  Vec least{};
+  Vec most{};
+  for (Index i = 0; i < count; i += kLanes) {
+    const Vec v = load_up_to(x + i, count - i, kNaN);
+    least = at_most(least, v);
+    most = at_least(most, v);
+    // v - v is 0, or NaN for an infinity.
+    const Vec blank = v - v;  // NOLINT(misc-redundant-expression)
+    store(out + i, at_least(at_most(v, upper), lower) + blank);
+  }
+  int found = 0;
+  NBAYES_EACH_LANE(lane) {
+    if (least[lane] < 0) found |= kFoundNegative;
+    if (least[lane] == -kInfinity || most[lane] == kInfinity) {
+      found |= kFoundInfinite;
+    }
+  }
+  return found;
+}
+
+NBAYES_TARGET void add_quadratic(const double* x, const double* mean,
+                                 const double* scale, const double* peak,
+                                 ScoreTile scores) {
+  for (Index k = 0; k < scores.classes; ++k) {
+    const Vec class_mean = splat(mean[k]);
+    const Vec class_scale = splat(scale[k]);
+    const Vec class_peak = splat(peak[k]);
+    double* sum = scores.of_class(k);
+#pragma GCC unroll 4
+    for (Index i = 0; i < scores.rows; i += kLanes) {
+      const Vec z = (load(x + i) - class_mean) * class_scale;
+      const Vec term = class_peak - z * z;
+      add_to(sum + i, keep(is_number(z), term));
+    }
+  }
+}
+
+NBAYES_TARGET void add_scaled(const double* x, const double* slope,
+                              ScoreTile scores) {
+  for (Index k = 0; k < scores.classes; ++k) {
+    const Vec class_slope = splat(slope[k]);
+    double* sum = scores.of_class(k);
+    for (Index i = 0; i < scores.rows; i += kLanes) {
+      const Vec v = load(x + i);
+      add_to(sum + i, keep(is_number(v), v) * class_slope);
+    }
+  }
+}
+
+NBAYES_TARGET void add_rows(const double* const* row, ScoreTile scores) {
+  for (Index i = 0; i < scores.rows; i += kLanes) {
+    const double* from[kLanes];
+    NBAYES_EACH_LANE(lane) from[lane] = row[i + lane];
+    for (Index k = 0; k < scores.classes; ++k) {
+      add_to(scores.of_class(k) + i, gather(from, k));
+    }
+  }
+}
+
+NBAYES_TARGET void add_pieces(const double* const* piece, const double* t,
+                              ScoreTile scores) {
+  const Index classes = scores.classes;
+  for (Index i = 0; i < scores.rows; i += kLanes) {
+    const double* from[kLanes];
+    NBAYES_EACH_LANE(lane) from[lane] = piece[i + lane];
+    const Vec offset = load(t + i);
+    const Mask present = is_number(offset);
+    for (Index k = 0; k < classes; ++k) {
+      const Vec slope =
+          gather(from, classes + k) + offset * gather(from, 2 * classes + k);
+      add_to(scores.of_class(k) + i,
+             keep(present, gather(from, k) + offset * slope));
+    }
+  }
+}
+
+NBAYES_TARGET void add_entries(const SparseEntry* entries, Index count,
+                               Index classes) {
+  const Index whole = classes - classes % kLanes;
+  for (Index e = 0; e < count; ++e) {
+    const SparseEntry entry = entries[e];
+    const Vec value = splat(entry.value);
+    for (Index k = 0; k < whole; k += kLanes) {
+      add_to(entry.scores + k, value * load(entry.coefficients + k));
+    }
+    for (Index k = whole; k < classes; ++k) {
+      entry.scores[k] += entry.value * entry.coefficients[k];
+    }
+  }
+}
+
+NBAYES_TARGET bool softmax(ScoreTile scores, bool take_log) {
+  bool finite = true;
+  for (Index i = 0; i < scores.rows; i += kLanes) {
+    Vec best = load(scores.data + i);
+    for (Index k = 1; k < scores.classes; ++k) {
+      best = at_least(best, load(scores.of_class(k) + i));
+    }
+    Vec total{};
+    for (Index k = 0; k < scores.classes; ++k) {
+      double* cell = scores.of_class(k) + i;
+      const Vec behind = load(cell) - best;
+      const Vec odds = exp_nonpositive(behind);
+      total += is_number(behind) ? odds : behind;
+      store(cell, take_log ? behind : odds);
+    }
+    NBAYES_EACH_LANE(lane) finite &= total[lane] >= 1;
+    if (take_log) {
+      NBAYES_EACH_LANE(lane) total[lane] = std::log(total[lane]);
+    }
+    const Vec inverse = 1.0 / total;
+    for (Index k = 0; k < scores.classes; ++k) {
+      double* cell = scores.of_class(k) + i;
+      store(cell, take_log ? load(cell) - total : load(cell) * inverse);
+    }
+  }
+  return finite;
+}
+
+struct ShiftedSums {
+  Vec weight{};
+  Vec sum{};
+  Vec squares{};
+
+  NBAYES_INLINE void add(Vec deviation, Vec row_weight) {
+    const Mask present = is_number(deviation);
+    const Vec kept = keep(present, deviation);
+    const Vec weighted = kept * row_weight;
+    weight += keep(present, row_weight);
+    sum += weighted;
+    squares += weighted * kept;
+  }
+};
+
+// Sums are taken about a value of the data, so an offset of 1e9 costs no
+// digits and a constant column gives exactly zero.
+NBAYES_TARGET Moments moments(const double* x, const int* order,
+                              const double* weight, Index count) {
+  Index i = 0;
+  while (i < count && std::isnan(x[order[i]])) ++i;
+  if (i == count) return {};
+  const double shift = x[order[i]];
+  if (std::isinf(shift)) return {1, shift, 0};
+  ShiftedSums sums;
+  const Vec ones = splat(1);
+  for (; i + kLanes <= count; i += kLanes) {
+    Vec v{};
+    NBAYES_EACH_LANE(lane) v[lane] = x[order[i + lane]];
+    sums.add(v - shift, weight == nullptr ? ones : load(weight + i));
+  }
+  Vec rest = splat(kNaN);
+  NBAYES_EACH_LANE(lane) {
+    if (i + lane < count) rest[lane] = x[order[i + lane]];
+  }
+  sums.add(rest - shift,
+           weight == nullptr ? ones : load_up_to(weight + i, count - i, 0));
+  const double total = sum_lanes(sums.weight);
+  const double sum = sum_lanes(sums.sum);
+  const double squares = sum_lanes(sums.squares) - sum * (sum / total);
+  return {total, shift + sum / total, squares < 0 ? 0 : squares};
+}
+
+NBAYES_TARGET double gaussian_sum(const double* at, const double* weight,
+                                  Index count, double x, double nearest,
+                                  double scale) {
+  Vec sum{};
+  for (Index i = 0; i < count; i += kLanes) {
+    const Vec distance = x - load_up_to(at + i, count - i, at[0]);
+    // Factored, so that the nearest point's exponent is exactly 0 far out.
+    const Vec exponent =
+        ((nearest - distance) * scale) * ((nearest + distance) * scale);
+    sum += load_up_to(weight + i, count - i, 0) * exp_nonpositive(exponent);
+  }
+  return sum_lanes(sum);
+}
+
+constexpr VectorOps kOps = {kName,    clean,       add_quadratic, add_scaled,
+                            add_rows, add_pieces,  add_entries,   softmax,
+                            moments,  gaussian_sum};
+
+#undef NBAYES_EACH_LANE
+#undef NBAYES_INLINE

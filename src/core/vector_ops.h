@@ -1,0 +1,89 @@
+// The inner loops, as a table of functions chosen for the processor at run
+// time. vector_kernels.h holds their one source.
+#ifndef NBAYES_CORE_VECTOR_OPS_H_
+#define NBAYES_CORE_VECTOR_OPS_H_
+
+#include "table.h"
+
+namespace nbayes {
+
+// Loops over a tile run on to a multiple of this, so its buffers are padded.
+inline constexpr Index kMaxLanes = 4;
+
+// Scores of a run of rows: class k of row i is at data[k * stride + i].
+struct ScoreTile {
+  double* data;
+  Index rows;
+  Index classes;
+  Index stride;
+  double* of_class(Index k) const { return data + k * stride; }
+};
+
+struct Moments {
+  double weight = 0;
+  double mean = 0;
+  double squares = 0;  // The weighted sum of squares about the mean.
+
+  // Chan, Golub and LeVeque's pairwise update (1979).
+  void add(const Moments& other) {
+    if (!(other.weight > 0)) return;
+    const double share = other.weight / (weight + other.weight);
+    const double gap = other.mean - mean;
+    squares += other.squares + (gap * weight) * (gap * share);
+    mean += gap * share;
+    weight += other.weight;
+  }
+};
+
+// One stored cell of a sparse matrix: `scores` gains value * coefficients.
+struct SparseEntry {
+  double* scores;
+  const double* coefficients;
+  double value;
+};
+
+// What clean() found, as bits.
+inline constexpr int kFoundInfinite = 1;
+inline constexpr int kFoundNegative = 2;
+
+struct VectorOps {
+  const char* name;
+
+  // Copies x, with infinities as NaN and the rest held within +-limit.
+  int (*clean)(const double* x, Index count, double limit, double* out);
+
+  // The add_* functions take one value per row, and add nothing where it is
+  // NaN. Coefficients have one entry per class.
+  // peak - ((x - mean) * scale)^2
+  void (*add_quadratic)(const double* x, const double* mean,
+                        const double* scale, const double* peak,
+                        ScoreTile scores);
+  // x * slope
+  void (*add_scaled)(const double* x, const double* slope, ScoreTile scores);
+  // row[k], given each row's own coefficients.
+  void (*add_rows)(const double* const* row, ScoreTile scores);
+  // piece[k] + t * (piece[classes + k] + t * piece[2 * classes + k])
+  void (*add_pieces)(const double* const* piece, const double* t,
+                     ScoreTile scores);
+  void (*add_entries)(const SparseEntry* entries, Index count, Index classes);
+
+  // Turns scores into probabilities, or their logs, in place. Returns false if
+  // some row has no finite best score.
+  bool (*softmax)(ScoreTile scores, bool take_log);
+
+  // The moments of x[order[i]], skipping NaN. `weight` follows `order`, and
+  // may be null.
+  Moments (*moments)(const double* x, const int* order, const double* weight,
+                     Index count);
+
+  // The sum of weight * exp(-(d^2 - nearest^2) * scale^2), with d = x - at.
+  double (*gaussian_sum)(const double* at, const double* weight, Index count,
+                         double x, double nearest, double scale);
+};
+
+const VectorOps& baseline_ops();
+const VectorOps& fastest_ops();
+
+}  // namespace nbayes
+
+#endif  // NBAYES_CORE_VECTOR_OPS_H_

@@ -1,0 +1,44 @@
+// Threads that start and end within one call, so a forked child inherits none.
+#ifndef NBAYES_CORE_WORKERS_H_
+#define NBAYES_CORE_WORKERS_H_
+
+#include <atomic>
+#include <chrono>
+#include <functional>
+#include <thread>
+
+#include "table.h"
+#include "vector_ops.h"
+
+namespace nbayes {
+
+class Workers {
+ public:
+  // `poll` runs on the constructing thread only, and throws to interrupt.
+  Workers(int threads, const VectorOps& ops, std::function<void()> poll);
+
+  // Runs task(0) to task(tasks - 1), in any order, and rethrows the first
+  // exception once every thread has stopped. `work` is a rough count of
+  // operations: small jobs stay on the calling thread.
+  void run(Index tasks, double work, const std::function<void(Index)>& task);
+
+  // A long task calls this now and then; it throws when the job must stop.
+  void checkpoint();
+
+  int threads() const { return threads_; }
+  const VectorOps& ops() const { return ops_; }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  int threads_;
+  const VectorOps& ops_;
+  std::function<void()> poll_;
+  std::thread::id owner_ = std::this_thread::get_id();
+  Clock::time_point last_poll_ = Clock::now();
+  std::atomic<bool> stopping_{false};
+};
+
+}  // namespace nbayes
+
+#endif  // NBAYES_CORE_WORKERS_H_
