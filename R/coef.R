@@ -1,0 +1,108 @@
+#' A model's parameters and size
+#'
+#' @param object,x A model of class `nbayes`.
+#' @param ... Not used.
+#' @return `coef()` gives a data frame. If all features share a Gaussian,
+#'   Bernoulli, Poisson, multinomial or complement likelihood, it has a row per
+#'   feature and a column per class and parameter, as in the naivebayes package.
+#'   Otherwise it has a row per feature and parameter, and a column per class.
+#'
+#'   `nobs()` gives the number of training rows, counted by their weights.
+#'   `formula()` gives the formula with `.` written out, so [stats::update()]
+#'   can refit the model.
+#' @examples
+#' model <- naive_bayes(prog ~ science + ses, data = students)
+#' coef(model)
+#' nobs(model)
+#' coef(update(model, . ~ . - ses + socst))
+#' @export
+coef.nbayes <- function(object, ...) {
+  model <- open_statistics(object, "object")
+  report_unknown(dots_names(...), character())
+  name <- names(model$groups)
+  if (length(name) > 1L || name %in% c("categorical", "kernel")) {
+    return(as_labelled_frame(parameter_matrix(model)))
+  }
+  values <- likelihood(name)$values(model_parameters(model)[[1L]])
+  names(values)[names(values) == "mean"] <- "mu"
+  class <- rep(seq_along(model$classes), length(values))
+  wide <- t(do.call(rbind, values)[order(class), , drop = FALSE])
+  columns <- model$classes[sort(class)]
+  if (length(values) > 1L) columns <- paste0(columns, ":", names(values))
+  dimnames(wide) <- list(model$inputs$names, columns)
+  as_labelled_frame(wide)
+}
+
+# as.data.frame() would rename a class called "".
+as_labelled_frame <- function(x) {
+  frame <- as.data.frame(unname(x))
+  names(frame) <- colnames(x)
+  row.names(frame) <- make.unique(replace(rownames(x), is.na(rownames(x)), "NA"))
+  frame
+}
+
+# The parameters in long form: `feature` and `parameter` describe the rows of
+# the matrix `values`, which has a column per class.
+parameter_rows <- function(model, features = model$inputs$names) {
+  params <- model_parameters(model, features)
+  blocks <- lapply(names(params), function(name) {
+    own <- model$groups[[name]]$features
+    columns <- which(own %in% features)
+    if (name == "categorical") {
+      tables <- level_tables(params[[name]], columns)
+      labels <- params[[name]]$levels[columns]
+      feature <- rep(own[columns], lengths(labels))
+    } else {
+      values <- likelihood(name)$values(params[[name]])
+      tables <- lapply(values, function(x) t(x[, columns, drop = FALSE]))
+      labels <- rep(names(values), each = length(columns))
+      feature <- rep(own[columns], length(values))
+    }
+    list(
+      feature = feature, parameter = as.character(unlist(labels)),
+      values = do.call(rbind, unname(tables))
+    )
+  })
+  joined <- function(field, bind) do.call(bind, lapply(blocks, `[[`, field))
+  feature <- joined("feature", c)
+  order <- order(match(feature, features))
+  list(
+    feature = feature[order], parameter = joined("parameter", c)[order],
+    values = unname(joined("values", rbind))[order, , drop = FALSE]
+  )
+}
+
+parameter_matrix <- function(model, features = model$inputs$names) {
+  rows <- parameter_rows(model, features)
+  labels <- paste(rows$feature, rows$parameter, sep = ":")
+  `dimnames<-`(rows$values, list(labels, model$classes))
+}
+
+#' @rdname coef.nbayes
+#' @export
+nobs.nbayes <- function(object, ...) {
+  as_whole(sum(open_model(object, "object")$class_weights))
+}
+
+#' @rdname coef.nbayes
+#' @export
+formula.nbayes <- function(x, ...) {
+  inputs <- open_model(x, "x")$inputs
+  recipe <- inputs$recipe
+  if (is.null(recipe)) {
+    abort("This model was fitted on `x` and `y`, so it has no formula.")
+  }
+  terms <- lapply(inputs$names, function(name) {
+    if (name %in% names(recipe$derived)) str2lang(name) else as.name(name)
+  })
+  sum <- Reduce(function(left, right) call("+", left, right), terms)
+  stats::as.formula(call("~", recipe$response, sum), env = recipe$scope)
+}
+
+# Qualified, so that update() refits with nbayes even if a peer masks it.
+#' @export
+getCall.nbayes <- function(x, ...) {
+  call <- x$call
+  call[[1L]] <- call("::", quote(nbayes), call[[1L]])
+  call
+}

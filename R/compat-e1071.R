@@ -1,0 +1,98 @@
+#' Fit a model with e1071's spelling
+#'
+#' The same model as [naive_bayes()], with the arguments, fields and printing of
+#' `e1071::naiveBayes()`. It keeps no training rows unless `keep_data = TRUE`.
+#'
+#' @inheritParams naive_bayes
+#' @param ... The other arguments of [naive_bayes()], by name.
+#' @return A model of class `nbayes`, with `$apriori`, `$tables`, `$levels`,
+#'   `$isnumeric` and `$call` laid out as in e1071. `$apriori` holds the class
+#'   counts, rescaled to `prior` if one is given.
+#' @examples
+#' model <- naiveBayes(Species ~ ., data = iris)
+#' model$tables$Petal.Length
+#' table(predict(model, iris), iris$Species)
+#'
+#' naiveBayes(Survived ~ ., data = Titanic)
+#' @export
+naiveBayes <- function(x, ...) UseMethod("naiveBayes")
+
+#' @rdname naiveBayes
+#' @export
+naiveBayes.formula <- function(formula, data = NULL, laplace = NULL, ...,
+                               subset = NULL, na.action = stats::na.pass,
+                               weights = NULL) {
+  settings <- e1071_settings(laplace, list(...), "Y")
+  if (inherits(data, "table")) settings$class_label <- deparse1(formula[[2L]])
+  fit_formula(
+    formula, data, substitute(subset), substitute(weights), na.action, settings,
+    stored_call(match.call(), "naiveBayes"), parent.frame()
+  )
+}
+
+#' @rdname naiveBayes
+#' @export
+naiveBayes.default <- function(x, y, laplace = NULL, ..., weights = NULL) {
+  check_xy_given(missing(x), missing(y))
+  call <- stored_call(match.call(), "naiveBayes")
+  settings <- e1071_settings(laplace, list(...), deparse1(call$y))
+  # e1071 calls a lone vector "x".
+  if (is_plain_vector(x)) x <- list(x = x)
+  fit_training(xy_training(x, y, weights, settings), settings, call)
+}
+
+e1071_settings <- function(laplace, arguments, class_label) {
+  settings <- settings_from(
+    arguments, style = "naiveBayes", laplace = laplace, keep_data = FALSE
+  )
+  c(settings, list(class_label = class_label))
+}
+
+e1071_fields <- function(model, params) {
+  label <- model$settings$class_label
+  counts <- model$class_weights
+  if (!is.null(model$settings$prior)) counts <- class_prior(model) * sum(counts)
+  likelihoods <- feature_likelihoods(model)
+  list(
+    apriori = class_table(as_whole(counts), model$classes, label),
+    tables = feature_tables(model, params, listed_features(model), e1071_layout),
+    levels = model$classes,
+    isnumeric = likelihoods != "categorical"
+  )
+}
+
+# Classes in rows. e1071 has no kernels, so those keep naivebayes's layout.
+e1071_layout <- function(tables, features, group, model) {
+  if (group$likelihood == "kernel") {
+    return(naivebayes_layout(tables, features, group, model))
+  }
+  gaussian <- group$likelihood == "gaussian"
+  label <- model$settings$class_label
+  classes <- model$classes
+  for (j in seq_along(tables)) {
+    table <- t.default(tables[[j]])
+    dimnames <- list(classes, if (!gaussian) dimnames(table)[[2L]])
+    names(dimnames) <- c(label, features[j])
+    dimnames(table) <- dimnames
+    if (!gaussian) class(table) <- "table"
+    tables[[j]] <- table
+  }
+  tables
+}
+
+print_e1071 <- function(model, ...) {
+  cat("\nNaive Bayes Classifier for Discrete Predictors\n\nCall:\n")
+  cat(format_call(model$call), sep = "\n")
+  cat("\nA-priori probabilities:\n")
+  print(model$apriori / sum(model$apriori), ...)
+  cat("\nConditional probabilities:\n")
+  for (j in seq_along(model$tables)) {
+    table <- model$tables[[j]]
+    if (is.list(table)) {
+      print_table(table, names(model$tables)[j], ...)
+    } else {
+      print(table, ...)
+    }
+    cat("\n")
+  }
+}

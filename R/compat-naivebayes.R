@@ -1,0 +1,170 @@
+#' Fit one likelihood to every column
+#'
+#' Shorthands for [naive_bayes()] with one `likelihood`, under the names and
+#' with the fields of the naivebayes package.
+#'
+#' @inheritParams naive_bayes
+#' @param x A numeric matrix, sparse matrix or data frame of numbers.
+#' @param laplace A number, 0 or more, added to every count.
+#' @param ... `weights` and `keep_data`, and for kernels `bw`, `adjust` and
+#'   `kernel`: see [naive_bayes()].
+#' @return A model of class `nbayes`. Beside `$levels`, `$prior`, `$data` and
+#'   `$call` it has `$params`: `mu` and `sd` as classes x features matrices for
+#'   the Gaussian, and otherwise a features x classes matrix. The Bernoulli model
+#'   has `$prob1` instead, and the kernel model `$dens`.
+#' @references Rennie, Shih, Teevan and Karger (2003), "Tackling the poor
+#'   assumptions of naive Bayes text classifiers", ICML, for the complement
+#'   rule. It uses no prior unless one is given.
+#' @examples
+#' flowers <- as.matrix(iris[1:4])
+#' coef(gaussian_naive_bayes(flowers, iris$Species))
+#' nonparametric_naive_bayes(flowers, iris$Species, adjust = 1.5)
+#'
+#' words <- rbind(c(3, 0, 1), c(2, 0, 0), c(0, 2, 1), c(0, 4, 2))
+#' colnames(words) <- c("prize", "meeting", "today")
+#' kind <- c("spam", "spam", "work", "work")
+#' predict(multinomial_naive_bayes(words, kind), c(prize = 1, today = 2), "prob")
+#' coef(bernoulli_naive_bayes(words, kind, laplace = 1))
+#' coef(poisson_naive_bayes(words, kind, laplace = 1))
+#' predict(complement_naive_bayes(words, kind))
+#' @export
+gaussian_naive_bayes <- function(x, y, prior = NULL, ...) {
+  fit_special("gaussian", x, y, match.call(), prior = prior, ...)
+}
+
+#' @rdname gaussian_naive_bayes
+#' @export
+nonparametric_naive_bayes <- function(x, y, prior = NULL, ...) {
+  fit_special("kernel", x, y, match.call(), prior = prior, ...)
+}
+
+#' @rdname gaussian_naive_bayes
+#' @export
+bernoulli_naive_bayes <- function(x, y, prior = NULL, laplace = 0, ...) {
+  fit_special("bernoulli", x, y, match.call(), prior = prior, laplace = laplace, ...)
+}
+
+#' @rdname gaussian_naive_bayes
+#' @export
+poisson_naive_bayes <- function(x, y, prior = NULL, laplace = 0, ...) {
+  fit_special("poisson", x, y, match.call(), prior = prior, laplace = laplace, ...)
+}
+
+#' @rdname gaussian_naive_bayes
+#' @export
+multinomial_naive_bayes <- function(x, y, prior = NULL, laplace = 0.5, ...) {
+  fit_special("multinomial", x, y, match.call(), prior = prior, laplace = laplace, ...)
+}
+
+#' @rdname gaussian_naive_bayes
+#' @export
+complement_naive_bayes <- function(x, y, prior = NULL, laplace = 0.5, ...) {
+  fit_special("complement", x, y, match.call(), prior = prior, laplace = laplace, ...)
+}
+
+# The dotted names keep the user's `...` from matching these arguments.
+fit_special <- function(.likelihood, .x, .y, .call, ..., weights = NULL) {
+  check_xy_given(is.null(.call$x), is.null(.call$y))
+  style <- special_styles[[.likelihood]]
+  arguments <- list(...)
+  fixed <- names(arguments) %in% c("likelihood", "usekernel", "usepoisson")
+  if (any(fixed)) {
+    abort(
+      "`", style, "()` fits one likelihood, so it takes no ",
+      quote_names(names(arguments)[fixed]), ". Use naive_bayes()."
+    )
+  }
+  settings <- settings_from(arguments, style = style, likelihood = .likelihood)
+  training <- xy_training(.x, .y, weights, settings)
+  fit_training(training, settings, stored_call(.call, style))
+}
+
+special_styles <- c(
+  gaussian = "gaussian_naive_bayes", kernel = "nonparametric_naive_bayes",
+  bernoulli = "bernoulli_naive_bayes", poisson = "poisson_naive_bayes",
+  multinomial = "multinomial_naive_bayes", complement = "complement_naive_bayes"
+)
+
+is_special_style <- function(style) style %in% special_styles
+
+naive_bayes_fields <- function(model, params) {
+  settings <- model$settings
+  list(
+    levels = model$classes, laplace = shown_laplace(model),
+    tables = naivebayes_tables(model, params, listed_features(model)),
+    prior = class_table(class_prior(model), model$classes, ""),
+    usekernel = !is.null(model$groups$kernel),
+    usepoisson = settings$usepoisson
+  )
+}
+
+special_fields <- function(model, params) {
+  name <- names(model$groups)
+  values <- likelihood(name)$values(params[[1L]])
+  axes <- list(model$classes, model$inputs$names)
+  labelled <- function(x) `dimnames<-`(x, axes)
+  by_feature <- function(x) `dimnames<-`(t.default(x), rev(axes))
+  own <- switch(name,
+    gaussian = list(
+      params = list(mu = labelled(values$mean), sd = labelled(values$sd))
+    ),
+    kernel = list(dens = naivebayes_tables(model, params, listed_features(model))),
+    bernoulli = list(prob1 = by_feature(values[["1"]])),
+    list(params = by_feature(values[[1L]]))
+  )
+  counts <- likelihood(name)$input == "counts"
+  c(
+    list(levels = model$classes),
+    if (counts) list(laplace = shown_laplace(model)), own,
+    list(prior = stats::setNames(class_prior(model), model$classes))
+  )
+}
+
+# Two of naivebayes's models name the rows of their probabilities.
+keeps_row_names <- function(model) {
+  style <- model$settings$style
+  identical(style, "multinomial_naive_bayes") ||
+    identical(style, "bernoulli_naive_bayes")
+}
+
+document_names <- function(x) {
+  if (isS4(x) || is.matrix(x)) rownames(x)
+}
+
+#' Predict with an operator
+#'
+#' `model %class% data` is `predict(model, data)`, and `model %prob% data` gives
+#' the probabilities. The model may stand on either side.
+#'
+#' @param lhs,rhs A model, and a data frame or matrix of new data. Models of the
+#'   naivebayes package work too.
+#' @return A factor, or a matrix with a column per class.
+#' @examples
+#' model <- naive_bayes(Species ~ ., data = iris)
+#' model %class% iris[c(1, 51), ]
+#' model %prob% iris[c(1, 51), ]
+#' @name nbayes-operators
+#' @export
+`%class%` <- function(lhs, rhs) predict_either(lhs, rhs, "class")
+
+#' @rdname nbayes-operators
+#' @export
+`%prob%` <- function(lhs, rhs) predict_either(lhs, rhs, "prob")
+
+predict_either <- function(lhs, rhs, type) {
+  is_model <- function(x) inherits(x, "nbayes") || is_peer_object(x)
+  if (is_model(lhs)) {
+    predict(lhs, rhs, type = type)
+  } else if (is_model(rhs)) {
+    predict(rhs, lhs, type = type)
+  } else {
+    abort("One side of `%", type, "%` must be a naive Bayes model.")
+  }
+}
+
+# Our functions mask naivebayes's, so they hand its own objects back to it.
+is_peer_object <- function(x) {
+  inherits(x, c("naive_bayes", "naive_bayes_tables", special_styles)) &&
+    !inherits(x, c("nbayes", "nbayes_tables")) &&
+    requireNamespace("naivebayes", quietly = TRUE)
+}

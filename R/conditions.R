@@ -1,0 +1,63 @@
+abort <- function(...) {
+  stop(errorCondition(paste0(...), class = "nbayes_error"))
+}
+
+warn <- function(...) {
+  warning(warningCondition(paste0(...), class = "nbayes_warning"))
+}
+
+`%||%` <- function(value, default) if (is.null(value)) default else value
+
+# "a, b and c", or "a, b, c and 7 more".
+enumerate <- function(items, total = length(items), most = 5L, last = "and") {
+  shown <- utils::head(items, most)
+  if (total > length(shown)) {
+    shown <- c(shown, paste(format_count(total - length(shown)), "more"))
+  }
+  count <- length(shown)
+  if (count < 2L) {
+    return(paste(shown, collapse = ""))
+  }
+  paste(paste(shown[-count], collapse = ", "), last, shown[count])
+}
+
+quote_names <- function(names, mark = "`", most = 5L, last = "and") {
+  shown <- encodeString(as.character(utils::head(names, most)))
+  enumerate(paste0(mark, shorten(shown), mark), length(names), most, last)
+}
+
+quote_values <- function(values, ...) quote_names(values, mark = "\"", ...)
+
+shorten <- function(text, width = 60L) {
+  long <- nchar(text) > width
+  text[long] <- paste0(substr(text[long], 1L, width - 3L), "...")
+  text
+}
+
+format_count <- function(count) {
+  format(count, big.mark = ",", scientific = FALSE, trim = TRUE)
+}
+
+count_of <- function(count, noun, nouns = paste0(noun, "s")) {
+  paste(format_count(count), if (count == 1) noun else nouns)
+}
+
+# "column `a`", or "columns `a` and `b`".
+name_columns <- function(names) {
+  paste(if (length(names) == 1L) "column" else "columns", quote_names(names))
+}
+
+# What a user passed, for the "not ..." of a message.
+describe <- function(value) {
+  if (is.null(value)) {
+    "NULL"
+  } else if (is.object(value) || !is.atomic(value)) {
+    paste("an object of class", quote_values(class(value)[1L]))
+  } else if (length(value) != 1L) {
+    paste("a", typeof(value), "vector of length", length(value))
+  } else if (is.character(value)) {
+    quote_values(value)
+  } else {
+    format(value)
+  }
+}

@@ -1,0 +1,65 @@
+# What R hands to the C++ core, and how the core's errors come back.
+
+# The one place that decides the threads and the instruction set.
+engine <- function() {
+  threads <- getOption("nbayes.threads")
+  list(
+    threads = if (is.null(threads)) {
+      2L
+    } else {
+      check_count(threads, "options(nbayes.threads)")
+    },
+    baseline = isTRUE(getOption("nbayes.baseline"))
+  )
+}
+
+max_cells <- function() {
+  limit <- getOption("nbayes.max_cells", 2e8)
+  if (identical(limit, Inf)) {
+    return(limit)
+  }
+  check_number(limit, "options(nbayes.max_cells)")
+}
+
+abort_core <- function(condition) abort(conditionMessage(condition))
+
+in_core <- function(call) withCallingHandlers(call, "C++Error" = abort_core)
+
+# The columns that feed one group of features. `data` is a list of columns, a
+# matrix or a dgCMatrix. Feature j reads column `position[j]`, where NA stands
+# for missing values and 0 for zeros. A categorical feature's codes become its
+# levels through `maps[[j]]`, unless that is NULL. An integer field `selection`
+# may be added to read only those rows of dense data.
+new_source <- function(data, rows, position, features = NULL, maps = NULL,
+                       levels = NULL) {
+  list(
+    data = data, rows = rows, position = position, features = features,
+    maps = maps, levels = levels
+  )
+}
+
+# The class code and weight of each row; a row with no class is skipped.
+new_labels <- function(class, classes, weights = NULL) {
+  labels <- list(class = class, classes = classes)
+  totals <- if (is.null(weights)) {
+    tabulate(class, classes)
+  } else {
+    source <- new_source(list(weights), length(weights), 1L)
+    in_core(core_sums(source, labels, FALSE, FALSE, engine()))$sum
+  }
+  c(labels, list(weights = weights, totals = as.double(totals)))
+}
+
+# What the core reports of a column's values, as bits.
+found_infinite <- 1L
+found_negative <- 2L
+
+# The score terms of single values, as a values x classes matrix. `feature` is
+# the position in the group, one for all or one per value. A categorical value
+# is an integer level number, and a missing value scores 0.
+term_values <- function(group, classes, feature, values) {
+  in_core(core_score_values(
+    group$terms, c(classes, length(group$features)), as.integer(feature),
+    new_source(list(values), length(values), 1L), engine()
+  ))
+}

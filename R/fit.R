@@ -1,0 +1,170 @@
+#' Fit a naive Bayes classifier
+#'
+#' Estimates each class's prior and, for each feature, its distribution within
+#' each class. Features of every kind mix freely in one model, and a missing
+#' value is skipped for its own feature only.
+#'
+#' @section Likelihoods:
+#' | Likelihood | Default for | Estimate in each class |
+#' |---|---|---|
+#' | `"gaussian"` | numbers | mean and sample standard deviation |
+#' | `"categorical"` | factors, text, logicals | (count + `laplace`) / (rows + `laplace` x levels) |
+#' | `"kernel"` | numbers, with `usekernel` | kernel density |
+#' | `"bernoulli"` | | (non-zero rows + `laplace`) / (rows + 2 x `laplace`) |
+#' | `"poisson"` | integers, with `usepoisson` | (sum + `laplace`) / rows |
+#' | `"multinomial"` | sparse matrices | (term count + `laplace`) / (class total + `laplace` x terms) |
+#' | `"complement"` | | the multinomial of all the other classes; it mixes with no other likelihood |
+#'
+#' With the Gaussian kernel, the log density is within 0.005 (1 + z^2) of the
+#' exact kernel sum, where z is the distance to the nearest training value in
+#' bandwidths. That holds in gaps and tails too.
+#'
+#' @section Classes with little data:
+#' * A class that is constant in a column gets 5% of the column's standard
+#'   deviation as its own.
+#' * A class with one value gets the pooled within-class standard deviation,
+#'   with a warning.
+#' * A class with no value gets the distribution of all classes together, with a
+#'   warning.
+#' * A class with no rows keeps its column in predictions, with probability 0.
+#' * A Gaussian or kernel column that is constant over all rows has no effect.
+#'
+#' @param x A data frame, matrix or sparse matrix of features: see
+#'   [nbayes-input].
+#' @param y A factor, or a character, logical or numeric vector: the class of
+#'   each row of `x`.
+#' @param formula A formula, such as `class ~ .`, `class ~ . - id` or
+#'   `class ~ log(x) + g`. Interactions are not allowed.
+#' @param data A data frame, matrix, list or contingency table with the
+#'   formula's variables, or a dbplyr lazy table: see [nb_sql()].
+#' @param prior A numeric vector with one probability per class, matched by name
+#'   if it has names. `NULL` uses the classes' shares of the rows.
+#' @param laplace A number, 0 or more, added to every count. `NULL` means 0, or
+#'   0.5 for the multinomial and complement likelihoods.
+#' @param usekernel A flag: whether numeric columns get kernel densities.
+#' @param usepoisson A flag: whether integer columns get Poisson distributions.
+#' @param subset A logical or integer vector of the rows to use, looked up in
+#'   `data`.
+#' @param na.action A function that handles missing values. The default keeps
+#'   every row; [stats::na.omit()] drops the incomplete ones.
+#' @param ... For kernels: `bw` (a number or a rule's name), `adjust` (a number)
+#'   and `kernel` (a name), as in [stats::density()]. Its `n`, `from`, `to` and
+#'   `cut` set the grid of the densities in `$tables`, and do not change
+#'   predictions.
+#' @param weights A numeric vector of case weights, looked up in `data`. They
+#'   count rows: a weight of 3 equals three copies of the row. `.` leaves out a
+#'   column that is named here.
+#' @param likelihood A character vector: one likelihood for all numeric columns,
+#'   or likelihoods named by column.
+#' @param keep_data A flag: whether the model refers to its training rows, so
+#'   that `predict(model)` can score them. They are not copied, but they are
+#'   saved with the model.
+#'
+#' @return A model of class `nbayes`, which is a plain list. `$levels`,
+#'   `$prior`, `$tables`, `$laplace`, `$data` and `$call` are laid out as in the
+#'   naivebayes package. They are for reading: predictions do not use them.
+#'   `$tables` leaves out the terms of sparse, multinomial and complement
+#'   models, which [tables()] gives on request.
+#' @seealso [predict.nbayes()], [plot.nbayes()] and [nb_update()].
+#' @examples
+#' model <- naive_bayes(Species ~ ., data = iris)
+#' model
+#' predict(model, iris[c(1, 71, 150), ], type = "prob")
+#'
+#' # A likelihood per column
+#' naive_bayes(
+#'   factor(am) ~ mpg + carb + factor(cyl), mtcars,
+#'   likelihood = c(mpg = "kernel", carb = "poisson"), laplace = 1
+#' )
+#'
+#' # Features and classes apart
+#' naive_bayes(iris[1:4], iris$Species, usekernel = TRUE, adjust = 1.5)
+#' @export
+naive_bayes <- function(x, ...) UseMethod("naive_bayes")
+
+#' @rdname naive_bayes
+#' @export
+naive_bayes.formula <- function(formula, data = NULL, prior = NULL,
+                                laplace = NULL, usekernel = FALSE,
+                                usepoisson = FALSE, subset = NULL,
+                                na.action = stats::na.pass, ..., weights = NULL,
+                                likelihood = NULL, keep_data = TRUE) {
+  extra <- list(...)
+  # R gives density()'s `n` to `na.action`, whose name it begins.
+  if (is.numeric(na.action) && "n" %in% names(sys.call())) {
+    extra$n <- na.action
+    na.action <- stats::na.pass
+  }
+  settings <- new_settings(
+    "naive_bayes", prior, laplace, usekernel, usepoisson, likelihood, keep_data,
+    extra
+  )
+  fit_formula(
+    formula, data, substitute(subset), substitute(weights), na.action, settings,
+    stored_call(match.call(), "naive_bayes"), parent.frame()
+  )
+}
+
+#' @rdname naive_bayes
+#' @export
+naive_bayes.default <- function(x, y, prior = NULL, laplace = NULL,
+                                usekernel = FALSE, usepoisson = FALSE, ...,
+                                weights = NULL, likelihood = NULL,
+                                keep_data = TRUE) {
+  check_xy_given(missing(x), missing(y))
+  settings <- new_settings(
+    "naive_bayes", prior, laplace, usekernel, usepoisson, likelihood, keep_data,
+    list(...)
+  )
+  fit_training(
+    xy_training(x, y, weights, settings), settings,
+    stored_call(match.call(), "naive_bayes")
+  )
+}
+
+check_xy_given <- function(no_x, no_y) {
+  if (no_x || no_y) {
+    abort(
+      "`", if (no_x) "x" else "y", "` is missing. Give a formula first and ",
+      "then `data`, or the features as `x` and the classes as `y`."
+    )
+  }
+}
+
+xy_training <- function(x, y, weights, settings) {
+  if (inherits(y, "formula") || inherits(x, "tbl_lazy")) {
+    abort("Give a formula first and then the data, as in (class ~ ., data).")
+  }
+  new_training(x, y, weights, settings)
+}
+
+# `subset` and `weights` are unevaluated.
+formula_training <- function(formula, data, subset, weights, na_action,
+                             settings, caller) {
+  rows <- formula_rows(formula, data, subset, weights, na_action, caller)
+  new_training(rows$x, rows$y, rows$weights, settings, rows$recipe)
+}
+
+fit_formula <- function(formula, data, subset, weights, na_action, settings,
+                        call, caller) {
+  if (inherits(data, "tbl_lazy")) {
+    return(fit_remote(
+      formula, data, subset, weights, na_action, settings, call, caller
+    ))
+  }
+  training <- formula_training(
+    formula, data, subset, weights, na_action, settings, caller
+  )
+  fit_training(training, settings, call)
+}
+
+fit_training <- function(training, settings, call) {
+  check_has_rows(training$labels$totals, training$table$rows)
+  summary <- summarise_training(training, settings)
+  check_class_totals(summary, summary$fractional)
+  new_model(summary, settings, call, kept_data(training, settings))
+}
+
+kept_data <- function(training, settings) {
+  if (settings$keep_data) list(x = training$x, y = training$y)
+}

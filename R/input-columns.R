@@ -1,0 +1,164 @@
+# Reads one column of any type as numbers or as levels. Fitting, updating and
+# predicting all come through here.
+
+# The codes of core_column_kinds(). "other" needs a closer look.
+column_kinds <- c(
+  other = 1L, double = 2L, integer = 3L, logical = 4L, factor = 5L, text = 6L
+)
+
+# A bare vector or a factor. `labelled` says how to read haven's labelled
+# vectors: as "labels", as "numbers", or by labels if every value has one.
+plain_column <- function(column, name, rows, labelled = "either") {
+  if (inherits(column, "POSIXlt")) column <- as.POSIXct(column)
+  check_column_shape(column, name, rows)
+  if (inherits(column, "integer64")) {
+    check_installed("bit64", "to read an integer64 column")
+    column <- as.double(column)
+  } else if (inherits(column, "haven_labelled")) {
+    column <- read_labelled(column, labelled)
+  }
+  if (is.factor(column)) {
+    dim(column) <- NULL
+    return(column)
+  }
+  as.vector(unclass(column))
+}
+
+check_column_shape <- function(column, name, rows) {
+  if (is.list(column)) {
+    abort(
+      "Column `", name, "` is a list column. Give it one value per row, for ",
+      "example with unlist(), or leave it out."
+    )
+  }
+  if (!typeof(column) %in% c("double", "integer", "logical", "character")) {
+    abort(
+      "Column `", name, "` is of type ", typeof(column),
+      ". Convert it to numbers or to a factor, or leave it out."
+    )
+  }
+  if (NCOL(column) != 1L) {
+    abort(
+      "Column `", name, "` is a matrix of ", count_of(NCOL(column), "column"),
+      ". Give each its own column in the data, or pass the matrix as `x`."
+    )
+  }
+  if (length(column) != rows) {
+    abort(
+      "Column `", name, "` has ", count_of(length(column), "value"),
+      ", but the data has ", count_of(rows, "row"), "."
+    )
+  }
+}
+
+read_labelled <- function(column, labelled) {
+  values <- as.vector(unclass(column))
+  range <- attr(column, "na_range") %||% c(NA, NA)
+  declared_missing <- values %in% attr(column, "na_values") |
+    (values >= range[1L] & values <= range[2L])
+  values[which(declared_missing)] <- NA
+  labels <- sort(attr(column, "labels", exact = TRUE))
+  labels <- labels[!labels %in% attr(column, "na_values")]
+  unlabelled <- sort(unique(values[!values %in% labels]))
+  by_label <- labelled == "labels" ||
+    (labelled == "either" && length(unlabelled) == 0L)
+  if (!by_label) {
+    return(values)
+  }
+  factor(values, c(labels, unlabelled), c(names(labels), unlabelled))
+}
+
+instant_seconds <- c(Date = 86400, POSIXct = 1)
+duration_seconds <- c(
+  secs = 1, mins = 60, hours = 3600, days = 86400, weeks = 604800
+)
+
+time_unit <- function(column) {
+  if (inherits(column, "Date")) {
+    "Date"
+  } else if (inherits(column, "POSIXt")) {
+    "POSIXct"
+  } else if (inherits(column, "difftime")) {
+    units(column)
+  } else {
+    NA_character_
+  }
+}
+
+# The column as numbers in the training `unit`, which is NA for plain numbers.
+number_column <- function(column, name, rows, unit) {
+  values <- plain_column(column, name, rows, labelled = "numbers")
+  if (is.factor(values) || is.character(values)) {
+    if (all(is.na(values))) {
+      return(rep(NA_real_, rows))
+    }
+    abort(
+      "Column `", name, "` must hold numbers, but it holds ",
+      if (is.factor(values)) "a factor" else "text", ", such as ",
+      quote_values(values[!is.na(values)][1L]),
+      ". Convert it to numbers, or model it as \"categorical\"."
+    )
+  }
+  given <- time_unit(column)
+  if (is.na(unit) || is.na(given) || given == unit) {
+    return(values)
+  }
+  instant <- c(given, unit) %in% names(instant_seconds)
+  if (instant[1L] != instant[2L]) {
+    kinds <- ifelse(instant, "dates", "durations")
+    abort(
+      "Column `", name, "` holds ", kinds[1L], ", but the model was fitted on ",
+      kinds[2L], "."
+    )
+  }
+  seconds <- c(instant_seconds, duration_seconds)
+  values * seconds[[given]] / seconds[[unit]]
+}
+
+# The column as list(codes, labels): integer or logical codes, and the label of
+# each code. Labels may repeat. `declared` says that they count even if unused,
+# and `numbers` holds their values if they are numbers.
+coded_column <- function(column, name, rows) {
+  if (!is.na(time_unit(column))) column <- as.character(column)
+  if (is.object(column) && !is.factor(column) || !is.null(dim(column))) {
+    column <- plain_column(column, name, rows, labelled = "labels")
+  }
+  check_column_shape(column, name, rows)
+  if (is.factor(column)) {
+    list(codes = column, labels = as.character(levels(column)), declared = TRUE)
+  } else if (is.logical(column)) {
+    list(codes = column, labels = c("FALSE", "TRUE"), declared = TRUE)
+  } else if (is.character(column)) {
+    codes <- core_encode_text(column)
+    list(codes = codes, labels = levels(codes), declared = FALSE)
+  } else {
+    numbers <- sort(unique(column))
+    numbers <- numbers[is.finite(numbers)]
+    list(
+      codes = match(column, numbers), labels = as.character(numbers),
+      declared = FALSE, numbers = numbers, infinite = any(is.infinite(column))
+    )
+  }
+}
+
+# The distinct labels, in the order that factor() would give them.
+column_levels <- function(coded) {
+  labels <- unique(coded$labels)
+  if (coded$declared || !is.null(coded$numbers)) labels else sort(labels)
+}
+
+# How often each code occurs.
+code_counts <- function(coded) {
+  codes <- if (is.logical(coded$codes)) coded$codes + 1L else coded$codes
+  tabulate(codes, length(coded$labels))
+}
+
+match_levels <- function(coded, levels) {
+  map <- match(coded$labels, levels)
+  if (anyNA(map) && !is.null(coded$numbers)) {
+    # 1e+05 and 100000 are one label, though R writes them in both ways.
+    values <- suppressWarnings(as.numeric(levels))
+    map[is.na(map)] <- match(coded$numbers[is.na(map)], values)
+  }
+  map
+}

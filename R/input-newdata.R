@@ -1,0 +1,177 @@
+# Matches new data to a model's features.
+
+# New data as a feature table whose names are the model's, with the derived
+# features added.
+newdata_table <- function(model, newdata, argument = "newdata") {
+  inputs <- model$inputs
+  recipe <- inputs$recipe
+  variables <- recipe$variables %||% inputs$names
+  if (is_plain_vector(newdata)) newdata <- vector_rows(newdata, variables)
+  if (inherits(newdata, "table") && !is.null(recipe)) {
+    newdata <- as.data.frame(newdata)
+  }
+  table <- as_feature_table(newdata, argument)
+  if (is.null(table$names) ||
+    (!inputs$named && !any(table$names %in% variables))) {
+    table$names <- positional_names(table, variables, argument)
+  } else if (!identical(table$names, variables)) {
+    table$names <- complete_names(table)
+    check_unique_names(table$names, variables, argument)
+  }
+  if (length(recipe$derived) > 0L) add_derived(table, recipe) else table
+}
+
+# A vector is one row, unless the model has a single column that it can be.
+vector_rows <- function(x, variables) {
+  if (length(variables) == 1L && !variables %in% names(x)) {
+    list(x)
+  } else {
+    as.list(x)
+  }
+}
+
+positional_names <- function(table, variables, argument) {
+  if (count_columns(table) != length(variables)) {
+    abort(
+      "`", argument, "` has ", count_of(count_columns(table), "column"),
+      " and the model has ", format_count(length(variables)), ". Without ",
+      "names on both sides they match by position, so the numbers must agree."
+    )
+  }
+  variables
+}
+
+# The training rows that the model keeps, as a feature table.
+kept_table <- function(model) {
+  x <- model[["data"]]$x
+  if (is.null(x)) {
+    abort(
+      "This model does not keep its training rows. Pass the data, or fit it ",
+      "with `keep_data = TRUE`."
+    )
+  }
+  table <- as_feature_table(x, "data")
+  table$names <- model$inputs$names
+  table
+}
+
+# The source of each of the model's groups, for new data or, if that is NULL,
+# for the training rows. It warns of what could not be matched.
+model_sources <- function(model, newdata) {
+  table <- if (is.null(newdata)) {
+    kept_table(model)
+  } else {
+    newdata_table(model, newdata)
+  }
+  sources <- lapply(model$groups, group_source, table, model$inputs)
+  absent <- unseen <- NULL
+  matched <- FALSE
+  for (source in sources) {
+    absent <- c(absent, source$absent)
+    unseen <- c(unseen, source$unseen)
+    matched <- matched || source$matched
+  }
+  if (!matched || length(absent) > 0L) {
+    report_absent(absent, matched, table$names, model$inputs)
+  }
+  if (length(unseen) > 0L) warn_unseen(unseen)
+  sources
+}
+
+group_source <- function(group, table, inputs) {
+  features <- group$features
+  position <- if (identical(features, table$names)) {
+    seq_along(features)
+  } else {
+    match(features, table$names)
+  }
+  absent <- NULL
+  matched <- TRUE
+  if (anyNA(position)) {
+    matched <- !all(is.na(position))
+    is_term <- identical(group$terms$shape, "linear") &&
+      (inputs$vocabulary || isS4(table$data))
+    if (is_term) position[is.na(position)] <- 0L
+    absent <- features[setdiff(which(is.na(position)), group$unobserved)]
+  }
+  # The model knows nothing of a feature that was missing throughout.
+  if (length(group$unobserved) > 0L) position[group$unobserved] <- NA
+  levels <- group$terms$levels
+  source <- if (is.null(levels)) {
+    number_source(table, position, features, inputs$units)
+  } else {
+    known_level_source(table, position, features, levels)
+  }
+  source$absent <- absent
+  source$matched <- matched
+  source
+}
+
+report_absent <- function(absent, matched, given, inputs) {
+  if (!matched && length(absent) == 0L) {
+    # A short document can lack every term, so this is no error.
+    warn(
+      "None of the model's terms is in `newdata`, so every count is taken as ",
+      "0. The model has ", quote_names(inputs$names), "."
+    )
+    return(invisible())
+  }
+  derived <- inputs$recipe$derived
+  needs <- lapply(derived[intersect(absent, names(derived))], `[[`, "needs")
+  absent <- setdiff(c(setdiff(absent, names(derived)), unlist(needs)), given)
+  if (!matched) {
+    abort(
+      "`newdata` has none of the model's columns. It needs ",
+      quote_names(absent), if (length(given) > 0L) ", but has ",
+      quote_names(given), "."
+    )
+  }
+  warn(
+    "`newdata` lacks ", name_columns(absent), ", which the prediction treats ",
+    "as missing. Check the column names."
+  )
+}
+
+warn_unseen <- function(unseen) {
+  shown <- utils::head(unseen, 5L)
+  values <- vapply(shown, function(x) quote_values(unlist(x), most = 3L), "")
+  warn(
+    "Levels never seen in training are treated as missing: ",
+    enumerate(paste0(values, " in `", names(shown), "`"), length(unseen)), "."
+  )
+}
+
+warn_infinite <- function(features) {
+  if (length(features) > 0L) {
+    warn("Inf and -Inf are treated as missing in ", name_columns(features), ".")
+  }
+}
+
+# Rows with known classes, for a fitted model: list(x, y, weights). `y` is NULL
+# to take it from the model's formula, and `weights` is unevaluated.
+labelled_rows <- function(model, data, y, weights, caller) {
+  recipe <- model$inputs$recipe
+  if (is.null(y) && is.null(recipe)) {
+    abort("This model was fitted on `x` and `y`, so pass the classes as `y`.")
+  }
+  columns <- if (is.data.frame(data)) unclass(data)
+  if (!is.null(y)) {
+    weights <- evaluate_term(weights, columns, caller)
+    return(list(x = data, y = y, weights = weights))
+  }
+  table <- formula_table(data)
+  response <- recipe$response
+  if (is_call_to(response, "$")) response <- as.name(response[[3L]])
+  if (!any(all.vars(response) %in% table$names)) {
+    abort("`data` lacks the response ", quote_names(all.vars(response)), ".")
+  }
+  if (is.null(weights) && isTRUE(recipe$weights %in% table$names)) {
+    weights <- as.name(recipe$weights)
+  }
+  weights <- evaluate_term(weights, table$data, caller)
+  list(
+    x = new_data_frame(table$data, table$rows),
+    y = evaluate_term(response, table$data, recipe$scope),
+    weights = multiply_weights(weights, table$counts, table$rows)
+  )
+}

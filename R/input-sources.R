@@ -1,0 +1,100 @@
+# Turns the columns of a feature table into the source that one group of
+# features reads. `position` finds each feature's column, as in new_source().
+
+# `units` names the features that were fitted on dates or durations.
+number_source <- function(table, position, features, units) {
+  data <- table$data
+  if (is.list(data)) {
+    kinds <- table$kinds[replace(position, position == 0L, NA)]
+    unready <- kinds == column_kinds[["other"]] |
+      kinds >= column_kinds[["factor"]]
+    for (j in which(unready)) {
+      unit <- unname(units[match(features[j], names(units))]) %||% NA
+      data[[position[j]]] <-
+        number_column(data[[position[j]]], features[j], table$rows, unit)
+    }
+  }
+  new_source(data, table$rows, position, features)
+}
+
+# For fitting: the levels are those that the columns hold.
+training_level_source <- function(table, position, features) {
+  coded <- Map(
+    coded_column, table_columns(table, position), features, table$rows,
+    USE.NAMES = FALSE
+  )
+  abort_infinite(features[vapply(coded, has_infinite, NA)])
+  levels <- lapply(coded, column_levels)
+  source <- new_source(
+    lapply(coded, `[[`, "codes"), table$rows, seq_along(coded), features,
+    maps = Map(level_map, coded, levels), levels = levels
+  )
+  source$declared <- vapply(coded, `[[`, NA, "declared")
+  source
+}
+
+# For scoring: the model's `levels` are given. The field `unseen` lists, by
+# feature, the labels that the model does not know, and `infinite` the features
+# that hold Inf.
+known_level_source <- function(table, position, features, levels) {
+  columns <- table_columns(table, position)
+  present <- !is.na(position)
+  position[present] <- which(present)
+  source <- new_source(columns, table$rows, position, features, levels = levels)
+  ready <- in_core(core_same_levels(columns, levels))
+  for (j in which(present & !ready)) {
+    coded <- coded_column(columns[[j]], features[j], table$rows)
+    map <- level_map(coded, levels[[j]])
+    source$data[[j]] <- coded$codes
+    source$maps <- source$maps %||% vector("list", length(columns))
+    source$maps[j] <- list(map)
+    if (has_infinite(coded)) source$infinite <- c(source$infinite, features[j])
+    if (anyNA(map)) {
+      unseen <- coded$labels[is.na(map) & code_counts(coded) > 0L]
+      unseen <- unique(unseen[!is.na(unseen)])
+      if (length(unseen) > 0L) source$unseen[[features[j]]] <- as.list(unseen)
+    }
+  }
+  source
+}
+
+# NULL if the codes are the levels already, which spares the core a step.
+level_map <- function(coded, levels) {
+  if (!identical(coded$labels, levels)) match_levels(coded, levels)
+}
+
+has_infinite <- function(coded) isTRUE(coded$infinite)
+
+# One feature's values as the core reads them: numbers, or level numbers.
+source_values <- function(source, j) {
+  position <- source$position[j]
+  if (is.na(position) || position == 0L) {
+    values <- rep(position, source$rows)
+  } else {
+    values <- table_columns(source, position)[[1L]]
+  }
+  if (is.null(source$levels)) {
+    return(as.double(values))
+  }
+  codes <- as.integer(values) + is.logical(values)
+  map <- source$maps[[j]]
+  if (is.null(map)) codes else map[codes]
+}
+
+abort_infinite <- function(features) {
+  if (length(features) > 0L) {
+    abort(
+      "Found Inf or -Inf in ", name_columns(features), ". Replace it with NA ",
+      "or a finite number; log(0) and division by 0 are the usual causes."
+    )
+  }
+}
+
+abort_negative <- function(features) {
+  if (length(features) > 0L) {
+    abort(
+      "Found a negative count in ", name_columns(features), ". Counts must be ",
+      "0 or more; for other numbers use likelihood = \"gaussian\" or \"kernel\"."
+    )
+  }
+}

@@ -1,0 +1,87 @@
+# Warns of text columns that were probably not meant as categories. It reads
+# the level counts, so it costs nothing per row.
+
+# `rows` is the number of training rows, and `total` their weight. `declared`
+# says which features are factors.
+warn_suspect_text <- function(group, rows, total, declared = FALSE) {
+  stats <- group$stats
+  size <- lengths(stats$levels)
+  labels <- as.character(unlist(stats$levels, use.names = FALSE))
+  count <- colSums(stats$counts)
+  used <- count > 0 & !is.na(labels)
+  levels <- list(
+    feature = rep(seq_along(size), size)[used], label = labels[used],
+    count = count[used] * rows / total
+  )
+  distinct <- tabulate(levels$feature, length(size))
+  observed <- sum_by(levels$count, levels$feature, length(size))
+
+  numbers <- mostly_numbers(levels, distinct, observed, declared)
+  if (any(numbers$suspect)) {
+    example <- numbers$odd[levels$feature[numbers$odd] %in% which(numbers$suspect)]
+    warn(
+      "The text in ", name_columns(group$features[numbers$suspect]),
+      " is mostly numbers, but was fitted as categories. ",
+      if (length(example) > 0L) {
+        paste0(
+          "A value such as ", quote_values(levels$label[example[1L]]),
+          " kept R from reading it as numbers: see `dec` and `na.strings` in ",
+          "read.csv()."
+        )
+      } else {
+        "Convert it with as.numeric(), or with factor() if they are codes."
+      }
+    )
+  }
+  unique_like <- observed >= 8 & distinct >= 0.9 * observed & !numbers$suspect
+  if (any(unique_like)) {
+    warn(
+      "Nearly every row has a new value in ",
+      name_columns(group$features[unique_like]), ", as in an ID, a name or ",
+      "free text. It was fitted as categories, which tell nothing of new ",
+      "rows: leave it out."
+    )
+  }
+  warn_near_duplicates(levels, group$features)
+}
+
+mostly_numbers <- function(levels, distinct, observed, declared) {
+  by_feature <- function(value) sum_by(value, levels$feature, length(distinct))
+  pattern <- "^[ $+-]*[0-9]+([.,' ][0-9]+)*([eE][+-]?[0-9]+)?[ %]*$|^-?[.,][0-9]+$"
+  looks <- grepl(pattern, levels$label, useBytes = TRUE)
+  if (!any(looks)) {
+    return(list(suspect = logical(length(distinct))))
+  }
+  parses <- looks
+  parses[looks] <- !is.na(suppressWarnings(as.numeric(levels$label[looks])))
+  mostly <- by_feature(levels$count * looks) >= 0.75 * observed & observed > 0
+  flawed <- by_feature(!parses) > 0
+  # A few clean numbers are codes. A factor of numbers was made on purpose.
+  many <- (flawed & !declared & distinct > 3L) |
+    ((flawed | !declared) & distinct > 10L)
+  list(suspect = mostly & many, odd = which(!parses))
+}
+
+warn_near_duplicates <- function(levels, features) {
+  valid <- which(validEnc(levels$label) & Encoding(levels$label) != "bytes")
+  plain <- tolower(trimws(levels$label[valid], whitespace = "[\\h\\v]"))
+  key <- match(plain, plain) + levels$feature[valid] * as.double(length(plain))
+  repeated <- which(duplicated(key))
+  if (length(repeated) > 0L) {
+    pair <- valid[c(match(key[repeated[1L]], key), repeated[1L])]
+    suspects <- unique(levels$feature[valid[repeated]])
+    warn(
+      "Labels differ only in case or outer spaces in ",
+      name_columns(features[suspects]), ", such as ",
+      quote_values(levels$label[pair]), ". They were fitted as different ",
+      "labels; if they mean the same, join them with trimws() and tolower()."
+    )
+  }
+}
+
+# The sums of `value` for the groups 1 to `count`.
+sum_by <- function(value, group, count) {
+  sums <- numeric(count)
+  sums[unique(group)] <- rowsum(as.double(value), group, reorder = FALSE)
+  sums
+}

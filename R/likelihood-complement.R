@@ -1,0 +1,16 @@
+# Rennie, Shih, Teevan and Karger (2003), without their weight normalisation, as
+# in scikit-learn: a class scores by how badly all the other classes fit.
+complement_likelihood <- function() {
+  multinomial <- multinomial_likelihood()
+  utils::modifyList(multinomial, list(
+    label = "Complement",
+    estimate = function(stats, settings, features) {
+      totals <- each_class(colSums(stats$sum), nrow(stats$sum))
+      others <- list(sum = remainder(totals, stats$sum))
+      multinomial$estimate(others, settings, features)
+    },
+    terms = function(params, threshold, eps) {
+      list(shape = "linear", slope = -log_shares(params))
+    }
+  ))
+}

@@ -1,0 +1,43 @@
+gaussian_likelihood <- function() {
+  list(
+    label = "Gaussian", input = "numbers", laplace = 0,
+    matrices = c("n", "mean", "squares"),
+    collect = collect_moments, merge = merge_moments,
+    observed = function(stats) stats$n,
+    estimate = function(stats, settings, features) {
+      class_spread(stats, features)
+    },
+    terms = gaussian_terms,
+    values = function(params) params[c("mean", "sd")],
+    curve = gaussian_curve
+  )
+}
+
+gaussian_terms <- function(params, threshold, eps) {
+  sd <- params$sd
+  if (eps > 0) sd[sd <= eps | params$flat] <- max(threshold, 1e-100)
+  scale <- sqrt(0.5) / sd
+  peak <- -log(sd) - log(2 * pi) / 2
+  scale[, !params$active] <- 0
+  peak[, !params$active] <- 0
+  list(
+    shape = "quadratic", mean = params$mean, scale = scale, peak = peak,
+    limit = params$limit, floor = density_floor(threshold, eps)
+  )
+}
+
+gaussian_curve <- function(params, j) {
+  mean <- params$mean[, j]
+  sd <- params$sd[, j]
+  if (!params$active[j]) {
+    return(constant_curve(mean))
+  }
+  # Each class gets points of its own, so a narrow peak is not stepped over.
+  x <- sort(outer(sd, seq(-3.5, 3.5, length.out = 101L)) + mean)
+  y <- vapply(seq_along(mean), function(k) stats::dnorm(x, mean[k], sd[k]), x)
+  list(x = x, y = y)
+}
+
+constant_curve <- function(mean) {
+  list(x = format(mean[1L]), y = matrix(1, 1L, length(mean)))
+}

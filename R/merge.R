@@ -1,0 +1,163 @@
+#' Add rows to a model, or join models
+#'
+#' A model keeps the raw statistics of its rows, and statistics add up. So
+#' `nb_update()` and `nb_merge()` give the model that one fit on all the rows
+#' would give, without the earlier rows at hand. New classes, levels and terms
+#' may appear at any time.
+#'
+#' The result equals one fit to about 1e-10. With kernels, whose bins are used
+#' again, probabilities agree to 0.01, and a `bw` rule that needs the raw values
+#' keeps its ratio to the default rule.
+#'
+#' Models can be merged if they have the same response, columns, likelihoods,
+#' `laplace`, `prior` and kernel settings. A model fitted with `prior` can gain
+#' no class, so give it all its classes as factor levels from the start.
+#'
+#' @param model A model of class `nbayes`.
+#' @param x,data A data frame, matrix or sparse matrix of new rows. For a model
+#'   fitted by formula it holds the response too, and may be a contingency
+#'   table. Give one of the two.
+#' @param y A factor or vector of the new rows' classes, for a model fitted on
+#'   `x` and `y`.
+#' @param weights A numeric vector of case weights, looked up in the new rows.
+#'   If the model's own `weights` named a column, that column is the default.
+#' @param ... Models of class `nbayes`, or one list of them.
+#'
+#' @return A model of class `nbayes`, which keeps no training rows.
+#' @examples
+#' odd <- naive_bayes(Species ~ ., iris[c(TRUE, FALSE), ])
+#' even <- naive_bayes(Species ~ ., iris[c(FALSE, TRUE), ])
+#' coef(nb_merge(odd, even))
+#' coef(nb_update(odd, iris[c(FALSE, TRUE), ]))
+#'
+#' @examplesIf requireNamespace("readr", quietly = TRUE)
+#' # A file of any size, with one chunk in memory at a time
+#' file <- tempfile(fileext = ".csv")
+#' write.csv(iris, file, row.names = FALSE)
+#' add_chunk <- function(chunk, position, model) {
+#'   if (is.null(model)) {
+#'     naive_bayes(Species ~ ., chunk, keep_data = FALSE)
+#'   } else {
+#'     nb_update(model, chunk)
+#'   }
+#' }
+#' model <- readr::read_csv_chunked(
+#'   file, readr::AccumulateCallback$new(add_chunk),
+#'   chunk_size = 40, col_types = "ddddc"
+#' )
+#' coef(model)
+#' unlink(file)
+#' @export
+nb_update <- function(model, x = NULL, y = NULL, weights = NULL, data = NULL) {
+  model <- open_growable(model, "model")
+  if (is.null(x) == is.null(data)) {
+    abort("Give the new rows once, as `data` or as `x`.")
+  }
+  rows <- labelled_rows(
+    model, x %||% data, y, substitute(weights), parent.frame()
+  )
+  chunk <- summarise_training(chunk_training(model, rows), model$settings)
+  if (sum(chunk$class_weights) == 0) warn_dropped(sum(is.na(rows$y)), "y")
+  summary <- merge_summaries(list(model, chunk), model$settings)
+  check_class_totals(summary, chunk$fractional)
+  grown_model(summary, model$settings, stored_call(match.call(), "nb_update"))
+}
+
+#' @rdname nb_update
+#' @export
+nb_merge <- function(...) {
+  models <- list(...)
+  if (length(models) == 1L && is.list(models[[1L]]) && !is.object(models[[1L]])) {
+    models <- models[[1L]]
+  }
+  if (length(models) == 0L) abort("`nb_merge()` needs models to merge.")
+  models <- Map(open_growable, models, paste0("..", seq_along(models)))
+  for (i in seq_along(models)[-1L]) check_mergeable(models[[1L]], models[[i]], i)
+  settings <- models[[1L]]$settings
+  call <- stored_call(match.call(), "nb_merge")
+  grown_model(merge_summaries(unname(models), settings), settings, call)
+}
+
+open_growable <- function(object, argument) {
+  model <- open_statistics(object, argument)
+  if (is_calibrated(model)) {
+    abort(
+      "A calibrated model cannot be updated or merged: its weights were ",
+      "fitted on all its rows together, and do not add up as counts do. ",
+      "Run calibrated_naive_bayes() again on all the rows."
+    )
+  }
+  model
+}
+
+grown_model <- function(summary, settings, call) {
+  new_classes <- setdiff(summary$classes, names(settings$prior))
+  if (!is.null(settings$prior) && length(new_classes) > 0L) {
+    abort(
+      "The model's `prior` has no entry for the new class ",
+      quote_values(new_classes), ". Fit without `prior` and pass it to ",
+      "predict(), or give the response all its levels from the start."
+    )
+  }
+  settings$keep_data <- FALSE
+  new_model(summary, settings, call)
+}
+
+# New rows as a training set, with the model's likelihood for each column that
+# it has seen a value of.
+chunk_training <- function(model, rows) {
+  inputs <- model$inputs
+  table <- newdata_table(model, rows$x, "data")
+  is_term <- has_open_vocabulary(model)
+  absent <- setdiff(inputs$names, table$names)
+  if (!is_term && length(absent) > 0L) {
+    abort(
+      "The new rows lack ", name_columns(absent),
+      ". Add it, filled with NA if it is unknown."
+    )
+  }
+  known <- observed_likelihoods(model)
+  wanted <- if (is_term) table$names else inputs$names
+  check_unique_names(table$names, wanted, "data")
+  position <- match(wanted, table$names)
+  chosen <- unname(known[match(wanted, names(known))])
+  fresh <- is.na(chosen)
+  if (is_term) {
+    chosen[fresh] <- names(model$groups)
+  } else if (any(fresh)) {
+    settings <- model$settings
+    own <- column_table(table_columns(table, position[fresh]), table$rows)
+    own$names <- wanted[fresh]
+    inputs$units <- c(inputs$units, table_units(own))
+    if (!is.null(names(settings$likelihood))) {
+      asked <- settings$likelihood[names(settings$likelihood) %in% own$names]
+      settings["likelihood"] <- list(if (length(asked) > 0L) asked)
+    }
+    chosen[fresh] <- choose_likelihoods(plain_kinds(own), own$names, FALSE, settings)
+  }
+  inputs$names <- wanted
+  training <- label_table(table, rows$y, rows$weights, inputs, "data")
+  groups <- group_columns(chosen, length(wanted))
+  training$columns <- lapply(groups, function(columns) position[columns])
+  training
+}
+
+# Whether the columns are terms, so that a new one was 0 in all earlier rows.
+has_open_vocabulary <- function(model) {
+  if (length(model$groups) != 1L || !model$inputs$named) {
+    return(FALSE)
+  }
+  input <- likelihood(model$groups[[1L]]$likelihood)$input
+  (input == "counts" && model$inputs$vocabulary) ||
+    (input == "numbers" && model$inputs$sparse)
+}
+
+# The likelihoods of the features that have had a value, by name.
+observed_likelihoods <- function(summary) {
+  features <- lapply(summary$groups, function(group) {
+    group$features[!seq_along(group$features) %in% unobserved_features(group)]
+  })
+  stats::setNames(
+    rep(names(features), lengths(features)), unlist(features, use.names = FALSE)
+  )
+}

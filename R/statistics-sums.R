@@ -1,0 +1,57 @@
+# Sums by class, for the count likelihoods.
+
+# `binary` counts every non-zero value as 1. `observed` adds `n`, the weight of
+# the values that are not missing.
+collect_sums <- function(source, labels, binary = FALSE, observed = FALSE) {
+  sums <- in_core(core_sums(source, labels, binary, observed, engine()))
+  if (any(sums$found != 0L)) {
+    abort_infinite(source$features[bitwAnd(sums$found, found_infinite) > 0L])
+    abort_negative(source$features[sums$found != 0L])
+  }
+  if (!is.finite(sum(sums$sum))) {
+    abort("The counts are too large to add up. Rescale them.")
+  }
+  if (!observed) {
+    return(list(sum = sums$sum))
+  }
+  list(sum = sums$sum, n = remainder(labels$totals, sums$missing))
+}
+
+# total - part, where what rounding leaves of equal sums is 0. A zero becomes
+# `threshold` at predict time, so 1e-17 in its place would change the answer.
+remainder <- function(total, part) {
+  rest <- total - part
+  replace(rest, rest <= 1e-11 * total, 0)
+}
+
+merge_sums <- function(parts, size, settings = NULL) {
+  placed <- lapply(parts, function(part) lapply(part$stats, place, part, size))
+  Reduce(function(a, b) Map(`+`, a, b), placed)
+}
+
+# `sum` and `n`, pooled over the classes where a class has no value. A feature
+# that is missing throughout gets one row of zero.
+pooled_sums <- function(stats) {
+  empty <- stats$n == 0
+  n <- pool_empty(stats$n, empty)
+  list(sum = pool_empty(stats$sum, empty), n = replace(n, n == 0, 1))
+}
+
+# Each class's smoothed share of every term.
+term_shares <- function(sums, laplace) {
+  # A product with ones is several times faster than rowSums() on wide sums.
+  totals <- drop(sums %*% rep(1, ncol(sums))) + laplace * ncol(sums)
+  shares <- (sums + laplace) / totals
+  if (any(totals == 0)) shares[totals == 0, ] <- 1 / ncol(sums)
+  shares
+}
+
+# Without smoothing a share can be 0. Its term is then the limit of ever less
+# smoothing: `threshold` would beat the shares of most real terms.
+log_shares <- function(params) {
+  if (params$smoothed) {
+    log(params$prob)
+  } else {
+    log(pmax(params$prob, least_probability))
+  }
+}

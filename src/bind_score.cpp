@@ -1,0 +1,88 @@
+#include "convert.h"
+#include "core/score.h"
+
+using nbayes::Index;
+using nbayes::Prediction;
+
+namespace {
+
+// A matrix with the columns group, feature and found, or NULL.
+SEXP wrap_findings(const std::vector<nbayes::Finding>& findings) {
+  if (findings.empty()) return R_NilValue;
+  const int count = static_cast<int>(findings.size());
+  Rcpp::IntegerMatrix result(count, 3);
+  for (int i = 0; i < count; ++i) {
+    result(i, 0) = static_cast<int>(findings[i].group + 1);
+    result(i, 1) = static_cast<int>(findings[i].feature + 1);
+    result(i, 2) = findings[i].found;
+  }
+  return result;
+}
+
+}  // namespace
+
+// `request` holds the offset, classes, type (0 to 3, as Prediction::Type) and
+// cost. Attributes are set here, since setting them in R would copy the result.
+// [[Rcpp::export(rng = false)]]
+SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP engine) {
+  using nbayes::field;
+  nbayes::require(TYPEOF(terms) == VECSXP && TYPEOF(sources) == VECSXP &&
+                      Rf_xlength(terms) == Rf_xlength(sources) &&
+                      Rf_xlength(terms) > 0,
+                  "The model is damaged: it has no features. Fit it again.");
+  std::vector<nbayes::Group> groups;
+  for (Index g = 0; g < Rf_xlength(terms); ++g) {
+    groups.push_back({nbayes::as_terms(VECTOR_ELT(terms, g)),
+                      nbayes::as_table(VECTOR_ELT(sources, g))});
+  }
+  const Index rows = groups[0].table.rows();
+  const auto offset = nbayes::as_reals(field(request, "offset"));
+  SEXP classes = field(request, "classes");
+  const int type = nbayes::as_count(field(request, "type"));
+  nbayes::require(
+      TYPEOF(classes) == STRSXP && Rf_xlength(classes) == offset.size &&
+          type <= static_cast<int>(Prediction::Type::kLogJoint),
+      "The model is damaged: its prior does not match its classes.");
+
+  Prediction out;
+  out.type = static_cast<Prediction::Type>(type);
+  out.cost = nbayes::as_reals(field(request, "cost"));
+  Rcpp::RObject result;
+  if (out.type == Prediction::Type::kClass) {
+    result = Rf_allocVector(INTSXP, rows);
+    result.attr("levels") = classes;
+    result.attr("class") = "factor";
+    out.classes = INTEGER(result);
+  } else {
+    result = Rf_allocMatrix(REALSXP, static_cast<int>(rows),
+                            static_cast<int>(offset.size));
+    result.attr("dimnames") = Rcpp::List::create(R_NilValue, classes);
+    out.matrix = REAL(result);
+  }
+  nbayes::Workers workers = nbayes::as_workers(engine);
+  const Rcpp::RObject findings =
+      wrap_findings(nbayes::score_rows(groups, rows, offset, workers, out));
+  return Rcpp::List::create(result, findings);
+}
+
+// `size` is c(classes, features).
+// [[Rcpp::export(rng = false)]]
+SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
+                       SEXP engine) {
+  const auto dimensions = nbayes::as_integers(size);
+  nbayes::require(dimensions.size == 2 && dimensions[0] > 0,
+                  "The model is damaged: it has no classes.");
+  const nbayes::Table values = nbayes::as_table(source);
+  Rcpp::NumericMatrix result =
+      nbayes::zero_matrix(values.rows(), dimensions[0]);
+  nbayes::Workers workers = nbayes::as_workers(engine);
+  nbayes::score_values(nbayes::as_terms(terms), dimensions[1],
+                       nbayes::as_integers(feature), values, dimensions[0],
+                       workers, result.begin());
+  return result;
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_instruction_set(SEXP engine) {
+  return Rf_mkString(nbayes::as_workers(engine).ops().name);
+}

@@ -1,0 +1,171 @@
+#include "convert.h"
+
+#include <cstring>
+#include <string_view>
+#include <utility>
+
+namespace nbayes {
+namespace {
+
+constexpr const char* kDamaged =
+    "The model is damaged: one of its parts is absent or of the wrong type. "
+    "Fit it again.";
+
+Column as_column(SEXP vector) {
+  Column column;
+  column.size = Rf_xlength(vector);
+  if (TYPEOF(vector) == REALSXP) {
+    column.kind = Column::Kind::kReal;
+    column.real = REAL_RO(vector);
+  } else if (TYPEOF(vector) == INTSXP) {
+    column.kind = Column::Kind::kInteger;
+    column.integer = INTEGER_RO(vector);
+  } else {
+    require(TYPEOF(vector) == LGLSXP, "A column does not hold numbers.");
+    column.kind = Column::Kind::kInteger;
+    column.integer = LOGICAL_RO(vector);
+    column.first_code = 0;
+  }
+  return column;
+}
+
+Table list_table(SEXP data, SEXP maps, Index rows, Span<const int> position) {
+  std::vector<Column> columns(Rf_xlength(data));
+  const bool has_maps = TYPEOF(maps) == VECSXP;
+  require(!has_maps || Rf_xlength(maps) == position.size, kDamaged);
+  for (Index j = 0; j < position.size; ++j) {
+    if (position[j] < 1 || position[j] > length(columns)) continue;
+    Column& column = columns[position[j] - 1];
+    column = as_column(VECTOR_ELT(data, position[j] - 1));
+    column.mapped = has_maps && !Rf_isNull(VECTOR_ELT(maps, j));
+    if (column.mapped) column.level_of_code = as_integers(VECTOR_ELT(maps, j));
+  }
+  return Table::of_columns(std::move(columns), rows, position);
+}
+
+Table sparse_table(SEXP data, Index rows, Span<const int> position) {
+  const auto slot = [&](const char* name, int type) {
+    SEXP value = Rf_getAttrib(data, Rf_install(name));
+    require(TYPEOF(value) == type,
+            "The sparse matrix is malformed: a slot has the wrong type.");
+    return value;
+  };
+  return Table::of_sparse(
+      {as_integers(slot("p", INTSXP)), as_integers(slot("i", INTSXP)),
+       as_reals(slot("x", REALSXP))},
+      rows, position);
+}
+
+Table whole_table(SEXP source) {
+  SEXP data = field(source, "data");
+  const Index rows = as_count(field(source, "rows"));
+  const Span<const int> position = as_integers(field(source, "position"));
+  if (TYPEOF(data) == VECSXP) {
+    return list_table(data, field(source, "maps"), rows, position);
+  }
+  if (TYPEOF(data) == S4SXP) return sparse_table(data, rows, position);
+  require(Rf_isMatrix(data) == TRUE, "The data is not a table.");
+  return Table::of_matrix(as_column(data), rows, Rf_ncols(data), position);
+}
+
+}  // namespace
+
+SEXP field(SEXP list, const char* name) {
+  require(TYPEOF(list) == VECSXP, kDamaged);
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (Index i = 0; i < Rf_xlength(names); ++i) {
+    if (std::strcmp(CHAR(STRING_ELT(names, i)), name) == 0) {
+      return VECTOR_ELT(list, i);
+    }
+  }
+  return R_NilValue;
+}
+
+Span<const double> as_reals(SEXP vector) {
+  if (Rf_isNull(vector) == TRUE) return {};
+  require(TYPEOF(vector) == REALSXP, kDamaged);
+  if (Rf_xlength(vector) == 0) return {};
+  return {REAL_RO(vector), Rf_xlength(vector)};
+}
+
+Span<const int> as_integers(SEXP vector) {
+  if (Rf_isNull(vector) == TRUE) return {};
+  require(TYPEOF(vector) == INTSXP, kDamaged);
+  if (Rf_xlength(vector) == 0) return {};
+  return {INTEGER_RO(vector), Rf_xlength(vector)};
+}
+
+int as_count(SEXP scalar) {
+  const Span<const int> value = as_integers(scalar);
+  require(value.size == 1 && value[0] >= 0, kDamaged);
+  return value[0];
+}
+
+std::vector<Index> as_starts(SEXP sizes) {
+  const Span<const int> size = as_integers(sizes);
+  std::vector<Index> starts(size.size + 1);
+  for (Index j = 0; j < size.size; ++j) {
+    starts[j + 1] = starts[j] + size[j];
+    require(size[j] >= 0 && starts[j + 1] <= INT_MAX, kDamaged);
+  }
+  return starts;
+}
+
+Table as_table(SEXP source) {
+  Table table = whole_table(source);
+  SEXP selection = field(source, "selection");
+  if (Rf_isNull(selection) == FALSE) table.select_rows(as_integers(selection));
+  return table;
+}
+
+Labels as_labels(SEXP labels, const Table& table) {
+  const Labels result{as_integers(field(labels, "class")),
+                      as_reals(field(labels, "weights")),
+                      as_count(field(labels, "classes"))};
+  require(result.code.size == table.rows() &&
+              (result.weight.empty() || result.weight.size == table.rows()),
+          "The data, the classes and the weights differ in length.");
+  return result;
+}
+
+Terms as_terms(SEXP terms) {
+  const auto reals = [&](const char* name) {
+    return as_reals(field(terms, name));
+  };
+  SEXP name = field(terms, "shape");
+  require(TYPEOF(name) == STRSXP && Rf_xlength(name) == 1, kDamaged);
+  const std::string_view shape = CHAR(STRING_ELT(name, 0));
+  Terms result;
+  if (shape == "quadratic") {
+    result.shape = QuadraticTerms{reals("mean"), reals("scale"), reals("peak"),
+                                  reals("limit")};
+  } else if (shape == "lookup") {
+    result.shape = LookupTerms{reals("table"), as_starts(field(terms, "size"))};
+  } else if (shape == "linear") {
+    result.shape = LinearTerms{reals("base"), reals("step"), reals("slope"),
+                               reals("factorial")};
+  } else {
+    require(shape == "piecewise", kDamaged);
+    result.shape =
+        PiecewiseTerms{reals("knots"), reals("coefficients"), reals("limit"),
+                       as_starts(field(terms, "size"))};
+  }
+  const Span<const double> floor = reals("floor");
+  require(floor.empty() || floor.size == 2, kDamaged);
+  if (!floor.empty()) result.floor = Floor{floor[0], floor[1]};
+  return result;
+}
+
+Workers as_workers(SEXP engine) {
+  const bool baseline = Rf_asLogical(field(engine, "baseline")) == TRUE;
+  return {as_count(field(engine, "threads")),
+          baseline ? baseline_ops() : fastest_ops(),
+          [] { Rcpp::checkUserInterrupt(); }};
+}
+
+Rcpp::NumericMatrix zero_matrix(Index rows, Index columns) {
+  require(rows <= INT_MAX && columns <= INT_MAX, "The model is too large.");
+  return {static_cast<int>(rows), static_cast<int>(columns)};
+}
+
+}  // namespace nbayes

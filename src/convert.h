@@ -1,0 +1,40 @@
+// The one place where R objects become the core's views. Every conversion
+// checks its type and takes the data pointer here, on R's own thread: asking an
+// ALTREP vector for its pointer can allocate.
+#ifndef NBAYES_CONVERT_H_
+#define NBAYES_CONVERT_H_
+
+#include <Rcpp/Lightest>
+#include <vector>
+
+#include "core/table.h"
+#include "core/terms.h"
+#include "core/workers.h"
+
+namespace nbayes {
+
+// The element of a list with this exact name, or NULL.
+SEXP field(SEXP list, const char* name);
+
+// NULL gives an empty span.
+Span<const double> as_reals(SEXP vector);
+Span<const int> as_integers(SEXP vector);
+int as_count(SEXP scalar);
+
+// Turns sizes into running totals that start at 0.
+std::vector<Index> as_starts(SEXP sizes);
+
+// From a source list: see new_source() in R/core.R.
+Table as_table(SEXP source);
+// From list(class, weights, classes), checked against the table's rows.
+Labels as_labels(SEXP labels, const Table& table);
+Terms as_terms(SEXP terms);
+// From list(threads, baseline).
+Workers as_workers(SEXP engine);
+
+// An array of zeros; R's own limit on its size applies.
+Rcpp::NumericMatrix zero_matrix(Index rows, Index columns);
+
+}  // namespace nbayes
+
+#endif  // NBAYES_CONVERT_H_

@@ -1,0 +1,4 @@
+library(testthat)
+library(nbayes)
+
+test_check("nbayes")
