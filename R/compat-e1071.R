@@ -62,22 +62,20 @@ e1071_fields <- function(model, params) {
 }
 
 # Classes in rows. e1071 has no kernels, so those keep naivebayes's layout.
-e1071_layout <- function(tables, features, group, model) {
-  if (group$likelihood == "kernel") {
-    return(naivebayes_layout(tables, features, group, model))
+e1071_layout <- function(name, params, columns, features, model) {
+  if (name == "kernel") {
+    return(naivebayes_layout(name, params, columns, features, model))
   }
-  gaussian <- group$likelihood == "gaussian"
-  label <- model$settings$class_label
-  classes <- model$classes
-  for (j in seq_along(tables)) {
-    table <- t.default(tables[[j]])
-    dimnames <- list(classes, if (!gaussian) dimnames(table)[[2L]])
-    names(dimnames) <- c(label, features[j])
-    dimnames(table) <- dimnames
-    if (!gaussian) class(table) <- "table"
-    tables[[j]] <- table
-  }
-  tables
+  gaussian <- name == "gaussian"
+  tables <- table_cells(name, params, columns, transposed = TRUE)
+  label_tables(tables, features, 2L, function(rows) {
+    dimnames <- list(model$classes, if (!gaussian) rows)
+    names(dimnames) <- c(model$settings$class_label, "")
+    list(
+      dim = c(length(model$classes), length(rows)), dimnames = dimnames,
+      class = if (!gaussian) "table"
+    )
+  })
 }
 
 print_e1071 <- function(model, ...) {

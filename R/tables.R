@@ -84,32 +84,51 @@ model_parameters <- function(model, features = model$inputs$names) {
 }
 
 # One table per feature, named and in the order asked. `layout` is a
-# function(tables, features, group, model) that labels one group's tables.
+# function(name, params, columns, features, model) for one group's tables.
 feature_tables <- function(model, params, features, layout) {
   tables <- stats::setNames(vector("list", length(features)), features)
   for (name in names(params)) {
-    group <- model$groups[[name]]
-    columns <- match(features, group$features)
+    columns <- match(features, model$groups[[name]]$features)
     found <- !is.na(columns)
     if (!any(found)) next
-    bare <- bare_tables(likelihood(name), params[[name]], columns[found])
-    tables[found] <- layout(bare, features[found], group, model)
+    tables[found] <-
+      layout(name, params[[name]], columns[found], features[found], model)
   }
   tables
 }
 
-bare_tables <- function(likelihood, params, columns) {
-  if (!is.null(likelihood$tables)) {
-    return(likelihood$tables(params, columns))
+# list(cells, rows): each feature's parameters x classes numbers, transposed on
+# request, and the parameters' names, by feature or once for all.
+table_cells <- function(name, params, columns, transposed = FALSE) {
+  own_tables <- likelihood(name)$tables
+  if (!is.null(own_tables)) {
+    cells <- own_tables(params, columns)
+    rows <- lapply(cells, function(table) as.character(rownames(table)))
+    return(list(cells = if (transposed) lapply(cells, t) else cells, rows = rows))
   }
-  values <- likelihood$values(params)
-  shape <- list(
-    dim = c(length(values), nrow(values[[1L]])),
-    dimnames = list(names(values), NULL)
+  values <- likelihood(name)$values(params)
+  stacked <- do.call(rbind, values)[, columns, drop = FALSE]
+  if (!transposed) {
+    class <- rep(seq_len(nrow(values[[1L]])), length(values))
+    stacked <- stacked[order(class), , drop = FALSE]
+  }
+  feature <- structure(
+    c(col(stacked)), levels = character(length(columns)), class = "factor"
   )
-  stacked <- do.call(rbind, lapply(values, function(x) c(x[, columns])))
-  dim(stacked) <- c(prod(shape$dim), length(columns))
-  lapply(seq_along(columns), function(j) `attributes<-`(stacked[, j], shape))
+  list(cells = split(c(stacked), feature), rows = list(names(values)))
+}
+
+# Gives each table the attributes `shape_of(rows)`, with its feature as the name
+# of dimension `title`. The loop is lean because it decides a wide fit's time.
+label_tables <- function(tables, features, title, shape_of) {
+  cells <- tables$cells
+  shapes <- length(tables$rows)
+  for (j in seq_along(cells)) {
+    if (j <= shapes) shape <- shape_of(tables$rows[[j]])
+    if (title > 0L) names(shape$dimnames)[title] <- features[j]
+    attributes(cells[[j]]) <- shape
+  }
+  cells
 }
 
 naivebayes_tables <- function(model, params, features) {
@@ -124,33 +143,30 @@ new_tables <- function(tables, labels) {
   )
 }
 
-naivebayes_layout <- function(tables, features, group, model) {
+naivebayes_layout <- function(name, params, columns, features, model) {
   classes <- model$classes
-  name <- group$likelihood
   special <- is_special_style(model$settings$style)
-  label <- likelihood(name)$label
+  label <- if (!special) likelihood(name)$label
   if (name == "kernel") {
     shape <- if (special) {
       list(names = classes)
     } else {
       list(dim = length(classes), dimnames = list(classes), cond_dist = label)
     }
-    return(lapply(tables, `attributes<-`, shape))
+    return(lapply(kernel_densities(params, columns), `attributes<-`, shape))
   }
-  titled <- !special && name != "poisson"
-  rows <- if (special && name == "gaussian") c("mu", "sd")
-  for (j in seq_along(tables)) {
-    table <- tables[[j]]
-    dimnames <- list(rows %||% dimnames(table)[[1L]], classes)
-    if (titled) names(dimnames) <- c(features[j], "")
-    binary <- name == "categorical" && nrow(table) == 2L
-    attributes(table) <- list(
-      dim = dim(table), dimnames = dimnames, class = "table",
-      cond_dist = if (binary) "Bernoulli" else if (!special) label
+  title <- as.integer(!special && name != "poisson")
+  tables <- table_cells(name, params, columns)
+  label_tables(tables, features, title, function(rows) {
+    if (special && name == "gaussian") rows <- c("mu", "sd")
+    if (name == "categorical" && length(rows) == 2L) label <- "Bernoulli"
+    dimnames <- list(rows, classes)
+    if (title > 0L) names(dimnames) <- c("", "")
+    list(
+      dim = lengths(dimnames, use.names = FALSE), dimnames = dimnames,
+      class = "table", cond_dist = label
     )
-    tables[[j]] <- table
-  }
-  tables
+  })
 }
 
 #' @export

@@ -54,8 +54,7 @@ SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP engine) {
     result.attr("class") = "factor";
     out.classes = INTEGER(result);
   } else {
-    result = Rf_allocMatrix(REALSXP, static_cast<int>(rows),
-                            static_cast<int>(offset.size));
+    result = nbayes::new_matrix(rows, offset.size);
     result.attr("dimnames") = Rcpp::List::create(R_NilValue, classes);
     out.matrix = REAL(result);
   }
@@ -73,8 +72,7 @@ SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
   nbayes::require(dimensions.size == 2 && dimensions[0] > 0,
                   "The model is damaged: it has no classes.");
   const nbayes::Table values = nbayes::as_table(source);
-  Rcpp::NumericMatrix result =
-      nbayes::zero_matrix(values.rows(), dimensions[0]);
+  Rcpp::NumericMatrix result = nbayes::new_matrix(values.rows(), dimensions[0]);
   nbayes::Workers workers = nbayes::as_workers(engine);
   nbayes::score_values(nbayes::as_terms(terms), dimensions[1],
                        nbayes::as_integers(feature), values, dimensions[0],

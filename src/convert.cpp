@@ -1,8 +1,14 @@
 #include "convert.h"
 
+#include <algorithm>
 #include <cstring>
+#include <memory>
 #include <string_view>
 #include <utility>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace nbayes {
 namespace {
@@ -10,6 +16,19 @@ namespace {
 constexpr const char* kDamaged =
     "The model is damaged: one of its parts is absent or of the wrong type. "
     "Fit it again.";
+
+// Faulting in a large result 4 KB at a time takes as long as computing it.
+void request_huge_pages([[maybe_unused]] double* data,
+                        [[maybe_unused]] Index count) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = 1 << 21;
+  void* start = data;
+  std::size_t bytes = count * sizeof(double);
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
 
 Column as_column(SEXP vector) {
   Column column;
@@ -163,9 +182,21 @@ Workers as_workers(SEXP engine) {
           [] { Rcpp::checkUserInterrupt(); }};
 }
 
+Rcpp::NumericMatrix new_matrix(Index rows, Index columns) {
+  require(rows <= INT_MAX && columns <= INT_MAX, "The result is too large.");
+  // R's own error for a failed allocation must not skip our destructors.
+  Rcpp::NumericMatrix matrix = Rcpp::unwindProtect([&] {
+    return Rf_allocMatrix(REALSXP, static_cast<int>(rows),
+                          static_cast<int>(columns));
+  });
+  request_huge_pages(matrix.begin(), rows * columns);
+  return matrix;
+}
+
 Rcpp::NumericMatrix zero_matrix(Index rows, Index columns) {
-  require(rows <= INT_MAX && columns <= INT_MAX, "The model is too large.");
-  return {static_cast<int>(rows), static_cast<int>(columns)};
+  Rcpp::NumericMatrix matrix = new_matrix(rows, columns);
+  std::fill_n(matrix.begin(), rows * columns, 0.0);
+  return matrix;
 }
 
 }  // namespace nbayes

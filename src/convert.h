@@ -32,7 +32,8 @@ Terms as_terms(SEXP terms);
 // From list(threads, baseline).
 Workers as_workers(SEXP engine);
 
-// An array of zeros; R's own limit on its size applies.
+// The first leaves the cells unset.
+Rcpp::NumericMatrix new_matrix(Index rows, Index columns);
 Rcpp::NumericMatrix zero_matrix(Index rows, Index columns);
 
 }  // namespace nbayes

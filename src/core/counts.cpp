@@ -17,24 +17,26 @@ void level_counts(const Table& table, const Labels& labels,
                   double* counts) {
   const Index classes = labels.classes;
   const Index rows = table.rows();
-  const auto count_column = [&, labels](Index j) {
+  const auto count_column = [&](Index j) {
     const Index levels = first_level[j + 1] - first_level[j];
-    // Private, so that threads share no cache line. The extra first level
-    // takes the missing values, which spares the loop a branch.
-    std::vector<double> tally((levels + 1) * classes);
-    std::array<int, kTileRows> level;  // NOLINT: filled before it is read.
+    // Private, so that threads share no cache line.
+    std::vector<double> tally(levels * classes);
+    std::array<int, kTileRows> buffer;  // NOLINT: filled before it is read.
     for (Index begin = 0; begin < rows; begin += kTileRows) {
       workers.checkpoint();
       const Index count = std::min(kTileRows, rows - begin);
-      table.read_levels(j, begin, count, levels, level.data());
-      for (Index i = 0; i < count; ++i) {
-        const Index k = labels.class_of(begin + i);
-        if (k < 0) continue;
-        tally[(level[i] + 1) * classes + k] += labels.weight_of(begin + i);
-      }
+      const LevelCodes codes =
+          table.read_levels(j, begin, count, levels, buffer.data());
+      labels.specialise([=, cells = tally.data()](const auto own) {
+        for (Index i = 0; i < count; ++i) {
+          const Index k = own.class_of(begin + i);
+          const Index level = codes.level(i);
+          if (k < 0 || level < 0) continue;
+          cells[level * classes + k] += own.weight_of(begin + i);
+        }
+      });
     }
-    std::copy(tally.begin() + classes, tally.end(),
-              counts + first_level[j] * classes);
+    std::copy(tally.begin(), tally.end(), counts + first_level[j] * classes);
   };
   workers.run(table.features(), static_cast<double>(rows * table.features()),
               count_column);

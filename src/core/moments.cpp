@@ -20,20 +20,26 @@ Index row_blocks(Index rows, Index classes) {
 }  // namespace
 
 void ClassOrder::sort(const Labels& labels, Index begin, Index count) {
-  // Slot 0 counts the skipped rows, which spares the loop a branch.
   start.assign(labels.classes + 1, 0);
-  for (Index i = 0; i < count; ++i) ++start[labels.class_of(begin + i) + 1];
-  start[0] = 0;
+  labels.specialise([=, size = start.data() + 1](const auto own) {
+    for (Index i = begin; i < begin + count; ++i) {
+      const Index k = own.class_of(i);
+      if (k >= 0) ++size[k];
+    }
+  });
   std::partial_sum(start.begin(), start.end(), start.begin());
   row.resize(start.back());
-  weight.resize(labels.weight.empty() ? 0 : start.back());
-  std::vector<Index> next(start);
-  for (Index i = 0; i < count; ++i) {
-    const Index k = labels.class_of(begin + i);
-    if (k < 0) continue;
-    const Index slot = next[k]++;
-    row[slot] = static_cast<int>(i);
-    if (!weight.empty()) weight[slot] = labels.weight[begin + i];
+  std::vector<Index> filled(start);
+  labels.specialise(
+      [=, next = filled.data(), out = row.data()](const auto own) {
+        for (Index i = 0; i < count; ++i) {
+          const Index k = own.class_of(begin + i);
+          if (k >= 0) out[next[k]++] = static_cast<int>(i);
+        }
+      });
+  weight.resize(labels.weight.empty() ? 0 : row.size());
+  for (Index i = 0; i < length(weight); ++i) {
+    weight[i] = labels.weight[begin + row[i]];
   }
 }
 
@@ -62,16 +68,17 @@ void dense_moments(const Table& table, const Labels& labels, Workers& workers,
       order.sort(labels, begin, count);
       for (Index j = first; j < last; ++j) {
         const double* x = table.read(j, begin, count, buffer.data());
+        const double* next = table.address(j + 1, begin);
+        if (next == nullptr) next = x;
         Moments* total = &partial[block * cells + j * classes];
         for (Index k = 0; k < classes; ++k) {
           const Index from = order.start[k];
           const Index size = order.start[k + 1] - from;
           if (size == 0) continue;
-          table.prefetch(j + 1, begin + from, size);
           const double* weight =
               order.weight.empty() ? nullptr : &order.weight[from];
-          total[k].add(
-              workers.ops().moments(x, &order.row[from], weight, size));
+          total[k].add(workers.ops().moments(x, &order.row[from], weight, size,
+                                             next + from));
         }
       }
     }

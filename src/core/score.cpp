@@ -84,7 +84,6 @@ class TileScorer {
       const Table& table = groups_[g].table;
       for (const Index j : plan_.tiled_features(g)) {
         if (j % 256 == 255) workers_.checkpoint();
-        table.prefetch(j + 1, begin, count);
         found_.add(g, j,
                    dense_.add(groups_[g].terms, j, table, j, begin, tile));
       }
@@ -118,12 +117,12 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
 
   // A row's score does not depend on its neighbours, so the borders between
   // tasks can follow the number of threads.
-  const Index tasks_wanted = workers.threads() * kTasksPerThread;
+  // Each task of a sparse matrix starts with a search in every column, so there
+  // are few of them.
+  const Index tasks =
+      workers.threads() * (plan.parts().empty() ? kTasksPerThread : 1);
   const Index block_rows = plan.block_rows(kTileRows);
-  const Index task_rows =
-      rows < tasks_wanted * kTileRows
-          ? std::max<Index>(64, ceil_div(rows, workers.threads()))
-          : block_rows * ceil_div(rows, tasks_wanted * block_rows);
+  const Index task_rows = std::max(kTileRows / 2, ceil_div(rows, tasks));
   const auto score_task = [&](Index task) {
     const Index first = task * task_rows;
     const Index end = std::min(rows, first + task_rows);

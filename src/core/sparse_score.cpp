@@ -9,6 +9,7 @@ namespace {
 
 constexpr Index kBlockScores = 1 << 17;
 constexpr Index kQueueSize = 512;
+constexpr Index kColumnsAhead = 6;
 constexpr Index kMostEntriesPerCell = 4;
 // Further from zero than this, a Gaussian's term at zero would cancel away the
 // digits of its terms at the data. Such a column is not sparse anyway.
@@ -135,7 +136,7 @@ SparseScorer::SparseScorer(const SparsePlan& plan, Index first_row,
       found_(found),
       classes_(plan.offset().size) {
   for (const Part& part : plan.parts()) {
-    queue_.resize(kQueueSize + kMostEntriesPerCell);
+    queue_.resize(kQueueSize + kMostEntriesPerCell + kEntriesAhead);
     cursors_.reserve(cursors_.size() + part.features.size());
     const int* rows = part.table->sparse().row.data;
     for (const Index j : part.features) {
@@ -172,23 +173,39 @@ void SparseScorer::score_part(const Part& part, Cursor* cursors, Index end) {
   const Index begin = block_begin_;
   double* scores = scores_.data();
   SparseEntry* queue = queue_.data();
-  constexpr Index kLookAhead = 8;
+  const double share = static_cast<double>(end - begin) /
+                       static_cast<double>(part.table->rows() - begin);
   for (Index f = 0; f < features; ++f) {
-    if (f + kLookAhead < features) {
-      __builtin_prefetch(row + cursors[f + kLookAhead].next);
-      __builtin_prefetch(value + cursors[f + kLookAhead].next);
+    // Each column's cells lie far from the last one's, in too short a run for
+    // the processor to notice, so fetch as many as the block should need.
+    if (f + kColumnsAhead < features) {
+      const Cursor soon = cursors[f + kColumnsAhead];
+      const int left = soon.end - soon.next;
+      const int cells =
+          std::min({static_cast<int>(share * left) + 8, left, 128});
+      for (int i = 0; i < cells; i += 8) {
+        __builtin_prefetch(value + soon.next + i);
+        __builtin_prefetch(row + soon.next + i);
+      }
     }
     const Index j = part.features[f];
     const double* slope = slope_only ? &part.slope[j * classes] : nullptr;
     int next = cursors[f].next;
     const int last = cursors[f].end;
-    for (; next < last && row[next] < end; ++next) {
-      double* row_scores = scores + (row[next] - begin) * classes;
-      const double x = value[next];
-      if (slope_only && x >= 0 && x <= kCountLimit) {
-        queue[queued_++] = {row_scores, slope, x};
-      } else {
-        add_cell(part, j, row_scores, x);
+    while (next < last && row[next] < end) {
+      // A loop with no calls takes the ordinary cells of a multinomial.
+      SparseEntry* slot = queue + queued_;
+      const Index room = std::min<Index>(kQueueSize - queued_, last - next);
+      const int stop = slope_only ? next + static_cast<int>(room) : next;
+      for (; next < stop && row[next] < end; ++next) {
+        const double x = value[next];
+        if (!(x >= 0 && x <= kCountLimit)) break;
+        *slot++ = {scores + (row[next] - begin) * classes, slope, x};
+      }
+      queued_ = slot - queue;
+      if (queued_ < kQueueSize && next < last && row[next] < end) {
+        add_cell(part, j, scores + (row[next] - begin) * classes, value[next]);
+        ++next;
       }
       if (queued_ >= kQueueSize) flush();
     }

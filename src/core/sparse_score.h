@@ -90,7 +90,7 @@ class SparseScorer {
   Index classes_;
   Index block_begin_ = 0;
   std::vector<Cursor> cursors_;
-  std::vector<double> scores_;  // The class varies fastest.
+  AlignedDoubles scores_;  // The class varies fastest.
   std::vector<SparseEntry> queue_;
   Index queued_ = 0;
 };

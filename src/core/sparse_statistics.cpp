@@ -22,16 +22,18 @@ SparseMap map_matrix(const Table& table) {
 
 // Calls visit(class, value, weight) for the feature's stored cells.
 template <typename Visit>
-void for_each_cell(const Table& table, Index feature, const Labels labels,
-                   const Visit& visit) {
+void for_each_cell(const Table& table, Index feature, const Labels& labels,
+                   const Visit visit) {
   if (table.position(feature) <= 0) return;
   table.check_sparse_column(feature);
   const SparseMap matrix = map_matrix(table);
-  for (SparseMap::InnerIterator cell(matrix, table.position(feature) - 1); cell;
-       ++cell) {
-    const Index k = labels.class_of(cell.row());
-    if (k >= 0) visit(k, cell.value(), labels.weight_of(cell.row()));
-  }
+  const Index column = table.position(feature) - 1;
+  labels.specialise([&matrix, column, visit](const auto own) {
+    for (SparseMap::InnerIterator cell(matrix, column); cell; ++cell) {
+      const Index k = own.class_of(cell.row());
+      if (k >= 0) visit(k, cell.value(), own.weight_of(cell.row()));
+    }
+  });
 }
 
 template <typename Visit>

@@ -39,13 +39,13 @@ struct SumArrays {
   bool binary;      // Whether every non-zero value counts as 1.
 
   void add(Index cell, Index feature, double value, double weight) const {
-    if (value >= 0 && value < kInfinity) {
+    if (__builtin_expect(is_count(value), 1)) {
       sum[cell] += weight * (binary ? static_cast<double>(value != 0) : value);
     } else if (value == kInfinity || value == -kInfinity) {
       found[feature] |= kFoundInfinite;
     } else if (value < 0) {
       found[feature] |= kFoundNegative;
-    } else if (missing != nullptr) {
+    } else if (value != 0 && missing != nullptr) {
       missing[cell] += weight;
     }
   }

@@ -23,6 +23,8 @@ void scatter(const Column& column, Index begin, Index count, double* buffer) {
 
 }  // namespace
 
+void fail(const char* message) { throw std::invalid_argument(message); }
+
 Table::Table(Form form, Index rows, Index columns, Span<const int> position)
     : form_(form), rows_(rows), position_(position) {
   require(rows >= 0, "The data has a negative number of rows.");
@@ -102,10 +104,18 @@ void Table::check_sparse_column(Index feature) const {
   const Column stored = column(feature);
   if (stored.kind != Column::Kind::kSparse || stored.size == 0) return;
   const int* row = stored.integer;
-  const int* end = row + stored.size;
-  require(row[0] >= 0 && end[-1] < rows_ &&
-              std::adjacent_find(row, end,
-                                 [](int a, int b) { return a >= b; }) == end,
+  // Blocks of a fixed length, which compilers vectorise at -O2.
+  constexpr Index kBlock = 32;
+  int unsorted = 0;
+  Index i = 1;
+  for (; i + kBlock <= stored.size; i += kBlock) {
+    for (Index b = 0; b < kBlock; ++b) {
+      unsorted |= static_cast<int>(row[i + b - 1] >= row[i + b]);
+    }
+  }
+  for (; i < stored.size; ++i)
+    unsorted |= static_cast<int>(row[i - 1] >= row[i]);
+  require(unsorted == 0 && row[0] >= 0 && row[stored.size - 1] < rows_,
           kMalformedSparse);
 }
 
@@ -138,49 +148,30 @@ const double* Table::read(Index feature, Index begin, Index count,
   return buffer;
 }
 
-void Table::read_levels(Index feature, Index begin, Index count, Index levels,
-                        int* out) const {
+LevelCodes Table::read_levels(Index feature, Index begin, Index count,
+                              Index levels, int* buffer) const {
   const Column source = column(feature);
+  const Span<const int> map = source.level_of_code;
+  LevelCodes codes{buffer, static_cast<unsigned>(source.first_code),
+                   static_cast<unsigned>(source.mapped ? map.size : levels),
+                   map.data, static_cast<unsigned>(levels)};
   if (source.kind == Column::Kind::kAbsent) {
-    std::fill_n(out, count, -1);
-    return;
+    std::fill_n(buffer, count, kMissingInt);
+    return codes;
   }
   require(source.kind == Column::Kind::kInteger,
           "A categorical feature was given a column without levels.");
-  const int* code = source.integer + (selected_ ? 0 : begin);
-  if (selected_) {
-    for (Index i = 0; i < count; ++i) out[i] = code[selection_[begin + i] - 1];
-    code = out;
+  if (!selected_) codes.code = source.integer + begin;
+  for (Index i = 0; selected_ && i < count; ++i) {
+    buffer[i] = source.integer[selection_[begin + i] - 1];
   }
-  const Span<const int> map = source.level_of_code;
-  const auto codes = static_cast<unsigned>(source.mapped ? map.size : levels);
-  const auto first = static_cast<unsigned>(source.first_code);
-  // Masks, not branches: missing values are too irregular to predict.
-  unsigned stray = 0;
-  for (Index i = 0; i < count; ++i) {
-    const unsigned offset = static_cast<unsigned>(code[i]) - first;
-    const auto outside = static_cast<unsigned>(offset >= codes);
-    stray |= outside & static_cast<unsigned>(code[i] != kMissingInt);
-    out[i] = static_cast<int>(offset | (0U - outside));
-  }
-  require(stray == 0,
-          "A factor holds a code that is none of its levels. "
-          "Rebuild it with factor().");
-  if (!source.mapped) return;
-  for (Index i = 0; i < count; ++i) {
-    const int level = out[i] < 0 ? 0 : map[out[i]];
-    out[i] = level >= 1 && level <= levels ? level - 1 : -1;
-  }
+  return codes;
 }
 
-void Table::prefetch(Index feature, Index begin, Index count) const {
-  if (feature >= features() || selected_) return;
+const double* Table::address(Index feature, Index begin) const {
+  if (feature >= features() || selected_) return nullptr;
   const Column source = column(feature);
-  if (source.kind != Column::Kind::kReal) return;
-  constexpr Index kDoublesPerLine = 8;
-  for (Index i = 0; i < count; i += kDoublesPerLine) {
-    __builtin_prefetch(source.real + begin + i);
-  }
+  return source.kind == Column::Kind::kReal ? source.real + begin : nullptr;
 }
 
 }  // namespace nbayes

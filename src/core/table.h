@@ -6,6 +6,7 @@
 #include <climits>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <limits>
 #include <stdexcept>
 #include <vector>
@@ -18,8 +19,18 @@ inline constexpr int kMissingInt = INT_MIN;
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
+// Throws std::invalid_argument. Out of line, to keep hot loops small.
+[[noreturn]] void fail(const char* message);
+
 inline void require(bool condition, const char* message) {
-  if (!condition) throw std::invalid_argument(message);
+  if (!condition) fail(message);
+}
+
+// Whether a value is finite with no minus sign, in one integer comparison.
+inline bool is_count(double value) {
+  std::uint64_t bits = 0;
+  std::memcpy(&bits, &value, sizeof bits);
+  return bits < 0x7FF0000000000000;
 }
 
 inline Index ceil_div(Index count, Index size) {
@@ -60,6 +71,29 @@ struct Column {
   Span<const int> level_of_code;
 };
 
+// A run of a categorical column's codes.
+struct LevelCodes {
+  const int* code;
+  unsigned first;
+  unsigned codes;  // How many there are, from `first` on.
+  const int* map;  // Null if the codes are the levels.
+  unsigned levels;
+
+  // The 0-based level of row i, or -1 if it is missing or not a known level.
+  Index level(Index i) const {
+    const unsigned offset = static_cast<unsigned>(code[i]) - first;
+    if (offset >= codes) {
+      require(code[i] == kMissingInt,
+              "A factor holds a code that is none of its levels. "
+              "Rebuild it with factor().");
+      return -1;
+    }
+    if (map == nullptr) return offset;
+    const unsigned mapped = static_cast<unsigned>(map[offset]) - 1;
+    return mapped < levels ? static_cast<Index>(mapped) : -1;
+  }
+};
+
 // The columns that feed one group of features. Feature j reads the 1-based
 // column `position[j]`; 0 stands for a column of zeros and kMissingInt for a
 // column of missing values.
@@ -90,12 +124,12 @@ class Table {
   const double* read(Index feature, Index begin, Index count,
                      double* buffer) const;
 
-  // Writes 0-based levels, or -1 where missing.
-  void read_levels(Index feature, Index begin, Index count, Index levels,
-                   int* out) const;
+  // The same rows of a categorical feature with this many levels.
+  LevelCodes read_levels(Index feature, Index begin, Index count, Index levels,
+                         int* buffer) const;
 
-  // Hints that read() will soon ask for these rows.
-  void prefetch(Index feature, Index begin, Index count) const;
+  // Where read() will find these rows, for prefetching; null if it must copy.
+  const double* address(Index feature, Index begin) const;
 
  private:
   enum class Form : std::uint8_t { kColumns, kMatrix, kSparse };
@@ -121,9 +155,30 @@ struct Labels {
 
   // The 0-based class, or -1 for a row that does not count.
   Index class_of(Index row) const {
-    const Index k = static_cast<Index>(code[row]) - 1;
-    return k >= 0 && k < classes && weight_of(row) > 0 ? k : -1;
+    const Index k = static_cast<unsigned>(code[row]) - 1U;
+    return k < classes && weight_of(row) > 0 ? k : -1;
   }
+
+  // Calls visit(labels) with a copy that the compiler knows to be weighted or
+  // not, so that a loop over rows tests it once and not on every row.
+  template <typename Visit>
+  void specialise(const Visit& visit) const {
+    if (weight.empty()) {
+      visit(Unweighted{code, classes});
+    } else {
+      visit(*this);
+    }
+  }
+
+  struct Unweighted {
+    Span<const int> code;
+    Index classes;
+    static double weight_of(Index /*row*/) { return 1; }
+    Index class_of(Index row) const {
+      const Index k = static_cast<unsigned>(code[row]) - 1U;
+      return k < classes ? k : -1;
+    }
+  };
 };
 
 }  // namespace nbayes

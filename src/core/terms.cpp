@@ -7,7 +7,7 @@
 namespace nbayes {
 namespace {
 
-Index padded(Index rows) { return ceil_div(rows, kMaxLanes) * kMaxLanes; }
+Index padded(Index rows) { return ceil_div(rows, kRowPadding) * kRowPadding; }
 
 bool has_sizes(const QuadraticTerms& terms, Index classes, Index features) {
   const Index cells = classes * features;
@@ -34,6 +34,25 @@ bool has_sizes(const PiecewiseTerms& terms, Index classes, Index features) {
          std::adjacent_find(first.begin(), first.end()) == first.end() &&
          terms.knots.size == first.back() && terms.limit.size == features &&
          terms.coefficients.size == 3 * classes * first.back();
+}
+
+constexpr Index kSearches = 8;
+
+// The last knot at or below each x, or else the first. The binary searches go
+// in step and without branches, so that their loads overlap.
+std::array<Index, kSearches> find_pieces(const double* knots, Index count,
+                                         const double* x) {
+  std::array<Index, kSearches> piece{};
+  while (count > 1) {
+    const Index half = count / 2;
+#pragma GCC unroll 8
+    for (Index s = 0; s < kSearches; ++s) {
+      const Index ahead = piece[s] + half;
+      piece[s] = x[s] >= knots[ahead] ? ahead : piece[s];
+    }
+    count -= half;
+  }
+  return piece;
 }
 
 // Stirling's series. std::lgamma() writes a global, so threads cannot share it.
@@ -79,7 +98,7 @@ TermScorer::TermScorer(Index classes, Index most_rows, const VectorOps& ops)
       scores_(classes * stride_),
       values_(stride_),
       derived_(stride_),
-      positions_(stride_),
+      codes_(stride_),
       zeros_(3 * classes),
       coefficients_(stride_) {}
 
@@ -89,8 +108,10 @@ ScoreTile TermScorer::start_tile(Index rows, Span<const double> offset) {
     std::fill_n(tile.of_class(k), padded(rows), offset.empty() ? 0 : offset[k]);
   }
   // The rows past the end are scored as missing.
-  std::fill_n(&derived_[rows], kMaxLanes, kNaN);
-  std::fill_n(&coefficients_[rows], kMaxLanes, zeros_.data());
+  const Index padding = padded(rows) - rows;
+  std::fill_n(&values_[rows], padding, kNaN);
+  std::fill_n(&derived_[rows], padding, kNaN);
+  std::fill_n(&coefficients_[rows], padding, zeros_.data());
   return tile;
 }
 
@@ -129,24 +150,26 @@ int TermScorer::add(const QuadraticTerms& terms, Index feature,
                     const Input& input, ScoreTile scores) {
   const int found = read(input, scores.rows, terms.limit[feature]);
   const Index cell = feature * classes_;
+  const double* next = input.table.address(input.column + 1, input.begin);
   ops_.add_quadratic(values_.data(), &terms.mean[cell], &terms.scale[cell],
-                     &terms.peak[cell], scores);
+                     &terms.peak[cell], scores,
+                     next == nullptr ? values_.data() : next);
   return found & kFoundInfinite;
 }
 
 int TermScorer::add(const LookupTerms& terms, Index feature, const Input& input,
                     ScoreTile scores) {
   const Index first = terms.first[feature];
-  input.table.read_levels(input.column, input.begin, scores.rows,
-                          terms.first[feature + 1] - first, positions_.data());
-  // Picked by index, since a branch on missing values would be mispredicted.
-  const std::array<const double*, 2> base = {
-      terms.table.data + first * classes_, zeros_.data()};
+  const LevelCodes codes =
+      input.table.read_levels(input.column, input.begin, scores.rows,
+                              terms.first[feature + 1] - first, codes_.data());
   const Index classes = classes_;
+  const double* table = terms.table.data + first * classes;
+  const double* zeros = zeros_.data();
+  const double** row = coefficients_.data();
   for (Index i = 0; i < scores.rows; ++i) {
-    const Index level = positions_[i];
-    const auto missing = static_cast<Index>(level < 0);
-    coefficients_[i] = base[missing] + (level + missing) * classes;
+    const Index level = codes.level(i);
+    row[i] = level < 0 ? zeros : table + level * classes;
   }
   ops_.add_rows(coefficients_.data(), scores);
   return 0;
@@ -178,24 +201,16 @@ int TermScorer::add(const PiecewiseTerms& terms, Index feature,
   const int found = read(input, scores.rows, terms.limit[feature]);
   const Index first = terms.first[feature];
   const double* knots = &terms.knots[first];
-  const double* x = values_.data();
-  int* piece = positions_.data();
-  // All rows take each step of the binary search together, with no branch, so
-  // that their loads overlap.
-  std::fill_n(piece, scores.rows, 0);
-  for (Index left = terms.first[feature + 1] - first; left > 1;) {
-    const int half = static_cast<int>(left / 2);
-    const double* ahead = knots + half;
-    for (Index i = 0; i < scores.rows; ++i) {
-      piece[i] += half & -static_cast<int>(ahead[piece[i]] <= x[i]);
-    }
-    left -= half;
-  }
+  const Index count = terms.first[feature + 1] - first;
   const Index piece_size = 3 * classes_;
   const double* coefficients = &terms.coefficients[first * piece_size];
-  for (Index i = 0; i < scores.rows; ++i) {
-    derived_[i] = x[i] - knots[piece[i]];
-    coefficients_[i] = coefficients + piece[i] * piece_size;
+  for (Index i = 0; i < scores.rows; i += kSearches) {
+    const double* x = &values_[i];
+    const std::array<Index, kSearches> piece = find_pieces(knots, count, x);
+    for (Index s = 0; s < kSearches; ++s) {
+      derived_[i + s] = x[s] - knots[piece[s]];
+      coefficients_[i + s] = coefficients + piece[s] * piece_size;
+    }
   }
   ops_.add_pieces(coefficients_.data(), derived_.data(), scores);
   return found & kFoundInfinite;

@@ -97,11 +97,11 @@ class TermScorer {
   const VectorOps& ops_;
   Index classes_;
   Index stride_;
-  std::vector<double> scores_;
-  std::vector<double> unfloored_;
-  std::vector<double> values_;
-  std::vector<double> derived_;
-  std::vector<int> positions_;
+  AlignedDoubles scores_;
+  AlignedDoubles unfloored_;
+  AlignedDoubles values_;
+  AlignedDoubles derived_;
+  std::vector<int> codes_;
   std::vector<double> zeros_;
   std::vector<const double*> coefficients_;
 };

@@ -19,17 +19,28 @@ NBAYES_INLINE Vec load(const double* from) {
   return v;
 }
 
-// For the end of an array that has no padding.
+// For the last few values of an array that has no padding.
 NBAYES_INLINE Vec load_up_to(const double* from, Index count, double filler) {
-  if (count >= kLanes) return load(from);
   Vec v = splat(filler);
-  for (Index lane = 0; lane < count; ++lane) v[lane] = from[lane];
+  NBAYES_EACH_LANE(lane) {
+    if (lane < count) v[lane] = from[lane];
+  }
   return v;
 }
 
 NBAYES_INLINE void store(double* to, Vec v) { std::memcpy(to, &v, sizeof v); }
 
 NBAYES_INLINE void add_to(double* to, Vec v) { store(to, load(to) + v); }
+
+constexpr Index kDoublesPerLine = 8;
+
+// The address may lie past the array, so it is not formed as a pointer sum.
+NBAYES_INLINE void prefetch(const double* array, Index offset) {
+  const auto address = reinterpret_cast<std::uintptr_t>(array);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(
+      reinterpret_cast<void*>(address + offset * sizeof(double)));
+}
 
 NBAYES_INLINE Vec keep(Mask mask, Vec v) {
   return reinterpret_cast<Vec>(mask & reinterpret_cast<Mask>(v));
@@ -81,20 +92,30 @@ NBAYES_INLINE Vec exp_nonpositive(Vec x) {
   return keep(in_range, series * reinterpret_cast<Vec>(exponent));
 }
 
-NBAYES_TARGET int clean(const double* x, Index count, double limit,
-                        double* out) {
-  const Vec upper = splat(limit);
-  const Vec lower = splat(-limit);
+struct Cleaner {
+  Vec limit;
   Vec least{};
   Vec most{};
-  for (Index i = 0; i < count; i += kLanes) {
-    const Vec v = load_up_to(x + i, count - i, kNaN);
+
+  NBAYES_INLINE Vec clean(Vec v) {
     least = at_most(least, v);
     most = at_least(most, v);
-    // v - v is 0, or NaN for an infinity.
-    const Vec blank = v - v;  // NOLINT(misc-redundant-expression)
-    store(out + i, at_least(at_most(v, upper), lower) + blank);
+    // 0 * v is 0, or NaN for an infinity.
+    return at_least(at_most(v, limit), -limit) + 0 * v;
   }
+};
+
+NBAYES_TARGET int clean(const double* x, Index count, double limit,
+                        double* out) {
+  Cleaner cleaner{splat(limit)};
+  Index i = 0;
+#pragma GCC unroll 2
+  for (; i + kLanes <= count; i += kLanes) {
+    store(out + i, cleaner.clean(load(x + i)));
+  }
+  store(out + i, cleaner.clean(load_up_to(x + i, count - i, kNaN)));
+  const Vec least = cleaner.least;
+  const Vec most = cleaner.most;
   int found = 0;
   NBAYES_EACH_LANE(lane) {
     if (least[lane] < 0) found |= kFoundNegative;
@@ -105,19 +126,32 @@ NBAYES_TARGET int clean(const double* x, Index count, double limit,
   return found;
 }
 
+// Takes a few vectors of rows through all the classes, so that they and their
+// masks stay in registers.
 NBAYES_TARGET void add_quadratic(const double* x, const double* mean,
                                  const double* scale, const double* peak,
-                                 ScoreTile scores) {
-  for (Index k = 0; k < scores.classes; ++k) {
-    const Vec class_mean = splat(mean[k]);
-    const Vec class_scale = splat(scale[k]);
-    const Vec class_peak = splat(peak[k]);
-    double* sum = scores.of_class(k);
+                                 ScoreTile scores, const double* next) {
+  constexpr Index kVectors = 4;
+  static_assert(kRowPadding % (kVectors * kLanes) == 0);
+  for (Index i = 0; i < scores.rows; i += kVectors * kLanes) {
+    Vec values[kVectors];
+    Mask present[kVectors];
 #pragma GCC unroll 4
-    for (Index i = 0; i < scores.rows; i += kLanes) {
-      const Vec z = (load(x + i) - class_mean) * class_scale;
-      const Vec term = class_peak - z * z;
-      add_to(sum + i, keep(is_number(z), term));
+    for (Index v = 0; v < kVectors; ++v) {
+      values[v] = load(x + i + v * kLanes);
+      present[v] = is_number(values[v]);
+      if (v * kLanes % kDoublesPerLine == 0) prefetch(next, i + v * kLanes);
+    }
+    for (Index k = 0; k < scores.classes; ++k) {
+      const Vec class_mean = splat(mean[k]);
+      const Vec class_scale = splat(scale[k]);
+      const Vec class_peak = splat(peak[k]);
+      double* sum = scores.of_class(k) + i;
+#pragma GCC unroll 4
+      for (Index v = 0; v < kVectors; ++v) {
+        const Vec z = (values[v] - class_mean) * class_scale;
+        add_to(sum + v * kLanes, keep(present[v], class_peak - z * z));
+      }
     }
   }
 }
@@ -161,17 +195,43 @@ NBAYES_TARGET void add_pieces(const double* const* piece, const double* t,
   }
 }
 
+// Adds kVectors vectors of classes, from class `first` on. With their number
+// known to the compiler, an entry costs no loop.
+template <Index kVectors>
+NBAYES_TARGET void add_entry_vectors(const SparseEntry* entries, Index count,
+                                     Index first, Index vectors) {
+  if constexpr (kVectors > 1) {
+    if (vectors < kVectors) {
+      add_entry_vectors<kVectors - 1>(entries, count, first, vectors);
+      return;
+    }
+  }
+  for (Index e = 0; e < count; ++e) {
+    const double* soon = entries[e + kEntriesAhead].scores;
+#pragma GCC unroll 10
+    for (Index k = 0; k < kVectors * kLanes; k += kDoublesPerLine) {
+      prefetch(soon, first + k);
+    }
+    double* scores = entries[e].scores + first;
+    const double* coefficients = entries[e].coefficients + first;
+    const Vec value = splat(entries[e].value);
+#pragma GCC unroll 10
+    for (Index k = 0; k < kVectors * kLanes; k += kLanes) {
+      add_to(scores + k, value * load(coefficients + k));
+    }
+  }
+}
+
 NBAYES_TARGET void add_entries(const SparseEntry* entries, Index count,
                                Index classes) {
+  constexpr Index kMostVectors = 10;
   const Index whole = classes - classes % kLanes;
-  for (Index e = 0; e < count; ++e) {
-    const SparseEntry entry = entries[e];
-    const Vec value = splat(entry.value);
-    for (Index k = 0; k < whole; k += kLanes) {
-      add_to(entry.scores + k, value * load(entry.coefficients + k));
-    }
-    for (Index k = whole; k < classes; ++k) {
-      entry.scores[k] += entry.value * entry.coefficients[k];
+  for (Index k = 0; k < whole; k += kMostVectors * kLanes) {
+    add_entry_vectors<kMostVectors>(entries, count, k, (whole - k) / kLanes);
+  }
+  for (Index k = whole; k < classes; ++k) {
+    for (Index e = 0; e < count; ++e) {
+      entries[e].scores[k] += entries[e].value * entries[e].coefficients[k];
     }
   }
 }
@@ -219,10 +279,18 @@ struct ShiftedSums {
   }
 };
 
+NBAYES_INLINE Vec gather(const double* x, const int* order) {
+  Vec v{};
+  NBAYES_EACH_LANE(lane) v[lane] = x[order[lane]];
+  return v;
+}
+
 // Sums are taken about a value of the data, so an offset of 1e9 costs no
 // digits and a constant column gives exactly zero.
-NBAYES_TARGET Moments moments(const double* x, const int* order,
-                              const double* weight, Index count) {
+template <bool kWeighted>
+NBAYES_INLINE Moments shifted_moments(const double* x, const int* order,
+                                      const double* weight, Index count,
+                                      const double* next) {
   Index i = 0;
   while (i < count && std::isnan(x[order[i]])) ++i;
   if (i == count) return {};
@@ -230,34 +298,55 @@ NBAYES_TARGET Moments moments(const double* x, const int* order,
   if (std::isinf(shift)) return {1, shift, 0};
   ShiftedSums sums;
   const Vec ones = splat(1);
-  for (; i + kLanes <= count; i += kLanes) {
-    Vec v{};
-    NBAYES_EACH_LANE(lane) v[lane] = x[order[i + lane]];
-    sums.add(v - shift, weight == nullptr ? ones : load(weight + i));
+  for (; i + kDoublesPerLine <= count; i += kDoublesPerLine) {
+    prefetch(next, i);
+#pragma GCC unroll 4
+    for (Index at = i; at < i + kDoublesPerLine; at += kLanes) {
+      sums.add(gather(x, order + at) - shift,
+               kWeighted ? load(weight + at) : ones);
+    }
   }
-  Vec rest = splat(kNaN);
-  NBAYES_EACH_LANE(lane) {
-    if (i + lane < count) rest[lane] = x[order[i + lane]];
+  double total = sum_lanes(sums.weight);
+  double sum = sum_lanes(sums.sum);
+  double squares = sum_lanes(sums.squares);
+  prefetch(next, i);
+  for (; i < count; ++i) {
+    const double deviation = x[order[i]] - shift;
+    if (std::isnan(deviation)) continue;
+    const double row_weight = kWeighted ? weight[i] : 1;
+    total += row_weight;
+    sum += row_weight * deviation;
+    squares += row_weight * deviation * deviation;
   }
-  sums.add(rest - shift,
-           weight == nullptr ? ones : load_up_to(weight + i, count - i, 0));
-  const double total = sum_lanes(sums.weight);
-  const double sum = sum_lanes(sums.sum);
-  const double squares = sum_lanes(sums.squares) - sum * (sum / total);
+  squares -= sum * (sum / total);
   return {total, shift + sum / total, squares < 0 ? 0 : squares};
+}
+
+NBAYES_TARGET Moments moments(const double* x, const int* order,
+                              const double* weight, Index count,
+                              const double* next) {
+  return weight == nullptr
+             ? shifted_moments<false>(x, order, weight, count, next)
+             : shifted_moments<true>(x, order, weight, count, next);
+}
+
+// Factored, so that the nearest point's exponent is exactly 0 far out.
+NBAYES_INLINE Vec relative_kernel(Vec distance, double nearest, double scale) {
+  return exp_nonpositive(((nearest - distance) * scale) *
+                         ((nearest + distance) * scale));
 }
 
 NBAYES_TARGET double gaussian_sum(const double* at, const double* weight,
                                   Index count, double x, double nearest,
                                   double scale) {
   Vec sum{};
-  for (Index i = 0; i < count; i += kLanes) {
-    const Vec distance = x - load_up_to(at + i, count - i, at[0]);
-    // Factored, so that the nearest point's exponent is exactly 0 far out.
-    const Vec exponent =
-        ((nearest - distance) * scale) * ((nearest + distance) * scale);
-    sum += load_up_to(weight + i, count - i, 0) * exp_nonpositive(exponent);
+  Index i = 0;
+  for (; i + kLanes <= count; i += kLanes) {
+    sum += load(weight + i) * relative_kernel(x - load(at + i), nearest, scale);
   }
+  const Vec rest = load_up_to(at + i, count - i, at[0]);
+  sum += load_up_to(weight + i, count - i, 0) *
+         relative_kernel(x - rest, nearest, scale);
   return sum_lanes(sum);
 }
 

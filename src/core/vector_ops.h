@@ -3,12 +3,35 @@
 #ifndef NBAYES_CORE_VECTOR_OPS_H_
 #define NBAYES_CORE_VECTOR_OPS_H_
 
+#include <new>
+#include <vector>
+
 #include "table.h"
 
 namespace nbayes {
 
 // Loops over a tile run on to a multiple of this, so its buffers are padded.
-inline constexpr Index kMaxLanes = 4;
+inline constexpr Index kRowPadding = 32;
+
+// Starts a buffer on a cache line, so that no vector straddles two.
+template <typename T>
+struct LineAllocator {
+  using value_type = T;
+  static constexpr std::align_val_t kLine{64};
+  LineAllocator() = default;
+  template <typename U>
+  explicit LineAllocator(const LineAllocator<U>& /*other*/) {}
+  T* allocate(std::size_t count) {
+    return static_cast<T*>(::operator new(count * sizeof(T), kLine));
+  }
+  void deallocate(T* data, std::size_t /*count*/) {
+    ::operator delete(data, kLine);
+  }
+  bool operator==(const LineAllocator& /*other*/) const { return true; }
+  bool operator!=(const LineAllocator& /*other*/) const { return false; }
+};
+
+using AlignedDoubles = std::vector<double, LineAllocator<double>>;
 
 // Scores of a run of rows: class k of row i is at data[k * stride + i].
 struct ScoreTile {
@@ -42,6 +65,9 @@ struct SparseEntry {
   double value;
 };
 
+// add_entries() looks this far past its last entry, to prefetch.
+inline constexpr Index kEntriesAhead = 12;
+
 // What clean() found, as bits.
 inline constexpr int kFoundInfinite = 1;
 inline constexpr int kFoundNegative = 2;
@@ -54,10 +80,10 @@ struct VectorOps {
 
   // The add_* functions take one value per row, and add nothing where it is
   // NaN. Coefficients have one entry per class.
-  // peak - ((x - mean) * scale)^2
+  // peak - ((x - mean) * scale)^2, while the tile at `next` is prefetched.
   void (*add_quadratic)(const double* x, const double* mean,
                         const double* scale, const double* peak,
-                        ScoreTile scores);
+                        ScoreTile scores, const double* next);
   // x * slope
   void (*add_scaled)(const double* x, const double* slope, ScoreTile scores);
   // row[k], given each row's own coefficients.
@@ -72,9 +98,9 @@ struct VectorOps {
   bool (*softmax)(ScoreTile scores, bool take_log);
 
   // The moments of x[order[i]], skipping NaN. `weight` follows `order`, and
-  // may be null.
+  // may be null. `count` values from `next` on are prefetched along the way.
   Moments (*moments)(const double* x, const int* order, const double* weight,
-                     Index count);
+                     Index count, const double* next);
 
   // The sum of weight * exp(-(d^2 - nearest^2) * scale^2), with d = x - at.
   double (*gaussian_sum)(const double* at, const double* weight, Index count,
