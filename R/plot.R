@@ -60,15 +60,6 @@ plot.nbayes <- function(x, which = NULL, ask = FALSE, legend = TRUE,
   invisible(x)
 }
 
-# Okabe and Ito's palette, with the colours that read best on white first.
-class_colours <- function(count) {
-  if (count > 8L) {
-    return(grDevices::hcl.colors(count, "viridis"))
-  }
-  palette <- grDevices::palette.colors(palette = "Okabe-Ito")
-  unname(palette[c(6L, 2L, 4L, 7L, 8L, 3L, 1L, 5L)][seq_len(count)])
-}
-
 feature_curves <- function(model, which) {
   features <- pick_features(model, which)
   terms <- model$groups$multinomial %||% model$groups$complement

@@ -1,0 +1,98 @@
+#' @rdname nb_importance
+#' @export
+print.nb_importance <- function(x, n = 16L, ...) {
+  n <- check_count(n, "n")
+  if (!is_ranking(x)) {
+    return(NextMethod())
+  }
+  shown <- x[leading_features(x, n), , drop = FALSE]
+  table <- data.frame(
+    feature = label_text(shown$feature, 40L),
+    importance = format_digits(shown$importance)
+  )
+  if (!all(is.na(shown$class))) {
+    table$class <- replace(label_text(shown$class, 20L), is.na(shown$class), "")
+  }
+  cat("Importance of each feature on its own, in bits\n")
+  print_columns(table, left = c("feature", "class"), ...)
+  if (nrow(x) > nrow(shown)) {
+    cat("... and ", format_count(nrow(x) - nrow(shown)), " more\n", sep = "")
+  }
+  invisible(x)
+}
+
+#' @rdname nb_importance
+#' @export
+plot.nb_importance <- function(x, n = 20L, ...) {
+  if (!is_ranking(x)) {
+    abort(
+      "`x` must keep the columns of nb_importance()'s result, and at least ",
+      "one row."
+    )
+  }
+  shown <- x[leading_features(x, check_count(n, "n")), , drop = FALSE]
+  given <- list(...)
+  by_class <- !all(is.na(shown$class))
+  colours <- given$col %||% class_colours(nlevels(x$class))
+  colours <- rep_len(colours, nlevels(x$class))
+  fill <- if (by_class) colours[shown$class] else given$col %||% colours[1L]
+  marked <- sort(unique(shown$class))
+  key <- if (by_class) new_key(marked)
+  style <- list(
+    xlim = c(0, max(shown$importance, 1e-9)), xlab = "Importance (bits)",
+    main = if (by_class) "Features and the class each marks" else "Features"
+  )
+  if (nrow(shown) < nrow(x)) {
+    style$xlab <- paste0(
+      style$xlab, ", for ", nrow(shown), " of ", format_count(nrow(x))
+    )
+  }
+  restore <- start_rows(label_text(shown$feature), style, given, key)
+  on.exit(graphics::par(restore))
+  at <- seq_len(nrow(shown))
+  graphics::rect(
+    0, at - 0.36, shown$importance, at + 0.36,
+    col = replace(fill, is.na(fill), "grey60"), border = NA
+  )
+  draw_key(key, list(fill = colours[marked], border = NA))
+  invisible(x)
+}
+
+# Subsetting keeps the class, whatever it does to the columns.
+is_ranking <- function(x) {
+  identical(names(x), c("feature", "importance", "class")) && nrow(x) > 0L &&
+    is.factor(x$class) && !anyNA(x$importance)
+}
+
+# The first `n` rows. The terms of text are dealt out class by class instead, as
+# a rare class would otherwise take every place.
+leading_features <- function(x, n) {
+  class <- as.integer(x$class)
+  if (nrow(x) <= n || anyNA(class[x$importance > 0])) {
+    return(seq_len(min(n, nrow(x))))
+  }
+  rank <- rep(NA_integer_, nrow(x))
+  rank[order(class, na.last = NA)] <- sequence(tabulate(class))
+  chosen <- utils::head(order(rank), n)
+  chosen[order(class[chosen], chosen)]
+}
+
+# Numbers with a common number of decimals, and 3 digits for the largest.
+format_digits <- function(x, flag = "") {
+  largest <- max(abs(x[is.finite(x)]), 0)
+  if (largest >= 1e6 || (largest > 0 && largest < 1e-5)) {
+    return(formatC(x, digits = 3L, format = "g", flag = flag))
+  }
+  decimals <- if (largest > 0) max(2 - floor(log10(largest)), 2) else 0
+  formatC(x, digits = decimals, format = "f", flag = flag)
+}
+
+# Prints columns of text, with those named in `left` aligned to the left.
+print_columns <- function(table, left, ...) {
+  for (name in intersect(left, names(table))) {
+    padded <- format(c(name, table[[name]]))
+    table[[name]] <- padded[-1L]
+    names(table)[names(table) == name] <- padded[1L]
+  }
+  print(table, row.names = FALSE, ...)
+}

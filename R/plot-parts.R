@@ -1,0 +1,111 @@
+# Drawing that the plots share.
+
+# Okabe and Ito's palette, with the colours that read best on white first.
+class_colours <- function(count) {
+  if (count > 8L) {
+    # The last tenth of viridis is too pale for a line on white.
+    return(grDevices::hcl.colors(ceiling(count / 0.9), "viridis")[1:count])
+  }
+  palette <- grDevices::palette.colors(palette = "Okabe-Ito")
+  unname(palette[c(6L, 2L, 4L, 7L, 8L, 3L, 1L, 5L)][seq_len(count)])
+}
+
+# Names as short, visible text.
+label_text <- function(labels, width = 28L) {
+  labels <- as.character(labels)
+  shorten_label(replace(labels, labels %in% "", "\"\""), width)
+}
+
+text_inches <- function(text, cex = 1) {
+  max(graphics::strwidth(text, "inches", cex = cex), 0)
+}
+
+line_inches <- function() graphics::par("cin")[2L] * graphics::par("cex")
+
+# Calls a graphics function, with the user's arguments over the defaults.
+draw_with <- function(draw, defaults, given = list()) {
+  do.call(draw, utils::modifyList(defaults, given), quote = TRUE)
+}
+
+# The size at which `labels` fit one to a row, in under half the width.
+row_label_size <- function(labels, height = graphics::par("pin")[2L]) {
+  min(
+    0.9, 1.25 * height / length(labels) / line_inches(),
+    0.42 * graphics::par("fin")[1L] / text_inches(labels)
+  )
+}
+
+# Widens the left margin for `labels`, and gives the parameters to restore.
+fit_left_margin <- function(labels, cex) {
+  margins <- graphics::par("mar")
+  margins[2L] <- text_inches(labels, cex) / line_inches() + 1.5
+  graphics::par(mar = margins)
+}
+
+# An empty plot with a row per label, the first at the top, where row i is at
+# y = i. `key` is a legend to leave room for. Gives the parameters to restore.
+start_rows <- function(labels, style, given, key = NULL) {
+  cex <- row_label_size(labels, graphics::par("pin")[2L] * (1 - key_share(key)))
+  restore <- fit_left_margin(labels, cex)
+  rows <- length(labels)
+  top <- 0.4 - rows * (1 / (1 - key_share(key)) - 1)
+  frame <- list(
+    x = NA, type = "n", ylim = c(rows + 0.6, top), yaxs = "i", yaxt = "n",
+    ylab = "", bty = "n", cex.main = title_size(given$main %||% style$main)
+  )
+  draw_with(graphics::plot.default, c(frame, style), given)
+  ticks <- graphics::axTicks(1L)
+  graphics::segments(ticks, 0.4, ticks, rows + 0.6, col = "grey90")
+  graphics::mtext(
+    labels, 2L, 0.5,
+    at = seq_len(rows), las = 1L, cex = cex * graphics::par("cex")
+  )
+  restore
+}
+
+# A title is centred over the plot, so the right margin limits its width.
+title_size <- function(title) {
+  room <- graphics::par("pin")[1L] + 2 * min(graphics::par("mai")[c(2L, 4L)])
+  min(1.1, 0.85 * room / text_inches(title))
+}
+
+# A legend of classes. Along the top or bottom it is as wide as the plot.
+new_key <- function(classes, position = "top", cex = 0.9, box = FALSE) {
+  list(
+    labels = label_text(classes, 20L), position = position, cex = cex,
+    box = box
+  )
+}
+
+key_layout <- function(key) {
+  size <- graphics::par("pin")
+  count <- length(key$labels)
+  across <- key$position %in% c("top", "bottom")
+  # The text shrinks until the legend fits.
+  for (cex in key$cex * 0.9^(0:8)) {
+    entry <- text_inches(key$labels, cex) + 3 * cex * line_inches()
+    columns <- if (across) max(min(size[1L] %/% entry, count), 1) else 1
+    rows <- ceiling(count / columns)
+    share <- (rows + 0.7) * cex * line_inches() / size[2L]
+    if (share <= if (across) 0.3 else 1) break
+  }
+  list(cex = cex, columns = ceiling(count / rows), share = share)
+}
+
+# The part of the plot's height to keep free for the legend.
+key_share <- function(key) {
+  if (identical(key$position, "top")) min(key_layout(key)$share, 0.5) else 0
+}
+
+# `marks` are legend()'s arguments for the lines, points or boxes.
+draw_key <- function(key, marks) {
+  if (is.null(key)) {
+    return(invisible())
+  }
+  layout <- key_layout(key)
+  draw_with(graphics::legend, marks, list(
+    x = key$position, legend = key$labels, ncol = layout$columns,
+    cex = layout$cex, bty = if (key$box) "o" else "n", x.intersp = 0.6,
+    text.width = 1.1 * max(graphics::strwidth(key$labels, cex = layout$cex))
+  ))
+}
