@@ -11,6 +11,58 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// core_knot_counts
+SEXP core_knot_counts(SEXP source, SEXP labels, SEXP knots, SEXP size, SEXP engine);
+RcppExport SEXP _nbayes_core_knot_counts(SEXP sourceSEXP, SEXP labelsSEXP, SEXP knotsSEXP, SEXP sizeSEXP, SEXP engineSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type knots(knotsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type size(sizeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_knot_counts(source, labels, knots, size, engine));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_weighted_log_loss
+SEXP core_weighted_log_loss(SEXP terms, SEXP weights, SEXP offset, SEXP labels, SEXP engine);
+RcppExport SEXP _nbayes_core_weighted_log_loss(SEXP termsSEXP, SEXP weightsSEXP, SEXP offsetSEXP, SEXP labelsSEXP, SEXP engineSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type terms(termsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type offset(offsetSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_weighted_log_loss(terms, weights, offset, labels, engine));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_deal_folds
+SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
+RcppExport SEXP _nbayes_core_deal_folds(SEXP class_codesSEXP, SEXP classesSEXP, SEXP foldsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type class_codes(class_codesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type classes(classesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_deal_folds(class_codes, classes, folds, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_losses
+SEXP core_losses(SEXP prob, SEXP labels);
+RcppExport SEXP _nbayes_core_losses(SEXP probSEXP, SEXP labelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_losses(prob, labels));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_column_kinds
 SEXP core_column_kinds(SEXP columns, SEXP rows);
 RcppExport SEXP _nbayes_core_column_kinds(SEXP columnsSEXP, SEXP rowsSEXP) {
@@ -160,6 +212,10 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_nbayes_core_knot_counts", (DL_FUNC) &_nbayes_core_knot_counts, 5},
+    {"_nbayes_core_weighted_log_loss", (DL_FUNC) &_nbayes_core_weighted_log_loss, 5},
+    {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 4},
+    {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},
     {"_nbayes_core_column_kinds", (DL_FUNC) &_nbayes_core_column_kinds, 2},
     {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
