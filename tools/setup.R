@@ -45,8 +45,9 @@ install_lacking <- function(versions) {
   if ("@CRAN@" %in% getOption("repos", "@CRAN@")) {
     utils::chooseCRANmirror(ind = 1, local.only = TRUE)
   }
-  # testthat needs fs, which otherwise asks for the system's libuv headers.
-  Sys.setenv(USE_BUNDLED_LIBUV = "1")
+  # testthat needs fs, which needs the system's libuv headers unless it is told
+  # to build its own copy, with CMake.
+  if (nzchar(Sys.which("cmake"))) Sys.setenv(USE_BUNDLED_LIBUV = "1")
   utils::install.packages(packages)
   failed <- lacking(versions)
   if (length(failed) > 0) {

@@ -1,0 +1,21 @@
+# Builds src/core/ and its tests without R. Run from the top of the repository,
+# with OUT (a folder), CXX and FLAGS.
+
+EIGEN := $(shell Rscript -e 'cat(system.file("include", package = "RcppEigen"))')
+COMPILE = $(CXX) -std=c++17 -pthread $(FLAGS) \
+  -Wall -Wextra -Wpedantic -Wshadow -Werror
+
+HEADERS := $(wildcard src/core/*.h .ci/core/*.h)
+CORE := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard src/core/*.cpp))
+TESTS := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard .ci/core/*.cpp))
+
+.PHONY: objects tests
+objects: $(CORE)
+tests: $(OUT)/tests
+
+$(OUT)/tests: $(CORE) $(TESTS)
+	$(COMPILE) $^ -o $@
+
+$(OUT)/%.o: %.cpp $(HEADERS)
+	mkdir -p $(@D)
+	$(COMPILE) -iquote src -isystem $(EIGEN) -c $< -o $@
