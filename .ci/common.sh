@@ -8,8 +8,8 @@ export MAKEFLAGS=${MAKEFLAGS:--j$(nproc)}
 # What the stages build. A stage that is run alone builds what it lacks;
 # `rm -r .ci/work` makes it start again from the sources.
 work=$PWD/.ci/work
-export NBAYES_SYSTEM_LIBRARY=$work/system-library
-mkdir -p "$NBAYES_SYSTEM_LIBRARY"
+system_library=$work/system-library
+mkdir -p "$system_library"
 
 fail() {
   echo "FAILED: $*" >&2
@@ -38,13 +38,13 @@ offline() {
 }
 
 use_current_r() {
-  export PATH=$NBAYES_ENV/bin:$PATH JAVA_HOME=$NBAYES_ENV/lib/jvm
+  export PATH=$NBAYES_ENV/bin:$PATH
   unset R_LIBS
 }
 
 # Installs nbayes for the system R. The objects in src/ are used again.
 use_system_build() {
-  export R_LIBS=$NBAYES_SYSTEM_LIBRARY
+  export R_LIBS=$system_library
   R CMD INSTALL . >"$work/install.log" 2>&1 || {
     cat "$work/install.log"
     fail "nbayes does not install"
