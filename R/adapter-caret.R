@@ -1,0 +1,111 @@
+#' Naive Bayes for caret
+#'
+#' Gives the `method` of [caret::train()], with class probabilities, case
+#' weights and [caret::varImp()].
+#'
+#' Give `train()` the features as `x` and the classes as `y`. With a formula,
+#' caret turns each factor into 0/1 numbers before the model sees it, and stops
+#' at a missing value. `x` may be a sparse matrix.
+#'
+#' `train()` passes its other arguments, such as `likelihood`, `prior` and
+#' `kernel`, on to [naive_bayes()]. `keep_data` is `FALSE` by default. `weights`
+#' count rows, so scale relative weights to a mean of 1. `varImp()` gives
+#' [nb_importance()].
+#'
+#' @section Tuning parameters:
+#' | Parameter | Default grid | Tuned when `x` has |
+#' |---|---|---|
+#' | `laplace` | `tuneLength` values from 0.1 to 10 | factors, text or logicals, or is sparse |
+#' | `usekernel` | `FALSE` and `TRUE` | numbers, and is not sparse |
+#' | `adjust` | `tuneLength` values from 0.5 to 2 | the same, for `usekernel = TRUE` |
+#'
+#' A parameter that is not tuned stays at 1, or at `FALSE`. Random search draws
+#' from the same ranges. A `tuneGrid` needs all three columns, as for caret's
+#' own `method = "naive_bayes"`.
+#'
+#' @param calibrate A flag: whether to fit [calibrated_naive_bayes()].
+#' @return A list that describes the model to caret. The `$finalModel` of the
+#'   result of `train()` is a model of class `nbayes`.
+#' @seealso [nbayes-parsnip], [nbayes-mlr3] and
+#'   `vignette("frameworks", "nbayes")`.
+#' @examplesIf requireNamespace("caret", quietly = TRUE)
+#' set.seed(1)
+#' tuned <- caret::train(
+#'   iris[1:4], iris$Species,
+#'   method = nb_caret(), tuneLength = 2,
+#'   trControl = caret::trainControl("cv", 3)
+#' )
+#' tuned
+#' predict(tuned, iris[c(1, 71), ], type = "prob")
+#' caret::varImp(tuned)
+#' @export
+nb_caret <- function(calibrate = FALSE) {
+  calibrate <- check_flag(calibrate, "calibrate")
+  list(
+    label = paste0(if (calibrate) "Calibrated ", "Naive Bayes"),
+    library = "nbayes",
+    type = "Classification",
+    tags = c(
+      "Bayesian Model", "Accepts Case Weights", "Handle Missing Predictor Data"
+    ),
+    parameters = data.frame(
+      parameter = c("laplace", "usekernel", "adjust"),
+      class = c("numeric", "logical", "numeric"),
+      label = c("Laplace Correction", "Kernel Densities", "Bandwidth Factor")
+    ),
+    grid = caret_grid,
+    fit = function(x, y, wts, param, lev, last, classProbs, ...) {
+      arguments <- caret_arguments(param, list(...), calibrate)
+      fit_for_host(list(x = x, y = y), wts, arguments)
+    },
+    predict = function(modelFit, newdata, submodels = NULL) {
+      predict(modelFit, newdata)
+    },
+    prob = function(modelFit, newdata, submodels = NULL) {
+      probability_frame(predict(modelFit, newdata, type = "prob"))
+    },
+    varImp = function(object, ...) {
+      importance <- named_importance(object)
+      data.frame(Overall = unname(importance), row.names = names(importance))
+    },
+    predictors = function(x, ...) x$inputs$names,
+    levels = function(x) x$classes,
+    # The simplest model first, which here is the smoothest.
+    sort = function(x) x[order(x$usekernel, -x$adjust, -x$laplace), ]
+  )
+}
+
+caret_arguments <- function(param, given, calibrate) {
+  twice <- intersect(names(given), names(param))
+  if (length(twice) > 0L) {
+    abort("caret tunes ", quote_names(twice), ". Set it in `tuneGrid`.")
+  }
+  given$calibrate <- given[["calibrate"]] %||% calibrate
+  c(as.list(param), given)
+}
+
+# A parameter that cannot change the model of `x` is held still.
+caret_grid <- function(x, y, len = 3L, search = "grid") {
+  table <- as_feature_table(x, "x")
+  continuous <- !isS4(table$data) &
+    plain_kinds(table) <= column_kinds[["integer"]]
+  steps <- function() {
+    if (search != "grid") {
+      return(stats::runif(len, -1, 1))
+    }
+    if (len > 1L) seq(-1, 1, length.out = len) else 0
+  }
+  laplace <- if (all(continuous)) 1 else 10^steps()
+  adjust <- if (any(continuous) && len > 1L) 2^steps() else numeric()
+  if (search == "grid") {
+    grid <- expand.grid(laplace = laplace, adjust = c(NA, adjust))
+  } else {
+    # The first draw has no kernels. Without other draws, nothing would vary.
+    grid <- data.frame(laplace, adjust = c(NA, adjust[-1L]))
+  }
+  usekernel <- !is.na(grid$adjust)
+  data.frame(
+    laplace = grid$laplace, usekernel,
+    adjust = ifelse(usekernel, grid$adjust, 1)
+  )
+}

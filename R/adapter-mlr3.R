@@ -1,0 +1,122 @@
+#' Naive Bayes for mlr3
+#'
+#' Loading nbayes adds the learner `"classif.nbayes"` to `mlr3::mlr_learners`.
+#'
+#' It takes two or more classes, every feature type of mlr3, missing values, new
+#' levels and weights. Weights count rows, so scale relative weights to a mean
+#' of 1. It predicts `"response"` and `"prob"`. `$importance()` gives
+#' [nb_importance()] as a named vector, and `$model` is the model of class
+#' `nbayes`, without the training rows.
+#'
+#' @section Parameters:
+#' | Parameter | Type | Default | Described in |
+#' |---|---|---|---|
+#' | `laplace` | number, 0 or more | `NULL` | [naive_bayes()] |
+#' | `usekernel`, `usepoisson` | flag | `FALSE` | [naive_bayes()] |
+#' | `adjust` | number above 0 | 1 | [naive_bayes()] |
+#' | `bw` | number or string | `"nrd0"` | [naive_bayes()] |
+#' | `kernel` | string | `"gaussian"` | [naive_bayes()] |
+#' | `likelihood` | character vector | `NULL` | [naive_bayes()] |
+#' | `prior` | numeric vector, best named by class | `NULL` | [naive_bayes()] |
+#' | `calibrate` | flag | `FALSE` | [calibrated_naive_bayes()] |
+#' | `threshold` | number, 0 or more | 0.001 | [predict.nbayes()] |
+#' | `eps` | number, 0 or more | 0 | [predict.nbayes()] |
+#'
+#' @seealso [nb_caret()], [nbayes-parsnip] and
+#'   `vignette("frameworks", "nbayes")`.
+#' @examplesIf requireNamespace("mlr3", quietly = TRUE)
+#' learner <- mlr3::lrn("classif.nbayes", laplace = 1, predict_type = "prob")
+#' task <- mlr3::tsk("penguins")
+#' learner$train(task)
+#' learner$predict(task)
+#' learner$importance()
+#' @name nbayes-mlr3
+#' @aliases mlr_learners_classif.nbayes
+NULL
+
+mlr3_key <- "classif.nbayes"
+
+register_mlr3 <- function(...) mlr3::mlr_learners$add(mlr3_key, mlr3_learner())
+
+unregister_mlr3 <- function() {
+  if (mlr3::mlr_learners$has(mlr3_key)) mlr3::mlr_learners$remove(mlr3_key)
+}
+
+# The class is made on demand, because its parent lives in mlr3.
+mlr3_learner <- function() {
+  # R6 binds these in each method.
+  self <- private <- super <- NULL
+  R6::R6Class(
+    "LearnerClassifNbayes",
+    inherit = mlr3::LearnerClassif,
+    parent_env = topenv(),
+    public = list(
+      initialize = function() {
+        super$initialize(
+          id = mlr3_key, label = "Naive Bayes", packages = "nbayes",
+          man = "nbayes::mlr_learners_classif.nbayes",
+          param_set = mlr3_parameters(), properties = mlr3_properties(),
+          predict_types = c("response", "prob"),
+          feature_types = c(
+            "logical", "integer", "numeric", "character", "factor", "ordered",
+            "POSIXct", "Date"
+          )
+        )
+      },
+      importance = function() {
+        if (is.null(self$model)) {
+          abort("The learner has no model yet. Call `$train()` first.")
+        }
+        named_importance(self$model)
+      }
+    ),
+    private = list(
+      .train = function(task) {
+        fit_for_host(
+          list(x = task$data(cols = task$feature_names), y = task$truth()),
+          private$.get_weights(task), self$param_set$get_values(tags = "train")
+        )
+      },
+      .predict = function(task) {
+        newdata <- task$data(cols = task$feature_names)
+        type <- c(response = "class", prob = "prob")[[self$predict_type]]
+        score <- function(...) predict(self$model, newdata, type, ...)
+        scored <- do.call(score, self$param_set$get_values(tags = "predict"))
+        stats::setNames(list(scored), self$predict_type)
+      }
+    )
+  )
+}
+
+# mlr3 refuses a property that it does not know, and "new_levels" is recent.
+mlr3_properties <- function() {
+  intersect(
+    c(
+      "twoclass", "multiclass", "missings", "new_levels", "weights",
+      "importance"
+    ),
+    mlr3::mlr_reflections$learner_properties$classif
+  )
+}
+
+mlr3_parameters <- function() {
+  paradox::ps(
+    laplace = paradox::p_dbl(
+      0,
+      special_vals = list(NULL), default = NULL, tags = "train"
+    ),
+    usekernel = paradox::p_lgl(default = FALSE, tags = "train"),
+    usepoisson = paradox::p_lgl(default = FALSE, tags = "train"),
+    adjust = paradox::p_dbl(0, default = 1, tags = "train"),
+    bw = paradox::p_uty(default = "nrd0", tags = "train"),
+    kernel = paradox::p_fct(kernel_names, default = "gaussian", tags = "train"),
+    likelihood = paradox::p_uty(default = NULL, tags = "train"),
+    prior = paradox::p_uty(default = NULL, tags = "train"),
+    calibrate = paradox::p_lgl(default = FALSE, tags = "train"),
+    threshold = paradox::p_dbl(
+      0,
+      default = default_threshold, tags = "predict"
+    ),
+    eps = paradox::p_dbl(0, default = 0, tags = "predict")
+  )
+}

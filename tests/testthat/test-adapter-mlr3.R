@@ -1,0 +1,143 @@
+local_mlr3 <- function(frame = parent.frame()) {
+  need_package("mlr3", "paradox", "R6")
+  logger <- lgr::get_logger("mlr3")
+  before <- logger$threshold
+  logger$set_threshold("warn")
+  withr::defer(logger$set_threshold(before), frame)
+}
+
+nbayes_learner <- function(...) {
+  mlr3::lrn("classif.nbayes", predict_type = "prob", ...)
+}
+
+host_task <- function(data = host_rows()) {
+  mlr3::as_task_classif(data, target = "y", id = "rows")
+}
+
+expect_learner_equals <- function(learner, model, data = host_rows()) {
+  prob <- learner$predict_newdata(data)$prob
+  expect_same_probabilities(prob[, model$levels], model, data)
+}
+
+test_that("the learner passes mlr3's own checks", {
+  need_package("mlr3", "checkmate", "mlr3misc", "mirai")
+  # mlr3's helpers expect these packages on the search path.
+  outcome <- in_new_process({
+    options(warn = 0L)
+    hosts <- c("testthat", "checkmate", "data.table", "mlr3misc", "mlr3")
+    for (name in c(hosts, "nbayes")) library(name, character.only = TRUE)
+    folder <- system.file("testthat", package = "mlr3")
+    for (file in list.files(folder, "^helper", full.names = TRUE)) source(file)
+    lgr::get_logger("mlr3")$set_threshold("warn")
+    set.seed(1)
+    expect_learner(lrn("classif.nbayes"), tsk("iris"))
+    settings <- list(list(), list(usekernel = TRUE), list(calibrate = TRUE))
+    lapply(settings, function(values) {
+      result <- run_autotest(do.call(lrn, c("classif.nbayes", values)))
+      if (isTRUE(result)) "passed" else result$error
+    })
+  })
+  expect_identical(outcome, list("passed", "passed", "passed"))
+})
+
+test_that("each parameter reaches the model", {
+  local_mlr3()
+  data <- host_rows()
+  data$count <- rep_len(c(0L, 1L, 4L, 2L), 150L)
+  settings <- list(
+    list(), list(laplace = 5), list(usepoisson = TRUE),
+    list(usekernel = TRUE, adjust = 2, bw = "SJ", kernel = "triangular"),
+    list(likelihood = c(strong = "kernel")),
+    list(prior = c(a = 0.7, b = 0.2, c = 0.1))
+  )
+  for (values in settings) {
+    learner <- do.call(nbayes_learner, values)$train(host_task(data))
+    direct <- do.call(naive_bayes, c(list(y ~ ., data), values))
+    expect_learner_equals(learner, direct, data)
+    expect_null(learner$model[["data"]])
+  }
+
+  learner <- nbayes_learner(threshold = 0.2, eps = 0.1)$train(host_task(data))
+  expect_equal(
+    learner$predict_newdata(data)$prob,
+    predict(naive_bayes(y ~ ., data), data, "prob", threshold = 0.2, eps = 0.1)
+  )
+  expect_error(nbayes_learner(laplace = -1), "laplace")
+})
+
+test_that("the positive class may be either level", {
+  local_mlr3()
+  data <- droplevels(host_rows()[host_rows()$y != "a", ])
+  direct <- naive_bayes(y ~ ., data)
+  for (positive in levels(data$y)) {
+    task <- mlr3::as_task_classif(data, target = "y", positive = positive)
+    expect_learner_equals(nbayes_learner()$train(task), direct, data)
+    expect_identical(
+      as.character(mlr3::lrn("classif.nbayes")$train(task)$predict(task)$response),
+      as.character(predict(direct, data))
+    )
+  }
+})
+
+test_that("mlr3's weights equal repeated rows, unless they are ignored", {
+  local_mlr3()
+  data <- host_rows()
+  weights <- host_weights(150L)
+  task <- host_task(cbind(data, weights))
+  task$set_col_roles("weights", "weights_learner")
+  repeated <- naive_bayes(y ~ ., data[rep(1:150, weights), ])
+  expect_learner_equals(nbayes_learner()$train(task), repeated)
+  expect_learner_equals(
+    nbayes_learner(use_weights = "ignore")$train(task), naive_bayes(y ~ ., data)
+  )
+})
+
+test_that("a new level is missing", {
+  local_mlr3()
+  data <- host_rows()
+  learner <- nbayes_learner()$train(host_task())
+  data$group <- factor("new")
+  expect_warning(
+    prob <- learner$predict(host_task(data))$prob, "never seen",
+    class = "nbayes_warning"
+  )
+  without <- naive_bayes(y ~ . - group, data)
+  expect_same_probabilities(prob, without, data)
+})
+
+test_that("mlr3's workers resample as the main process does", {
+  local_mlr3()
+  need_package("future")
+  cluster <- parallel::makePSOCKcluster(2L, master = "127.0.0.1")
+  withr::defer(parallel::stopCluster(cluster))
+  before <- future::plan(future::cluster, workers = cluster)
+  withr::defer(future::plan(before))
+  task <- host_task()
+  halves <- list(1:75, 76:150)
+  plan <- mlr3::rsmp("custom")$instantiate(task, rev(halves), halves)
+  result <- mlr3::resample(task, nbayes_learner(laplace = 1), plan)
+  expect_equal(
+    result$score(mlr3::msr("classif.acc"))$classif.acc,
+    vapply(halves, held_out_accuracy, 0, data = host_rows(), laplace = 1)
+  )
+  expect_true(all(unlist(
+    parallel::clusterCall(cluster, isNamespaceLoaded, "nbayes")
+  )))
+})
+
+test_that("importance() is nb_importance()", {
+  local_mlr3()
+  learner <- nbayes_learner()
+  expect_error(learner$importance(), "train", class = "nbayes_error")
+  ranked <- nb_importance(naive_bayes(y ~ ., host_rows()))
+  expect_equal(
+    learner$train(host_task())$importance(),
+    stats::setNames(ranked$importance, ranked$feature)
+  )
+})
+
+test_that("mlr3 can ask for the calibrated model", {
+  local_mlr3()
+  learner <- nbayes_learner(calibrate = TRUE)$train(host_task())
+  expect_true(is_calibrated(learner$model))
+})
