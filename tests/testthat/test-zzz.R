@@ -63,7 +63,7 @@ test_that("unloading leaves nothing behind, and reloading adds nothing twice", {
     state <- function() {
       c(
         hooks = length(unlist(lapply(events, getHook))),
-        learner = mlr3::mlr_learners$has("classif.nbayes"),
+        learner = "classif.nbayes" %in% mlr3::mlr_learners$keys(),
         library = "nbayes" %in% names(getLoadedDLLs()),
         engines = nrow(parsnip::get_from_env("naive_Bayes_fit"))
       )
