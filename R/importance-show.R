@@ -1,6 +1,6 @@
 #' @rdname nb_importance
 #' @export
-print.nb_importance <- function(x, n = 16L, ...) {
+print.nbayes_importance <- function(x, n = 16L, ...) {
   n <- check_count(n, "n")
   if (!is_ranking(x)) {
     return(NextMethod())
@@ -23,7 +23,7 @@ print.nb_importance <- function(x, n = 16L, ...) {
 
 #' @rdname nb_importance
 #' @export
-plot.nb_importance <- function(x, n = 20L, ...) {
+plot.nbayes_importance <- function(x, n = 20L, ...) {
   if (!is_ranking(x)) {
     abort(
       "`x` must keep the columns of nb_importance()'s result, and at least ",
@@ -32,15 +32,16 @@ plot.nb_importance <- function(x, n = 20L, ...) {
   }
   shown <- x[leading_features(x, check_count(n, "n")), , drop = FALSE]
   given <- list(...)
-  by_class <- !all(is.na(shown$class))
-  colours <- given$col %||% class_colours(nlevels(x$class))
-  colours <- rep_len(colours, nlevels(x$class))
-  fill <- if (by_class) colours[shown$class] else given$col %||% colours[1L]
+  by_class <- marks_classes(shown)
+  count <- if (by_class) nlevels(x$class) else 1L
+  colours <- given[["col"]] %||% class_colours(count)
+  if (by_class) colours <- rep_len(colours, count)
+  fill <- if (by_class) colours[shown$class] else colours
   marked <- sort(unique(shown$class))
   key <- if (by_class) new_key(marked)
   style <- list(
     xlim = c(0, max(shown$importance, 1e-9)), xlab = "Importance (bits)",
-    main = if (by_class) "Features and the class each marks" else "Features"
+    main = if (by_class) "What marks each class" else "Importance of features"
   )
   if (nrow(shown) < nrow(x)) {
     style$xlab <- paste0(
@@ -52,7 +53,7 @@ plot.nb_importance <- function(x, n = 20L, ...) {
   at <- seq_len(nrow(shown))
   graphics::rect(
     0, at - 0.36, shown$importance, at + 0.36,
-    col = replace(fill, is.na(fill), "grey60"), border = NA
+    col = fill, border = NA
   )
   draw_key(key, list(fill = colours[marked], border = NA))
   invisible(x)
@@ -64,11 +65,16 @@ is_ranking <- function(x) {
     is.factor(x$class) && !anyNA(x$importance)
 }
 
+marks_classes <- function(x) {
+  useful <- x$class[x$importance > 0]
+  length(useful) > 0L && !anyNA(useful)
+}
+
 # The first `n` rows. The terms of text are dealt out class by class instead, as
 # a rare class would otherwise take every place.
 leading_features <- function(x, n) {
   class <- as.integer(x$class)
-  if (nrow(x) <= n || anyNA(class[x$importance > 0])) {
+  if (nrow(x) <= n || !marks_classes(x)) {
     return(seq_len(min(n, nrow(x))))
   }
   rank <- rep(NA_integer_, nrow(x))

@@ -25,7 +25,7 @@
 #'   text, each class gets an equal part of them.
 #' @param ... For `plot()`, graphical parameters such as `main` and `col`.
 #'   `print()` passes them to [print.data.frame()].
-#' @return A data frame of class `nb_importance`, with a row per feature and the
+#' @return A data frame of class `nbayes_importance`, with a row per feature and the
 #'   most important first:
 #'
 #'   * `feature`: its name.
@@ -68,7 +68,7 @@ nb_importance <- function(model) {
     feature = feature[order], importance = bits[order],
     class = class_factor(marked[order], model$classes)
   ))
-  class(result) <- c("nb_importance", "data.frame")
+  class(result) <- c("nbayes_importance", "data.frame")
   result
 }
 

@@ -10,6 +10,8 @@ class_colours <- function(count) {
   unname(palette[c(6L, 2L, 4L, 7L, 8L, 3L, 1L, 5L)][seq_len(count)])
 }
 
+class_dashes <- function(count) rep_len(c(1L, 2L, 4L, 5L, 6L, 3L), count)
+
 # Names as short, visible text.
 label_text <- function(labels, width = 28L) {
   labels <- as.character(labels)
@@ -30,7 +32,7 @@ draw_with <- function(draw, defaults, given = list()) {
 # The size at which `labels` fit one to a row, in under half the width.
 row_label_size <- function(labels, height = graphics::par("pin")[2L]) {
   min(
-    0.9, 1.25 * height / length(labels) / line_inches(),
+    0.9, 1.12 * height / length(labels) / line_inches(),
     0.42 * graphics::par("fin")[1L] / text_inches(labels)
   )
 }
@@ -86,7 +88,7 @@ key_layout <- function(key) {
     entry <- text_inches(key$labels, cex) + 3 * cex * line_inches()
     columns <- if (across) max(min(size[1L] %/% entry, count), 1) else 1
     rows <- ceiling(count / columns)
-    share <- (rows + 0.7) * cex * line_inches() / size[2L]
+    share <- (rows + 1) * cex * line_inches() / size[2L]
     if (share <= if (across) 0.3 else 1) break
   }
   list(cex = cex, columns = ceiling(count / rows), share = share)

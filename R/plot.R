@@ -2,8 +2,13 @@
 #'
 #' Draws one plot per feature: densities for numbers, and bars for levels and
 #' small counts. Multinomial and complement terms share one plot of bars. The
-#' colours are Okabe and Ito's, which colour-blind readers can tell apart, and
-#' lines differ in their dashes too.
+#' colours are Okabe and Ito's, or viridis for over 8 classes, which
+#' colour-blind readers can tell apart. Lines differ in their dashes too.
+#'
+#' Of many levels, the most common are drawn. A kernel density with long tails
+#' is drawn over the middle 98% of the values, unless `xlim` is given. The axis
+#' says so in both cases. A calibrated model's distributions are drawn without
+#' its weights.
 #'
 #' @param x A model of class `nbayes`.
 #' @param which A character or numeric vector of the features to draw. `NULL`
@@ -12,8 +17,8 @@
 #' @param legend A flag: whether to draw a legend.
 #' @param legend.box A flag: whether to frame the legend.
 #' @param arg.num,arg.cat Lists of graphical parameters for the densities and
-#'   for the bars, such as `col`, `lty` and `main`. `legend.position` and
-#'   `legend.cex` place and size the legend.
+#'   for the bars, such as `col`, `lty` and `main`. `legend.position`, a keyword
+#'   of [legend()], and `legend.cex` place and size the legend.
 #' @param prob A string: `"marginal"` scales each class by its prior, so that the
 #'   highest curve is the predicted class; `"conditional"` does not.
 #' @param ... Graphical parameters for all the plots.
@@ -28,39 +33,64 @@ plot.nbayes <- function(x, which = NULL, ask = FALSE, legend = TRUE,
                         prob = c("marginal", "conditional"), ...) {
   model <- open_statistics(x, "x")
   prob <- check_choice(prob, c("marginal", "conditional"), "prob")
-  key <- list(
-    show = check_flag(legend, "legend"),
-    box = check_flag(legend.box, "legend.box")
-  )
-  if (!is.list(arg.num) || !is.list(arg.cat)) {
-    abort("`arg.num` and `arg.cat` must be lists of graphical parameters.")
-  }
+  legend <- check_flag(legend, "legend")
+  legend.box <- check_flag(legend.box, "legend.box")
+  for_lines <- plot_arguments(list(...), arg.num, "arg.num")
+  for_bars <- plot_arguments(list(...), arg.cat, "arg.cat")
+  curves <- feature_curves(model, which, for_lines$xlim)
   if (check_flag(ask, "ask")) {
     asked <- grDevices::devAskNewPage(TRUE)
     on.exit(grDevices::devAskNewPage(asked))
   }
   shown <- model$class_weights > 0
   scale <- if (prob == "marginal") class_prior(model) else as.double(shown)
-  for (curve in feature_curves(model, which)) {
+  for (curve in curves) {
     curve$y <- sweep(curve$y, 2L, scale, `*`)[, shown, drop = FALSE]
-    colnames(curve$y) <- model$classes[shown]
-    bars <- is.character(curve$x)
-    style <- list(
-      col = class_colours(sum(shown)), xlab = curve$name,
-      ylab = paste0(
-        if (bars) "Probability" else "Density",
-        if (prob == "marginal") " x prior" else " within class"
-      ),
-      las = 1L
+    curve$measure <- paste(
+      curve$measure, if (prob == "marginal") "x prior" else "within class"
     )
-    given <- utils::modifyList(list(...), if (bars) arg.cat else arg.num)
-    names(given)[names(given) == "color"] <- "col"
-    draw_curve(curve, utils::modifyList(style, given), key)
+    bars <- is.character(curve$x)
+    given <- if (bars) for_bars else for_lines
+    key <- if (legend) {
+      new_key(
+        model$classes[shown], given$legend.position, given$legend.cex,
+        legend.box
+      )
+    }
+    given[c("legend.position", "legend.cex")] <- NULL
+    colours <- given[["col"]] %||% class_colours(sum(shown))
+    given$col <- rep_len(colours, sum(shown))
+    if (bars) draw_bars(curve, given, key) else draw_lines(curve, given, key)
   }
   invisible(x)
 }
 
-feature_curves <- function(model, which) {
+legend_positions <- c(
+  "top", "topright", "topleft", "bottom", "bottomright", "bottomleft", "right",
+  "left", "center"
+)
+
+# naivebayes hands `arg.cat` to mosaicplot(), whose `color` is our `col` and
+# whose layout arguments mean nothing for bars.
+plot_arguments <- function(common, own, name) {
+  if (!is.list(own) || sum(nzchar(names(own))) < length(own)) {
+    abort("`", name, "` must be a list of named graphical parameters.")
+  }
+  given <- utils::modifyList(common, own)
+  if (!is.logical(given$color)) given$col <- given$color %||% given[["col"]]
+  given[c("color", "off", "dir", "shade", "margin", "sort")] <- NULL
+  given$legend.position <- check_choice(
+    given$legend.position %||% "top", legend_positions, "legend.position"
+  )
+  given$legend.cex <- check_number(
+    given$legend.cex %||% 0.9, "legend.cex",
+    positive = TRUE
+  )
+  given
+}
+
+# Each is list(x, y, name, measure, unit), as a likelihood's `curve` begins it.
+feature_curves <- function(model, which, xlim = NULL) {
   features <- pick_features(model, which)
   terms <- model$groups$multinomial %||% model$groups$complement
   single <- setdiff(features, terms$features)
@@ -72,68 +102,149 @@ feature_curves <- function(model, which) {
   chosen <- feature_likelihoods(model)
   curves <- lapply(single, function(feature) {
     name <- chosen[[match(feature, names(chosen))]]
-    j <- match(feature, model$groups[[name]]$features)
-    c(likelihood(name)$curve(params[[name]], j), name = feature)
+    curve <- one_curve(model$groups[[name]], params[[name]], feature, xlim)
+    curve$unit <- unname(model$inputs$units[feature])
+    curve
   })
   columns <- which(terms$features %in% features)
   if (length(columns) > 0L) {
-    common <- order(-colSums(terms$stats$sum[, columns, drop = FALSE]))
-    if (is.null(which)) columns <- columns[utils::head(common, 15L)]
-    shares <- t(params[[terms$likelihood]]$prob[, columns, drop = FALSE])
-    label <- if (terms$likelihood == "complement") "Term (in the other classes)"
-    curves <- c(curves, list(
-      list(x = terms$features[columns], y = shares, name = label %||% "Term")
-    ))
+    shares <- params[[terms$likelihood]]$prob
+    curve <- term_curve(terms, shares, columns, is.null(which))
+    curves <- c(curves, list(curve))
   }
   Filter(function(curve) length(curve$x) > 0L, curves)
 }
 
-draw_curve <- function(curve, style, key) {
-  key$position <- style$legend.position %||% "top"
-  key$cex <- style$legend.cex %||% 0.9
-  key$columns <- if (key$position == "top") min(ncol(curve$y), 4L) else 1L
-  style[c("legend.position", "legend.cex")] <- NULL
-  # Room above the data for each row of the legend.
-  rows <- if (key$show) min(ceiling(ncol(curve$y) / 4), 6) else 0
-  style$ylim <- style$ylim %||% c(0, max(curve$y) * (1.06 + 0.12 * rows))
-  marks <- if (is.character(curve$x)) draw_bars(curve, style) else draw_lines(curve, style)
-  if (key$show) {
-    do.call(graphics::legend, c(
-      list(
-        key$position, legend = shorten_label(colnames(curve$y), 20L),
-        ncol = key$columns, cex = key$cex, bty = if (key$box) "o" else "n"
-      ),
-      marks
-    ), quote = TRUE)
+# NULL for a feature that was missing throughout.
+one_curve <- function(group, params, feature, xlim) {
+  j <- match(feature, group$features)
+  if (j %in% group$unobserved) {
+    return(NULL)
   }
+  own <- likelihood(group$likelihood)
+  curve <- own$curve(params, j)
+  curve$name <- label_text(feature, 50L)
+  if (length(curve$x) == 1L) curve$name <- paste(curve$name, "(constant)")
+  smooth <- own$input == "numbers" && is.numeric(curve$x)
+  curve$measure <- if (smooth) "Density" else "Probability"
+  if (smooth && group$likelihood == "kernel") {
+    curve <- zoom_kernel(curve, group$stats, params, j, xlim)
+  }
+  curve
 }
 
-# These two return the legend's marks.
-draw_lines <- function(curve, style) {
-  lines <- list(type = "l", lwd = 2, lty = rep_len(1:6, ncol(curve$y)), bty = "l")
-  style <- utils::modifyList(lines, style)
-  draw <- function(...) graphics::matplot(curve$x, curve$y, ...)
-  do.call(draw, style, quote = TRUE)
-  style[c("col", "lty", "lwd")]
+# A few far values would squeeze all the others into a spike.
+zoom_kernel <- function(curve, stats, params, j, xlim) {
+  xlim <- unclass(xlim)
+  if (is.null(xlim)) {
+    own <- which(rep(col(stats$size), stats$size) == j)
+    own <- own[order(stats$at[own])]
+    below <- cumsum(stats$weight[own]) / sum(stats$weight[own])
+    middle <- stats$at[own][findInterval(c(0.01, 0.99), below) + 1L]
+    xlim <- middle + c(-3, 3) * stats::median(params$bandwidth[, j])
+    chosen <- !is.null(params$grid$from) || !is.null(params$grid$to)
+    if (chosen || diff(xlim) > diff(range(curve$x)) / 2) {
+      return(curve)
+    }
+    curve$name <- paste(curve$name, "(the middle 98%)")
+  }
+  inside <- curve$x > min(xlim) & curve$x < max(xlim)
+  even <- seq(xlim[1L], xlim[2L], length.out = 512L)
+  curve$x <- sort(c(curve$x[inside], even))
+  curve$y <- vapply(
+    seq_len(ncol(curve$y)), function(k) class_density_at(params, k, j, curve$x),
+    curve$x
+  )
+  curve
 }
 
-draw_bars <- function(curve, style) {
-  common <- sort(utils::head(order(-rowSums(curve$y)), 30L))
-  if (length(common) < length(curve$x)) {
-    style$xlab <- paste(style$xlab, "(the 30 most common)")
+term_curve <- function(group, shares, columns, only_common) {
+  name <- "Term"
+  if (only_common && length(columns) > 15L) {
+    totals <- colSums(group$stats$sum[, columns, drop = FALSE])
+    columns <- columns[utils::head(order(-totals), 15L)]
+    name <- "Term (the 15 most common)"
   }
-  labels <- shorten_label(curve$x[common], 14L)
-  widest <- max(graphics::strwidth(labels, "inches"))
-  if (widest * 1.3 * length(labels) > graphics::par("pin")[1L]) {
-    # Upright labels take the place of the axis title.
-    style <- utils::modifyList(
-      list(main = style$xlab, cex.names = min(0.8, 0.75 / widest)), style
+  complement <- group$likelihood == "complement"
+  list(
+    x = group$features[columns], y = t(shares[, columns, drop = FALSE]),
+    name = name,
+    measure = if (complement) "Other classes' probability" else "Probability"
+  )
+}
+
+# The y axis, with room above the data for the legend.
+height_style <- function(curve, key) {
+  top <- max(curve$y) / (1 - key_share(key))
+  # Long numbers, written across, would run into the axis title.
+  short <- max(nchar(format(pretty(c(0, top))))) <= 4L
+  list(
+    ylim = c(0, top), las = as.integer(short), xlab = curve$name,
+    ylab = curve$measure
+  )
+}
+
+draw_lines <- function(curve, given, key) {
+  style <- c(height_style(curve, key), list(
+    type = "l", lwd = 2, lty = class_dashes(ncol(curve$y)), bty = "l"
+  ))
+  style <- utils::modifyList(style, given)
+  instants <- switch(c(curve$unit, "")[1L],
+    Date = .Date(curve$x),
+    POSIXct = .POSIXct(curve$x, "UTC")
+  )
+  dated <- !is.null(instants) && is.null(given$xaxt)
+  draw_with(
+    function(...) graphics::matplot(curve$x, curve$y, ...), style,
+    if (dated) list(xaxt = "n") else list()
+  )
+  if (dated) graphics::Axis(instants, side = 1L)
+  draw_key(key, style[c("col", "lty", "lwd")])
+}
+
+draw_bars <- function(curve, given, key) {
+  most <- max(min(120L %/% ncol(curve$y), 20L), 5L)
+  if (length(curve$x) > 20L) {
+    common <- sort(utils::head(order(-rowSums(curve$y)), most))
+    curve$name <- paste0(
+      curve$name, " (the ", most, " most common of ",
+      format_count(length(curve$x)), ")"
     )
-    style[c("las", "xlab")] <- list(2L, "")
+    curve$x <- curve$x[common]
+    curve$y <- curve$y[common, , drop = FALSE]
   }
-  style <- utils::modifyList(list(border = NA, names.arg = labels), style)
-  heights <- t(curve$y[common, , drop = FALSE])
-  draw <- function(...) graphics::barplot(heights, beside = TRUE, ...)
-  do.call(draw, style, quote = TRUE)
-  list(fill = style$col, border = NA)
+  labels <- label_text(curve$x)
+  # axis() drops a label that comes within an "m" of the one before.
+  width <- (text_inches(labels) + text_inches("m")) * length(labels)
+  if (width > 0.92 * graphics::par("pin")[1L]) {
+    return(draw_level_rows(curve, labels, given, key))
+  }
+  style <- c(height_style(curve, key), list(border = NA, names.arg = labels))
+  if (length(labels) == 1L) style$xlim <- c(-1, 2) * ncol(curve$y) + 1
+  style$ylim <- 1.02 * style$ylim
+  draw_with(
+    function(...) graphics::barplot(t(curve$y), beside = TRUE, ...), style,
+    given
+  )
+  draw_key(key, list(fill = given$col, border = NA))
+}
+
+# Bars on their sides, for labels that do not fit under upright ones.
+draw_level_rows <- function(curve, labels, given, key) {
+  style <- list(
+    xlim = given$ylim %||% c(0, max(curve$y)), main = curve$name,
+    xlab = given$ylab %||% curve$measure
+  )
+  frame <- given[setdiff(names(given), c("border", "xlim", "ylim", "ylab"))]
+  frame$main <- given$main %||% given$xlab
+  frame$xlab <- NULL
+  restore <- start_rows(labels, style, frame, key)
+  on.exit(graphics::par(restore))
+  thickness <- 0.8 / ncol(curve$y)
+  edge <- row(curve$y) - 0.4 + thickness * (col(curve$y) - 1)
+  graphics::rect(
+    0, edge, curve$y, edge + thickness,
+    col = given$col[col(curve$y)], border = given$border %||% NA
+  )
+  draw_key(key, list(fill = given$col, border = NA))
 }

@@ -29,8 +29,8 @@ means all, up to the first 50, or the 15 most common terms.}
 \item{legend.box}{A flag: whether to frame the legend.}
 
 \item{arg.num, arg.cat}{Lists of graphical parameters for the densities and
-for the bars, such as \code{col}, \code{lty} and \code{main}. \code{legend.position} and
-\code{legend.cex} place and size the legend.}
+for the bars, such as \code{col}, \code{lty} and \code{main}. \code{legend.position}, a keyword
+of \code{\link[=legend]{legend()}}, and \code{legend.cex} place and size the legend.}
 
 \item{prob}{A string: \code{"marginal"} scales each class by its prior, so that the
 highest curve is the predicted class; \code{"conditional"} does not.}
@@ -43,8 +43,14 @@ The model, invisibly.
 \description{
 Draws one plot per feature: densities for numbers, and bars for levels and
 small counts. Multinomial and complement terms share one plot of bars. The
-colours are Okabe and Ito's, which colour-blind readers can tell apart, and
-lines differ in their dashes too.
+colours are Okabe and Ito's, or viridis for over 8 classes, which
+colour-blind readers can tell apart. Lines differ in their dashes too.
+}
+\details{
+Of many levels, the most common are drawn. A kernel density with long tails
+is drawn over the middle 98\% of the values, unless \code{xlim} is given. The axis
+says so in both cases. A calibrated model's distributions are drawn without
+its weights.
 }
 \examples{
 model <- naive_bayes(prog ~ science + ses, data = students)

@@ -1,0 +1,90 @@
+# The rows that nb_diagnose() checks.
+
+most_rows_checked <- 5000L
+
+# list(sources, class, weights), where `class` has the model's levels.
+diagnosis_rows <- function(model, data, y, weights, caller) {
+  kept <- is.null(data)
+  rows <- if (kept) {
+    list(y = y %||% model[["data"]]$y, weights = eval(weights, caller))
+  } else {
+    labelled_rows(model, data, y, weights, caller)
+  }
+  sources <- model_sources(model, rows$x)
+  # Scoring checks the values, with the warnings and errors of predict().
+  count <- length(score_sources(model, sources, "class"))
+  given <- label_table(
+    list(rows = count), rows$y, rows$weights, model$inputs, "data"
+  )
+  if (kept && is.null(c(y, rows$weights)) &&
+    !identical(given$labels$totals, model$class_weights)) {
+    abort(
+      "The model keeps its rows but not their weights. Pass `data`, and ",
+      "`weights` if it is not a contingency table."
+    )
+  }
+  list(
+    sources = sources, class = known_classes(given$y, model$classes),
+    weights = given$labels$weights
+  )
+}
+
+known_classes <- function(y, classes) {
+  position <- match(levels(y), classes)
+  unknown <- levels(y)[is.na(position) & tabulate(y, nlevels(y)) > 0L]
+  if (length(unknown) > 0L) {
+    warn(
+      "Left out the rows of ", quote_values(unknown), ": the model's classes ",
+      "are ", quote_values(classes), "."
+    )
+  }
+  class_factor(position[y], classes)
+}
+
+# For each class with rows, a list of the features' values: numbers, or integer
+# level numbers. A term's counts have the `total` of their rows as an attribute.
+class_samples <- function(rows, likelihoods) {
+  members <- lapply(split(seq_along(rows$class), rows$class), function(own) {
+    own[even_sample(rows$weights[own] %||% rep(1, length(own)))]
+  })
+  members <- members[lengths(members) > 0L]
+  if (length(members) == 0L) {
+    abort("`data` has no row of the model's classes to check.")
+  }
+  terms <- rows$sources$multinomial %||% rows$sources$complement
+  totals <- if (!is.null(terms)) row_totals(terms)
+  columns <- Map(function(feature, name) {
+    source <- rows$sources[[name]]
+    values <- source_values(source, match(feature, source$features))
+    values[is.infinite(values)] <- NA
+    if (name == "bernoulli") values <- as.double(values != 0)
+    is_term <- name %in% c("multinomial", "complement")
+    lapply(members, function(own) {
+      structure(values[own], total = if (is_term) totals[own])
+    })
+  }, names(likelihoods), likelihoods)
+  samples <- lapply(seq_along(members), function(k) lapply(columns, `[[`, k))
+  stats::setNames(samples, names(members))
+}
+
+# A row's total is its score in a model of one class with slopes of 1.
+row_totals <- function(source) {
+  slope <- matrix(1, 1L, length(source$position))
+  counter <- list(
+    log_prior = 0, intercept = 0, classes = "total",
+    groups = list(list(terms = list(shape = "linear", slope = slope)))
+  )
+  # Infinite counts have had their warning.
+  c(suppressWarnings(score_sources(counter, list(source), "log_joint")))
+}
+
+# Rows in proportion to their weights. Up to the limit, whole weights give each
+# row that many times.
+even_sample <- function(weights) {
+  ends <- cumsum(weights)
+  total <- sum(weights)
+  place <- seq_len(min(round(total), most_rows_checked))
+  # Steps of the golden ratio keep the sample out of step with periodic data.
+  within <- (place * (sqrt(5) - 1) / 2) %% 1
+  findInterval((place - within) * total / length(place), ends) + 1L
+}

@@ -1,0 +1,180 @@
+#' Check a model's assumptions
+#'
+#' Naive Bayes assumes that within each class the features are unrelated, and
+#' that each follows its likelihood. `nb_diagnose()` checks both on data with
+#' known classes, and says what to try next.
+#'
+#' | Check | Measure within each class | Flagged if significant and |
+#' |---|---|---|
+#' | Two numbers or counts | Pearson's correlation | at least 0.3 in size |
+#' | Two multinomial or complement terms | Pearson's correlation of what the row's length does not explain | at least 0.3 in size |
+#' | A number and a factor | correlation ratio (eta), with an F test | at least 0.3 |
+#' | Two factors | Cramer's V, with a chi-squared test | at least 0.3 |
+#' | Gaussian and kernel features | Anderson-Darling test of normality, from the nortest package | the statistic is at least 0.005 per row |
+#' | Poisson features | variance over mean, with a chi-squared test | below 0.5 or above 2 |
+#'
+#' Significant means a false discovery rate of 5% within each table. The p
+#' values themselves are not adjusted. The limits on size keep large data from
+#' flagging departures too small to matter.
+#'
+#' A class of over 5,000 rows is checked on 5,000 of them, spread evenly through
+#' the data, with no use of random numbers. Missing values are left out pair by
+#' pair. Bernoulli features count as 0 or 1.
+#'
+#' @param model A model of class `nbayes`.
+#' @param data A data frame, matrix, sparse matrix or contingency table. `NULL`
+#'   uses the training rows that the model keeps.
+#' @param y A vector with the class of each row. `NULL` takes it from the
+#'   model's formula.
+#' @param ... `nb_diagnose()` does not use them. For `plot()`, graphical
+#'   parameters such as `main`. `print()` passes them to [print.data.frame()].
+#' @param weights A numeric vector of case weights, looked up in `data`.
+#' @param which A character or numeric vector of the features to check. `NULL`
+#'   means all, or the 30 that [nb_importance()] ranks first.
+#' @param x A result of `nb_diagnose()`.
+#' @param n A whole number: how many pairs or features to show, worst first.
+#'   `plot()` draws 12 features' correlations or 6 features' quantiles if it is
+#'   `NULL`.
+#' @param type A string: `"correlation"` for a map of the pairs, or
+#'   `"normality"` for a normal quantile plot of each feature. `NULL` draws the
+#'   first that there is.
+#' @param class A string: the class to draw. `NULL` draws each pair's strongest
+#'   correlation, or the quantiles of every class.
+#' @return A list of class `nbayes_diagnosis`:
+#'
+#'   * `correlations`: a data frame with `feature`, `other`, `class`, `n`,
+#'     `measure` (`"pearson"`, `"partial"`, `"eta"` or `"cramer"`),
+#'     `correlation`, `p_value` and `flagged`. The flagged and the strongest
+#'     come first.
+#'   * `normality`: a data frame with `feature`, `class`, `n`, `statistic`,
+#'     `p_value` and `flagged`. The test needs 8 values that are not all equal.
+#'   * `dispersion`: the same columns for Poisson features.
+#'   * `advice`: a character vector of next steps.
+#'
+#'   What cannot be computed is `NA`. `print()` and `plot()` give `x`,
+#'   invisibly.
+#' @examplesIf requireNamespace("nortest", quietly = TRUE)
+#' model <- naive_bayes(prog ~ science + socst + math + ses, data = students)
+#' checks <- nb_diagnose(model, students)
+#' checks
+#' head(checks$correlations)
+#' plot(checks)
+#' plot(checks, "normality")
+#' @export
+nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
+                        which = NULL) {
+  object <- model
+  model <- open_statistics(object)
+  report_unknown(
+    dots_names(...), names(formals(nb_diagnose)),
+    if (is.null(data)) abort else warn
+  )
+  check_in_memory(data, "nb_diagnose")
+  rows <- diagnosis_rows(model, data, y, substitute(weights), parent.frame())
+  features <- unique(pick_features(model, which))
+  if (is.null(which) && length(features) > most_features_checked) {
+    best <- nb_importance(object)$feature[seq_len(most_features_checked)]
+    features <- intersect(features, best)
+  }
+  likelihoods <- feature_likelihoods(model)
+  likelihoods <- likelihoods[match(features, names(likelihoods))]
+  samples <- class_samples(rows, likelihoods)
+  numeric <- likelihoods %in% c("gaussian", "kernel")
+  if (any(numeric)) check_installed("nortest", "to test for normality")
+  checks <- list(
+    correlations = correlation_table(samples, model$classes),
+    normality = shape_table(samples, numeric, normality_test, model$classes),
+    dispersion = shape_table(
+      samples, likelihoods == "poisson", dispersion_test, model$classes
+    )
+  )
+  structure(
+    c(checks, list(advice = next_steps(checks, model, likelihoods))),
+    class = "nbayes_diagnosis", features = features,
+    of = length(model$inputs$names),
+    rows = sum(vapply(samples, function(sample) length(sample[[1L]]), 0L)),
+    quantiles = lapply(samples, function(sample) {
+      lapply(sample[numeric], normal_quantiles)
+    })
+  )
+}
+
+most_features_checked <- 30L
+
+next_steps <- function(checks, model, likelihoods) {
+  flagged <- function(table) unique(table$feature[table$flagged])
+  gaussian <- names(likelihoods)[likelihoods == "gaussian"]
+  not_normal <- intersect(flagged(checks$normality), gaussian)
+  not_poisson <- flagged(checks$dispersion)
+  steps <- c(
+    correlation_advice(checks$correlations, is_calibrated(model)),
+    if (length(not_normal) > 0L) {
+      paste0(
+        "A normal curve fits ", quote_names(not_normal), " poorly. Try ",
+        "usekernel = TRUE, which follows the shape of the data."
+      )
+    },
+    if (length(not_poisson) > 0L) {
+      paste0(
+        "The variance of ", quote_names(not_poisson), " is far from the mean, ",
+        "which a Poisson count would match. Try the \"kernel\" or ",
+        "\"categorical\" likelihood there."
+      )
+    },
+    smoothing_advice(model)
+  )
+  steps %||% "These checks found nothing to change."
+}
+
+correlation_advice <- function(correlations, calibrated) {
+  pairs <- unique(correlations[correlations$flagged, c("feature", "other")])
+  if (nrow(pairs) == 0L) {
+    return(NULL)
+  }
+  paste0(
+    quote_names(unlist(pairs[1L, ])), " are related within a class",
+    if (nrow(pairs) > 1L) {
+      verb <- if (nrow(pairs) > 2L) ", as are" else ", as is"
+      paste(verb, count_of(nrow(pairs) - 1L, "other pair"))
+    },
+    if (calibrated) {
+      paste(
+        ". This model's weights allow for that: see with nb_evaluate() how",
+        "well they do on new rows."
+      )
+    } else {
+      paste(
+        ". The model counts what they share twice, so it is too sure of",
+        "itself. Try calibrated_naive_bayes(), or drop one feature of a pair."
+      )
+    }
+  )
+}
+
+smoothing_advice <- function(model) {
+  if (is_calibrated(model) || isTRUE(model$settings$laplace > 0)) {
+    return(NULL)
+  }
+  seen <- model$class_weights > 0
+  has_gap <- function(counts) {
+    colSums(counts[seen, , drop = FALSE] == 0) > 0 & colSums(counts) > 0
+  }
+  levels <- model$groups$categorical
+  binary <- model$groups$bernoulli
+  features <- unique(c(
+    if (!is.null(levels)) {
+      owner <- level_owner(levels$stats$levels)
+      levels$features[owner[has_gap(levels$stats$counts)]]
+    },
+    if (!is.null(binary)) {
+      absent <- remainder(binary$stats$n, binary$stats$sum)
+      binary$features[has_gap(binary$stats$sum) | has_gap(absent)]
+    }
+  ))
+  if (length(features) > 0L) {
+    paste0(
+      "Some values of ", quote_names(features), " never occur in some class, ",
+      "so they all but rule that class out. Try laplace = 1."
+    )
+  }
+}
