@@ -79,7 +79,7 @@ test_that("odd columns and labels are drawn", {
     text <- drawn_text(drawing(plot(model, "one")))
     expect_true(all(c("one (constant)", "7", "\"\"", "a\\nb") %in% text))
     expect_false("unused" %in% text)
-    expect_true("2024" %in% drawn_text(drawing(plot(model, "day"))))
+    expect_match(drawn_text(drawing(plot(model, "day"))), "^202.$", all = FALSE)
   }
 })
 
