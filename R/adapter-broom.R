@@ -17,7 +17,7 @@
 #'   * `parameter`: `"mean"`, `"sd"`, `"bw"`, `"lambda"` or `"prob"`, or the
 #'     level whose probability this is.
 #'   * `class`: the class.
-#'   * `estimate`: the value.
+#'   * `estimate`: the value. In a calibrated model, it is before any weighting.
 #'
 #'   `glance()` has one row: `nobs`, `n_classes`, `n_features`, `laplace` and
 #'   `calibrated`.
@@ -25,7 +25,7 @@
 #'   `augment()` has `.pred_class` and a probability `.pred_<class>` for each
 #'   class, followed by the columns of the data unless that is sparse.
 #' @seealso [coef.nbayes()] for the parameters in wide form.
-#' @examplesIf all(sapply(c("generics", "tibble"), requireNamespace, quietly = TRUE))
+#' @examplesIf requireNamespace("generics") && requireNamespace("tibble")
 #' model <- naive_bayes(Species ~ ., data = iris)
 #' generics::tidy(model)
 #' generics::glance(model)

@@ -13,11 +13,10 @@
 #' [nb_importance()].
 #'
 #' @section Tuning parameters:
-#' | Parameter | Default grid | Tuned when `x` has |
-#' |---|---|---|
-#' | `laplace` | `tuneLength` values from 0.1 to 10 | factors, text or logicals, or is sparse |
-#' | `usekernel` | `FALSE` and `TRUE` | numbers, and is not sparse |
-#' | `adjust` | `tuneLength` values from 0.5 to 2 | the same, for `usekernel = TRUE` |
+#' * `laplace` takes `tuneLength` values from 0.1 to 10, if `x` is sparse or has
+#'   factors, text or logicals.
+#' * `usekernel` takes `FALSE` and `TRUE`, if `x` has numbers and is not sparse.
+#' * `adjust` takes `tuneLength` values from 0.5 to 2, with `usekernel = TRUE`.
 #'
 #' A parameter that is not tuned stays at 1, or at `FALSE`. Random search draws
 #' from the same ranges. A `tuneGrid` needs all three columns, as for caret's

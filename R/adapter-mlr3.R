@@ -22,6 +22,8 @@
 #' | `threshold` | number, 0 or more | 0.001 | [predict.nbayes()] |
 #' | `eps` | number, 0 or more | 0 | [predict.nbayes()] |
 #'
+#' With `calibrate = TRUE`, `laplace` is 1 and `usekernel` is `TRUE` by default.
+#'
 #' @seealso [nb_caret()], [nbayes-parsnip] and
 #'   `vignette("frameworks", "nbayes")`.
 #' @examplesIf requireNamespace("mlr3", quietly = TRUE)

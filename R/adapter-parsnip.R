@@ -12,12 +12,17 @@
 #' `extract_fit_engine()` gives the model of class `nbayes`.
 #'
 #' @section Arguments:
-#' | Argument | Given to | Meaning |
-#' |---|---|---|
-#' | `smoothness` | `naive_Bayes()` | A number: `adjust`. It turns kernels on. Tunable. |
-#' | `Laplace` | `naive_Bayes()` | A number: `laplace`. Tunable. |
-#' | `calibrate` | `set_engine()` | A flag: whether to fit [calibrated_naive_bayes()]. |
-#' | `likelihood`, `prior`, `kernel` ... | `set_engine()` | As in [naive_bayes()]. `keep_data` is `FALSE` by default. |
+#' `naive_Bayes()` takes two numbers, and both can be tuned:
+#'
+#' * `smoothness` is `adjust`. Setting it turns kernels on.
+#' * `Laplace` is `laplace`.
+#'
+#' `set_engine()` takes:
+#'
+#' * `calibrate`, a flag: whether to fit [calibrated_naive_bayes()], with that
+#'   function's defaults.
+#' * The other arguments of [naive_bayes()], such as `likelihood`, `prior` and
+#'   `kernel`. `keep_data` is `FALSE` by default.
 #'
 #' @section Sparse data:
 #' A sparse matrix, or a tibble whose features are all sparse, is fitted with no
@@ -78,7 +83,7 @@ parsnip_prediction <- function(type) {
     post = if (type == "prob") function(prob, object) probability_frame(prob),
     func = c(fun = "predict"),
     args = c(
-      alist(object = object$fit, newdata = new_data),
+      list(object = quote(object$fit), newdata = quote(new_data)),
       if (type != "raw") list(type = type)
     )
   )

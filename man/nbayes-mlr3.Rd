@@ -28,6 +28,9 @@ of 1. It predicts \code{"response"} and \code{"prob"}. \verb{$importance()} give
    \code{threshold} \tab number, 0 or more \tab 0.001 \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
    \code{eps} \tab number, 0 or more \tab 0 \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
 }
+
+
+With \code{calibrate = TRUE}, \code{laplace} is 1 and \code{usekernel} is \code{TRUE} by default.
 }
 
 \examples{

@@ -21,7 +21,7 @@ weights count rows, so scale importance weights to a mean of 1.
    Argument \tab Given to \tab Meaning \cr
    \code{smoothness} \tab \code{naive_Bayes()} \tab A number: \code{adjust}. It turns kernels on. Tunable. \cr
    \code{Laplace} \tab \code{naive_Bayes()} \tab A number: \code{laplace}. Tunable. \cr
-   \code{calibrate} \tab \code{set_engine()} \tab A flag: whether to fit \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}. \cr
+   \code{calibrate} \tab \code{set_engine()} \tab A flag: whether to fit \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, with its own defaults. \cr
    \code{likelihood}, \code{prior}, \code{kernel} ... \tab \code{set_engine()} \tab As in \code{\link[=naive_bayes]{naive_bayes()}}. \code{keep_data} is \code{FALSE} by default. \cr
 }
 }

@@ -31,7 +31,7 @@ A tibble.
 \item \code{parameter}: \code{"mean"}, \code{"sd"}, \code{"bw"}, \code{"lambda"} or \code{"prob"}, or the
 level whose probability this is.
 \item \code{class}: the class.
-\item \code{estimate}: the value.
+\item \code{estimate}: the value. In a calibrated model, it is before any weighting.
 }
 
 \code{glance()} has one row: \code{nobs}, \code{n_classes}, \code{n_features}, \code{laplace} and

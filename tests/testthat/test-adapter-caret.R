@@ -3,7 +3,7 @@ train_once <- function(x, y, ..., method = nb_caret(), laplace = 1) {
     x, y, ...,
     method = method,
     tuneGrid = data.frame(laplace, usekernel = FALSE, adjust = 1),
-    trControl = caret::trainControl("none", classProbs = TRUE)
+    trControl = caret::trainControl("none", classProbs = TRUE, seeds = list(1))
   )
 }
 
@@ -166,7 +166,19 @@ test_that("varImp() is nb_importance()", {
 test_that("caret can ask for the calibrated model", {
   need_package("caret")
   data <- host_rows()
-  withr::local_seed(1)
-  trained <- train_once(data[-1L], data$y, method = nb_caret(calibrate = TRUE))
-  expect_true(is_calibrated(trained$finalModel))
+  weights <- host_weights(150L)
+  trained <- train_once(
+    data[-1L], data$y,
+    weights = weights, method = nb_caret(calibrate = TRUE), laplace = 2
+  )
+  # caret seeds the final fit with the last of its seeds.
+  direct <- withr::with_seed(
+    1,
+    calibrated_naive_bayes(
+      data[-1L], data$y,
+      weights = weights, laplace = 2, usekernel = FALSE
+    )
+  )
+  expect_same_probabilities(predict(trained, data, "prob"), direct, data)
+  expect_null(trained$finalModel[["data"]])
 })

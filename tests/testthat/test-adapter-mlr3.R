@@ -72,9 +72,9 @@ test_that("the positive class may be either level", {
   for (positive in levels(data$y)) {
     task <- mlr3::as_task_classif(data, target = "y", positive = positive)
     expect_learner_equals(nbayes_learner()$train(task), direct, data)
+    predicted <- mlr3::lrn("classif.nbayes")$train(task)$predict(task)
     expect_identical(
-      as.character(mlr3::lrn("classif.nbayes")$train(task)$predict(task)$response),
-      as.character(predict(direct, data))
+      as.character(predicted$response), as.character(predict(direct, data))
     )
   }
 })
@@ -138,6 +138,11 @@ test_that("importance() is nb_importance()", {
 
 test_that("mlr3 can ask for the calibrated model", {
   local_mlr3()
-  learner <- nbayes_learner(calibrate = TRUE)$train(host_task())
-  expect_true(is_calibrated(learner$model))
+  task <- host_task()
+  learner <- nbayes_learner(calibrate = TRUE)
+  withr::with_seed(1, learner$train(task))
+  data <- host_rows()[c("y", task$feature_names)]
+  expect_learner_equals(
+    learner, withr::with_seed(1, calibrated_naive_bayes(y ~ ., data))
+  )
 })

@@ -9,7 +9,8 @@ expect_fit_equals <- function(fitted, model, newdata) {
 tune_halves <- function(data, ...) {
   halves <- list(1:75, 76:150)
   splits <- lapply(halves, function(held) {
-    rsample::make_splits(list(analysis = (1:150)[-held], assessment = held), data)
+    rows <- list(analysis = (1:150)[-held], assessment = held)
+    rsample::make_splits(rows, data)
   })
   flow <- workflows::workflow(
     recipes::step_rm(recipes::recipe(y ~ ., data), "noise"),
@@ -18,7 +19,8 @@ tune_halves <- function(data, ...) {
   tuned <- tune::tune_grid(
     flow, rsample::manual_rset(splits, c("first", "second")),
     grid = expand.grid(smoothness = c(0.3, 4), Laplace = c(0, 50)),
-    metrics = yardstick::metric_set(yardstick::accuracy, yardstick::roc_auc), ...
+    metrics = yardstick::metric_set(yardstick::accuracy, yardstick::roc_auc),
+    ...
   )
   list(metrics = tune::collect_metrics(tuned), extracts = tuned[[".extracts"]])
 }
@@ -53,7 +55,9 @@ test_that("smoothness turns kernels on, and other arguments pass through", {
   expect_spec(nbayes_spec(smoothness = 2), usekernel = TRUE, adjust = 2)
   expect_spec(nbayes_spec(Laplace = 3), laplace = 3)
   expect_spec(with_engine(usekernel = TRUE), usekernel = TRUE)
-  one_kernel <- with_engine(usekernel = FALSE, likelihood = c(strong = "kernel"))
+  one_kernel <- with_engine(
+    usekernel = FALSE, likelihood = c(strong = "kernel")
+  )
   expect_spec(
     update(one_kernel, smoothness = 2),
     likelihood = c(strong = "kernel"), adjust = 2
@@ -217,6 +221,8 @@ test_that("a saved fit holds no rows, and predicts in a new process", {
 test_that("parsnip can ask for the calibrated model", {
   need_package("parsnip")
   data <- host_rows()
-  fitted <- parsnip::fit(with_engine(calibrate = TRUE), y ~ ., data)
-  expect_true(is_calibrated(fitted$fit))
+  spec <- update(with_engine(calibrate = TRUE), smoothness = 2)
+  fitted <- withr::with_seed(1, parsnip::fit(spec, y ~ ., data))
+  direct <- withr::with_seed(1, calibrated_naive_bayes(y ~ ., data, adjust = 2))
+  expect_fit_equals(fitted, direct, data)
 })
