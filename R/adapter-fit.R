@@ -10,9 +10,10 @@ fit_for_host <- function(inputs, weights, arguments) {
   arguments$weights <- weights
   # The data goes by name, so that the model prints a readable call. The weights
   # cannot, since a formula would look their name up among the columns.
-  by_name <- sapply(names(inputs), as.name, simplify = FALSE)
+  data <- setdiff(names(inputs), "formula")
+  shown <- replace(inputs, data, lapply(data, as.name))
   fit <- if (calibrate) "calibrated_naive_bayes" else "naive_bayes"
-  do.call(fit, c(by_name, arguments), envir = list2env(inputs))
+  do.call(fit, c(shown, arguments), envir = list2env(inputs))
 }
 
 named_importance <- function(model) {
