@@ -28,13 +28,13 @@ count rows, so scale relative weights to a mean of 1. \code{varImp()} gives
 \code{\link[=nb_importance]{nb_importance()}}.
 }
 \section{Tuning parameters}{
-\tabular{lll}{
-   Parameter \tab Default grid \tab Tuned when \code{x} has \cr
-   \code{laplace} \tab \code{tuneLength} values from 0.1 to 10 \tab factors, text or logicals, or is sparse \cr
-   \code{usekernel} \tab \code{FALSE} and \code{TRUE} \tab numbers, and is not sparse \cr
-   \code{adjust} \tab \code{tuneLength} values from 0.5 to 2 \tab the same, for \code{usekernel = TRUE} \cr
-}
 
+\itemize{
+\item \code{laplace} takes \code{tuneLength} values from 0.1 to 10, if \code{x} is sparse or has
+factors, text or logicals.
+\item \code{usekernel} takes \code{FALSE} and \code{TRUE}, if \code{x} has numbers and is not sparse.
+\item \code{adjust} takes \code{tuneLength} values from 0.5 to 2, with \code{usekernel = TRUE}.
+}
 
 A parameter that is not tuned stays at 1, or at \code{FALSE}. Random search draws
 from the same ranges. A \code{tuneGrid} needs all three columns, as for caret's

@@ -17,12 +17,19 @@ weights count rows, so scale importance weights to a mean of 1.
 \code{extract_fit_engine()} gives the model of class \code{nbayes}.
 }
 \section{Arguments}{
-\tabular{lll}{
-   Argument \tab Given to \tab Meaning \cr
-   \code{smoothness} \tab \code{naive_Bayes()} \tab A number: \code{adjust}. It turns kernels on. Tunable. \cr
-   \code{Laplace} \tab \code{naive_Bayes()} \tab A number: \code{laplace}. Tunable. \cr
-   \code{calibrate} \tab \code{set_engine()} \tab A flag: whether to fit \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, with its own defaults. \cr
-   \code{likelihood}, \code{prior}, \code{kernel} ... \tab \code{set_engine()} \tab As in \code{\link[=naive_bayes]{naive_bayes()}}. \code{keep_data} is \code{FALSE} by default. \cr
+
+\code{naive_Bayes()} takes two numbers, and both can be tuned:
+\itemize{
+\item \code{smoothness} is \code{adjust}. Setting it turns kernels on.
+\item \code{Laplace} is \code{laplace}.
+}
+
+\code{set_engine()} takes:
+\itemize{
+\item \code{calibrate}, a flag: whether to fit \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, with that
+function's defaults.
+\item The other arguments of \code{\link[=naive_bayes]{naive_bayes()}}, such as \code{likelihood}, \code{prior} and
+\code{kernel}. \code{keep_data} is \code{FALSE} by default.
 }
 }
 

@@ -45,7 +45,7 @@ Methods for the verbs of broom and tidymodels. They need the tibble package,
 and the verbs themselves come from broom, parsnip or generics.
 }
 \examples{
-\dontshow{if (all(sapply(c("generics", "tibble"), requireNamespace, quietly = TRUE))) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("generics") && requireNamespace("tibble")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 model <- naive_bayes(Species ~ ., data = iris)
 generics::tidy(model)
 generics::glance(model)
