@@ -1,0 +1,81 @@
+# A lazy table as a query with typed columns, and the one way to run a query.
+
+# `types` holds a zero-length vector for each column, or NULL where only the
+# values can tell.
+remote_table <- function(data, argument) {
+  db <- sql_dialect(dbplyr::remote_con(data))
+  query <- as.character(dbplyr::remote_query(data))
+  empty <- fetch(db, select_query("*", query, " WHERE 0 = 1"))
+  types <- stats::setNames(as.list(empty), colnames(data))
+  check_unique_names(names(types), names(types), argument)
+  table <- list(db = db, query = query, types = types, declared = types)
+  # In SQLite, any column that is not declared as text may hold anything.
+  if (db$engine == "SQLite") {
+    open <- !vapply(types, function(x) is.character(x) || is.object(x), NA)
+    table$types[open] <- list(NULL)
+  }
+  table
+}
+
+# Reads from the values the types that SQLite leaves open.
+resolve_types <- function(table, used) {
+  open <- intersect(used, names(Filter(is.null, table$types)))
+  stored <- list(integer = integer(), real = double(), text = character())
+  for (batch in in_batches(open, table$db$columns)) {
+    # By luck of the alphabet, the last type is the widest.
+    widest <- sprintf(
+      "MAX(NULLIF(TYPEOF(%s), 'null'))", sql_name(table$db, batch)
+    )
+    query <- select_query(widest, table$query)
+    found <- as.character(unlist(fetch(table$db, query, "column types")))
+    table$types[batch] <- c(stored, blob = list(list()))[found]
+    table$types[batch[is.na(found)]] <- table$declared[batch[is.na(found)]]
+  }
+  table
+}
+
+in_batches <- function(items, size) {
+  unname(split(items, (seq_along(items) - 1L) %/% size))
+}
+
+# Runs a query. `task` names a scan of the table, for the progress line.
+fetch <- function(db, query, task = NULL) {
+  if (!is.null(task)) db$progress$show(task)
+  tryCatch(
+    as.data.frame(DBI::dbGetQuery(db$con, query)),
+    error = function(condition) abort_engine(db, condition)
+  )
+}
+
+abort_engine <- function(db, condition) {
+  abort(
+    db$engine, " could not run the query: ",
+    shorten(conditionMessage(condition), 600L)
+  )
+}
+
+# An engine says nothing until a scan ends, so the line names the running scan.
+# At the console it is there from the start, and is erased at the end. In a
+# script it is a message per scan, once the fit has taken `patience` seconds.
+new_progress <- function(db, console = interactive(), patience = 5) {
+  started <- Sys.time()
+  scans <- 0L
+  width <- 0L
+  erase <- function() {
+    if (width > 0L) message("\r", strrep(" ", width), "\r", appendLF = FALSE)
+    width <<- 0L
+  }
+  show <- function(task) {
+    scans <<- scans + 1L
+    seconds <- as.double(Sys.time() - started, units = "secs")
+    line <- sprintf(
+      "Scan %d in %s, after %.0f s: %s", scans, db$engine, seconds, task
+    )
+    if (console) {
+      erase()
+      width <<- nchar(line)
+    }
+    if (console || seconds >= patience) message(line, appendLF = !console)
+  }
+  list(show = show, erase = erase)
+}

@@ -1,0 +1,129 @@
+# Columns and formula terms as SQL values: list(sql, type, name), where `type`
+# is a zero-length R vector of the kind that the term would have in memory.
+# Whatever is not text or logical is a double, with NULL for NaN.
+
+column_value <- function(table, name) {
+  db <- table$db
+  type <- table$types[[name]]
+  sql <- sql_name(db, name)
+  if (is.list(type) || is.raw(type)) {
+    abort(
+      "Column `", name, "` holds lists or binary data. Convert it with ",
+      "dplyr::mutate(), or leave it out."
+    )
+  }
+  if (is_text(type)) {
+    sql <- sprintf(db$text, sql)
+  } else if (!is.null(type) && !is.logical(type)) {
+    unit <- time_unit(type)
+    if (!is.na(unit)) {
+      sql <- sprintf(if (unit == "Date") db$days else db$seconds, sql)
+    }
+    sql <- sql_double(db, sql)
+    if (is.double(type)) sql <- sprintf(db$not_nan, sql)
+  }
+  list(sql = sql, type = type, name = name)
+}
+
+is_text <- function(type) {
+  is.character(type) || is.factor(type) && is.null(attr(type, "numbers"))
+}
+
+# The value as a double, in the training `unit` if it is a time.
+number_sql <- function(db, value, unit = NA) {
+  type <- value$type
+  if (is.character(type) || is.factor(type)) {
+    abort(
+      "Column `", value$name, "` must hold numbers, but it holds text. ",
+      "Convert it with dplyr::mutate(), or model it as \"categorical\"."
+    )
+  }
+  if (is.null(type)) {
+    # SQLite would cast stray text to 0. It sorts after every number.
+    return(sprintf(
+      "CASE WHEN %1$s <= 9e999 THEN CAST(%1$s AS REAL) END", value$sql
+    ))
+  }
+  if (is.logical(type)) {
+    return(sql_double(db, sprintf("CAST(%s AS INTEGER)", value$sql)))
+  }
+  if (is.na(time_unit(type))) {
+    return(value$sql)
+  }
+  one <- structure(1, class = class(type), units = attr(type, "units"))
+  factor <- sql_number(db, number_column(one, value$name, 1L, unit))
+  sprintf("(%s * %s)", value$sql, factor)
+}
+
+# The value as something to group by: text, or else a double.
+key_sql <- function(db, value) {
+  if (is_text(value$type)) {
+    return(value$sql)
+  }
+  if (!time_unit(value$type) %in% c(NA, "Date")) {
+    abort(
+      "Column `", value$name, "` holds times, which have no labels in a ",
+      "database. Turn them into text with dplyr::mutate()."
+    )
+  }
+  if (is.factor(value$type)) value$sql else number_sql(db, value)
+}
+
+# Keys that came back from the engine, as the column would be in memory.
+key_column <- function(keys, type) {
+  if (is_text(type)) {
+    keys <- as.character(keys)
+    return(if (length(levels(type)) > 0L) factor(keys, levels(type)) else keys)
+  }
+  keys <- as.double(keys)
+  if (is.logical(type)) {
+    as.logical(keys)
+  } else if (is.integer(attr(type, "numbers") %||% type)) {
+    as.integer(keys)
+  } else if (inherits(type, "Date")) {
+    structure(keys, class = "Date")
+  } else {
+    keys
+  }
+}
+
+# The position of the value among `labels`, or NULL: as match_levels().
+level_sql <- function(db, value, labels) {
+  type <- value$type
+  if (is.null(type)) {
+    text <- list(sql = sprintf(db$text, value$sql), type = character())
+    number <- list(sql = number_sql(db, value), type = double())
+    return(sprintf(
+      "COALESCE(%s, %s)",
+      level_sql(db, text, labels), level_sql(db, number, labels)
+    ))
+  }
+  key <- key_sql(db, value)
+  keys <- if (is_text(type)) labels else label_numbers(labels, type)
+  known <- which(!is.na(keys))
+  keys <- keys[known]
+  if (length(known) == 0L) {
+    "CAST(NULL AS INTEGER)"
+  } else if (is_text(type)) {
+    sql_case(sql_string(db, keys), known, key)
+  } else if (all(keys == round(keys) & abs(keys) < 1e15)) {
+    sql_case(sql_number(db, keys), known, key)
+  } else {
+    # A number's label has 15 digits.
+    slack <- 0.5 * 10^(floor(log10(abs(keys))) - 14)
+    sql_case(sprintf(
+      "%s BETWEEN %s AND %s",
+      key, sql_number(db, keys - slack), sql_number(db, keys + slack)
+    ), known)
+  }
+}
+
+# The number that each label stands for. SQLite stores logicals as 0 and 1,
+# and dates as days.
+label_numbers <- function(labels, type) {
+  numbers <- suppressWarnings(as.double(labels))
+  dates <- grepl("^[0-9]{4}-[0-9]{2}-[0-9]{2}$", labels)
+  numbers[dates] <- as.Date(labels[dates], "%Y-%m-%d")
+  truth <- match(labels, c("FALSE", "TRUE")) - 1
+  replace(ifelse(is.na(truth), numbers, truth), is.infinite(numbers), NA)
+}

@@ -1,0 +1,93 @@
+# Times a Gaussian fit on 10 features in Parquet, against the engine's own way.
+#
+#   Rscript bench/databases.R duckdb [rows]
+#   .ci/databases Rscript bench/databases.R spark [rows]
+#
+# The default of 100 million rows for DuckDB takes 8 GB of temporary disk.
+library(nbayes)
+source(".ci/databases-connect.R")
+
+features <- paste0("x", 1:10)
+
+# In a process of its own, so that its memory does not count.
+write_parquet <- function(rows, features) {
+  folder <- tempfile()
+  dir.create(folder)
+  callr::r(function(rows, features, folder) {
+    con <- DBI::dbConnect(duckdb::duckdb())
+    columns <- paste("RANDOM() + (range % 3) / 10 AS", features)
+    for (part in 1:2) {
+      DBI::dbExecute(con, sprintf(
+        "COPY (SELECT CAST(range %% 3 AS INTEGER) AS y, %s FROM range(%.0f))
+         TO '%s/%d.parquet'", toString(columns), rows / 2, folder, part
+      ))
+    }
+  }, list(rows, features, folder))
+  folder
+}
+
+# The contenders take turns, after one run each to warm up.
+race <- function(contenders, runs = 5L) {
+  seconds <- replicate(runs + 1L, vapply(contenders, function(run) {
+    system.time(suppressMessages(run()))[["elapsed"]]
+  }, 0))
+  medians <- apply(seconds[, -1L], 1L, stats::median)
+  print(round(cbind(
+    first_s = seconds[, 1L], median_s = medians, ratio = medians / medians[1L]
+  ), 2L))
+}
+
+fitted_sd <- function(model) {
+  vapply(model$tables, function(table) table["sd", ], numeric(3L))
+}
+
+bench_duckdb <- function(folder) {
+  con <- connectors$DuckDB()
+  on.exit(DBI::dbDisconnect(con))
+  DBI::dbExecute(con, sprintf(
+    "CREATE VIEW events AS SELECT * FROM '%s/*.parquet'", folder
+  ))
+  events <- dplyr::tbl(con, "events")
+  by_hand <- function() {
+    DBI::dbGetQuery(con, sprintf(
+      "SELECT y, COUNT(*), %s, %s FROM events GROUP BY y ORDER BY y",
+      toString(sprintf("AVG(%s)", features)),
+      toString(sprintf("STDDEV_SAMP(%1$s) AS %1$s", features))
+    ))
+  }
+  fit <- function() naive_bayes(y ~ ., events)
+  race(list("hand-written query" = by_hand, nbayes = fit))
+  gap <- fitted_sd(suppressMessages(fit())) - as.matrix(by_hand()[features])
+  cat("Largest difference in an sd:", format(max(abs(gap))), "\n")
+  peak <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
+  cat(sprintf(
+    "Peak memory of the R process, DuckDB included: %.0f MB\n",
+    as.double(gsub("[^0-9]", "", peak)) / 1024
+  ))
+}
+
+bench_spark <- function(folder) {
+  con <- connectors$Spark()
+  on.exit(DBI::dbDisconnect(con))
+  events <- sparklyr::spark_read_parquet(con, "events", folder, memory = FALSE)
+  # The bare estimator: sparklyr's formula interface would add scans of its own.
+  spark_ml <- function() {
+    sparklyr::ml_fit(
+      sparklyr::ml_naive_bayes(con, model_type = "gaussian", label_col = "y"),
+      sparklyr::ft_vector_assembler(events, features, "features")
+    )
+  }
+  fit <- function() naive_bayes(y ~ ., events)
+  race(list("Spark ML" = spark_ml, nbayes = fit))
+  means <- suppressMessages(fit())$tables |>
+    vapply(function(table) table["mean", ], numeric(3L))
+  gap <- means - spark_ml()$theta
+  cat("Largest difference in a mean:", format(max(abs(gap))), "\n")
+}
+
+arguments <- commandArgs(trailingOnly = TRUE)
+engine <- match.arg(c(arguments, "duckdb")[1L], c("duckdb", "spark"))
+rows <- as.double(c(arguments[-1L], c(duckdb = 1e8, spark = 2e7)[engine])[1L])
+cat(sprintf("%s, %.0f rows x %d features\n", engine, rows, length(features)))
+folder <- write_parquet(rows, features)
+switch(engine, duckdb = bench_duckdb(folder), spark = bench_spark(folder))
