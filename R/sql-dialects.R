@@ -25,7 +25,7 @@ sql_dialects <- function() {
     not_nan = "NULLIF(%s, CAST('NaN' AS DOUBLE))", flush = "%s", ln = "LN(%s)",
     greatest = "GREATEST(%s, %s)", days = "(%s - DATE '1970-01-01')",
     seconds = "EXTRACT(EPOCH FROM %s)", element = "(%s)[%s]", fence = "",
-    columns = 1600L, name_bytes = Inf, folds_case = TRUE,
+    columns = 16000L, name_bytes = Inf, folds_case = TRUE,
     name = function(con, text) as.character(DBI::dbQuoteIdentifier(con, text)),
     string = function(con, text) as.character(DBI::dbQuoteString(con, text)),
     unpivot = unpivot_by_arrays
@@ -41,7 +41,7 @@ sql_dialects <- function() {
       # There are no arrays, but a blob's bytes are reached in constant time.
       array = "CAST('%s' AS BLOB)",
       element = "CAST(SUBSTR(%s, 26 * (%s) - 25, 25) AS REAL)",
-      fence = " LIMIT -1 OFFSET 0", unpivot = unpivot_by_join
+      fence = " LIMIT -1 OFFSET 0", columns = 2000L, unpivot = unpivot_by_join
     ),
     DuckDB = dialect(
       connections = "duckdb_connection",
@@ -54,7 +54,7 @@ sql_dialects <- function() {
       text = "(CAST(%s AS TEXT) COLLATE \"C\")",
       flush = "CASE WHEN ABS(%1$s) < 1e-145 THEN 0 ELSE %1$s END",
       array = "'{%s}'::FLOAT8[]", interval = "WIDTH_BUCKET(%2$s, %1$s)",
-      fence = " OFFSET 0", name_bytes = 63L, folds_case = FALSE
+      fence = " OFFSET 0", columns = 1600L, name_bytes = 63L, folds_case = FALSE
     ),
     Spark = dialect(
       connections = "spark_connection", text = "CAST(%s AS STRING)",

@@ -101,12 +101,12 @@ test_on_engines("the scans do not grow with the features, and fetch no rows", {
 
 test_on_engines("features past the column limit are fitted in batches", {
   set.seed(4)
-  rows <- data.frame(id = 1:12, y = 1:2, matrix(stats::rnorm(12 * 820), 12))
+  rows <- data.frame(id = 1:12, y = 1:2, matrix(stats::rnorm(12 * 1010), 12))
   table <- upload(con, rows)
   model <- naive_bayes(y ~ . - id, table)
   expect_same_fit(model, naive_bayes(y ~ . - id, rows))
   expect_scores_as_in_memory(model, table, rows, "log_joint")
-}, engines = c("SQLite", "DuckDB", "PostgreSQL"))
+}, engines = c("SQLite", "PostgreSQL"))
 
 test_on_engines("subset and na.action choose the rows", {
   rows <- mixed_rows()
