@@ -31,7 +31,6 @@ host_weights <- function(rows) rep_len(c(1L, 3L, 2L, 0L), rows)
 
 # The result of `code` in a new R process, where a warning is an error.
 in_new_process <- function(code, ...) {
-  need_package("callr")
   run <- function(code, values) {
     options(warn = 2L)
     eval(code, values, globalenv())
@@ -43,6 +42,15 @@ expect_same_probabilities <- function(prob, model, newdata) {
   testthat::expect_equal(
     unname(as.matrix(prob)), unname(predict(model, newdata, type = "prob"))
   )
+}
+
+expect_fit_equals <- function(fitted, model, newdata) {
+  expect_same_probabilities(predict(fitted, newdata, "prob"), model, newdata)
+}
+
+expect_learner_equals <- function(learner, model, data = host_rows()) {
+  prob <- learner$predict_newdata(data)$prob
+  expect_same_probabilities(prob[, model$levels], model, data)
 }
 
 # The accuracy on the rows `held` of a model fitted on the others.

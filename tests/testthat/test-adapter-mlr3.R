@@ -1,5 +1,4 @@
-local_mlr3 <- function(frame = parent.frame()) {
-  need_package("mlr3", "paradox", "R6")
+local_quiet_mlr3 <- function(frame = parent.frame()) {
   logger <- lgr::get_logger("mlr3")
   before <- logger$threshold
   logger$set_threshold("warn")
@@ -14,13 +13,8 @@ host_task <- function(data = host_rows()) {
   mlr3::as_task_classif(data, target = "y", id = "rows")
 }
 
-expect_learner_equals <- function(learner, model, data = host_rows()) {
-  prob <- learner$predict_newdata(data)$prob
-  expect_same_probabilities(prob[, model$levels], model, data)
-}
-
 test_that("the learner passes mlr3's own checks", {
-  need_package("mlr3", "checkmate", "mlr3misc", "mirai")
+  need_package("mlr3", "checkmate", "mlr3misc", "mirai", "callr")
   # mlr3's helpers expect these packages on the search path.
   outcome <- in_new_process({
     options(warn = 0L)
@@ -42,7 +36,7 @@ test_that("the learner passes mlr3's own checks", {
 })
 
 test_that("each parameter reaches the model", {
-  local_mlr3()
+  need_package("mlr3")
   data <- host_rows()
   data$count <- rep_len(c(0L, 1L, 4L, 2L), 150L)
   settings <- list(
@@ -67,7 +61,7 @@ test_that("each parameter reaches the model", {
 })
 
 test_that("the positive class may be either level", {
-  local_mlr3()
+  need_package("mlr3")
   data <- droplevels(host_rows()[host_rows()$y != "a", ])
   direct <- naive_bayes(y ~ ., data)
   for (positive in levels(data$y)) {
@@ -81,7 +75,7 @@ test_that("the positive class may be either level", {
 })
 
 test_that("mlr3's weights equal repeated rows, unless they are ignored", {
-  local_mlr3()
+  need_package("mlr3")
   data <- host_rows()
   weights <- host_weights(150L)
   task <- host_task(cbind(data, weights))
@@ -94,7 +88,7 @@ test_that("mlr3's weights equal repeated rows, unless they are ignored", {
 })
 
 test_that("a new level is missing", {
-  local_mlr3()
+  need_package("mlr3")
   data <- host_rows()
   learner <- nbayes_learner()$train(host_task())
   data$group <- factor("new")
@@ -107,8 +101,8 @@ test_that("a new level is missing", {
 })
 
 test_that("mlr3's workers resample as the main process does", {
-  local_mlr3()
-  need_package("future")
+  need_package("mlr3", "future", "lgr")
+  local_quiet_mlr3()
   cluster <- parallel::makePSOCKcluster(2L, master = "127.0.0.1")
   withr::defer(parallel::stopCluster(cluster))
   before <- future::plan(future::cluster, workers = cluster)
@@ -127,7 +121,7 @@ test_that("mlr3's workers resample as the main process does", {
 })
 
 test_that("importance() is nb_importance()", {
-  local_mlr3()
+  need_package("mlr3")
   learner <- nbayes_learner()
   expect_error(learner$importance(), "train", class = "nbayes_error")
   ranked <- nb_importance(naive_bayes(y ~ ., host_rows()))
@@ -138,7 +132,7 @@ test_that("importance() is nb_importance()", {
 })
 
 test_that("mlr3 can ask for the calibrated model", {
-  local_mlr3()
+  need_package("mlr3")
   task <- host_task()
   learner <- nbayes_learner(calibrate = TRUE)
   withr::with_seed(1, learner$train(task))

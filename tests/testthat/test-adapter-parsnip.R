@@ -2,10 +2,6 @@ nbayes_spec <- function(...) parsnip::naive_Bayes(..., engine = "nbayes")
 
 with_engine <- function(...) parsnip::set_engine(nbayes_spec(), "nbayes", ...)
 
-expect_fit_equals <- function(fitted, model, newdata) {
-  expect_same_probabilities(predict(fitted, newdata, "prob"), model, newdata)
-}
-
 tune_halves <- function(data, ...) {
   halves <- list(1:75, 76:150)
   splits <- lapply(halves, function(held) {
@@ -201,7 +197,7 @@ test_that("tune's workers find the engine", {
 })
 
 test_that("a saved fit holds no rows, and predicts in a new process", {
-  need_package("parsnip")
+  need_package("parsnip", "callr")
   fit_rows <- function(rows) {
     data <- host_rows(rows)
     parsnip::fit(nbayes_spec(), y ~ ., data)

@@ -1,4 +1,5 @@
 test_that("library(nbayes) loads no host", {
+  need_package("callr")
   loaded <- in_new_process({
     before <- loadedNamespaces()
     library(nbayes)
@@ -11,7 +12,7 @@ test_that("library(nbayes) loads no host", {
 
 test_that("the hosts work in both load orders, attached or not", {
   hosts <- c("generics", "parsnip", "mlr3")
-  need_package(hosts)
+  need_package(hosts, "callr")
   expected <- predict(naive_bayes(Species ~ ., iris), iris)
   for (order in list(c("nbayes", hosts), c(hosts, "nbayes"))) {
     result <- in_new_process(order = order, {
@@ -32,7 +33,7 @@ test_that("the hosts work in both load orders, attached or not", {
 })
 
 test_that("the engine lives beside discrim's, and broom finds the verbs", {
-  need_package("discrim", "naivebayes", "broom")
+  need_package("discrim", "naivebayes", "broom", "callr")
   others <- c("discrim", "naivebayes", "broom")
   for (order in list(c("nbayes", others), c(others, "nbayes"))) {
     result <- in_new_process(order = order, {
@@ -56,7 +57,7 @@ test_that("the engine lives beside discrim's, and broom finds the verbs", {
 })
 
 test_that("unloading leaves nothing behind, and reloading adds nothing twice", {
-  need_package("parsnip", "mlr3")
+  need_package("parsnip", "mlr3", "callr")
   states <- in_new_process({
     events <- lapply(c("parsnip", "mlr3"), packageEvent, "onLoad")
     for (event in events) setHook(event, function(...) NULL)
@@ -85,7 +86,7 @@ test_that("unloading leaves nothing behind, and reloading adds nothing twice", {
 })
 
 test_that("packages built on mlr3 can still unload", {
-  need_package("mlr3misc")
+  need_package("mlr3misc", "callr")
   # They clear their hooks by asking every hook on mlr3 for its package.
   left <- in_new_process({
     library(nbayes)
