@@ -5,7 +5,7 @@
 fit_remote <- function(formula, data, subset, weights, na_action, settings,
                        call, caller) {
   table <- remote_table(data, "data")
-  table$db$progress <- new_progress(table$db)
+  table$db$progress <- scan_progress(table$db)
   on.exit(table$db$progress$erase())
   columns <- names(table$types)
   weights_column <- if (is.name(weights)) {
@@ -47,7 +47,7 @@ remote_chunk <- function(model, data, y, weights, caller) {
     )
   }
   table <- remote_table(data, "data")
-  table$db$progress <- new_progress(table$db)
+  table$db$progress <- scan_progress(table$db)
   on.exit(table$db$progress$erase())
   if (is.null(weights) && isTRUE(recipe$weights %in% names(table$types))) {
     weights <- as.name(recipe$weights)

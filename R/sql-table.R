@@ -57,7 +57,7 @@ abort_engine <- function(db, condition) {
 # An engine says nothing until a scan ends, so the line names the running scan.
 # At the console it is there from the start, and is erased at the end. In a
 # script it is a message per scan, once the fit has taken `patience` seconds.
-new_progress <- function(db, console = interactive(), patience = 5) {
+scan_progress <- function(db, console = interactive(), patience = 5) {
   started <- Sys.time()
   scans <- 0L
   width <- 0L

@@ -10,15 +10,15 @@ test_that("an unknown dialect names the way out", {
 
 test_that("a script hears of scans only once the fit is slow", {
   db <- list(engine = "DuckDB")
-  expect_silent(new_progress(db, console = FALSE, patience = Inf)$show("sums"))
-  slow <- new_progress(db, console = FALSE, patience = 0)
+  expect_silent(scan_progress(db, console = FALSE, patience = Inf)$show("sums"))
+  slow <- scan_progress(db, console = FALSE, patience = 0)
   expect_message(slow$show("sums"), "^Scan 1 in DuckDB, after [0-9]+ s: sums\n")
   expect_message(slow$show("bins"), "^Scan 2 .*: bins\n")
   expect_silent(slow$erase())
 })
 
 test_that("the console's progress line is erased", {
-  progress <- new_progress(list(engine = "Spark"), console = TRUE)
+  progress <- scan_progress(list(engine = "Spark"), console = TRUE)
   line <- capture_messages(progress$show("sums"))
   expect_match(line, "^Scan 1 in Spark.*sums$")
   expect_identical(
