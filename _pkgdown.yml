@@ -1,0 +1,58 @@
+destination: site
+
+template:
+  bootstrap: 5
+
+reference:
+  - title: Fit and predict
+    contents:
+      - naive_bayes
+      - naiveBayes
+      - gaussian_naive_bayes
+      - calibrated_naive_bayes
+      - predict.nbayes
+      - nbayes-operators
+      - nb_update
+      - nbayes-input
+  - title: Look at a model
+    contents:
+      - print.nbayes
+      - plot.nbayes
+      - coef.nbayes
+      - tables
+  - title: Evaluate and explain
+    contents:
+      - nb_cv
+      - nb_evaluate
+      - nb_explain
+      - nb_importance
+      - nb_diagnose
+  - title: Databases
+    contents:
+      - nb_sql
+  - title: Modelling frameworks
+    contents:
+      - nb_caret
+      - nbayes-parsnip
+      - nbayes-mlr3
+      - tidy.nbayes
+  - title: Package and data
+    contents:
+      - nbayes-package
+      - students
+
+articles:
+  - title: Start here
+    navbar: Start here
+    contents:
+      - students
+      - how-it-works
+      - migration
+  - title: Tasks
+    navbar: Tasks
+    contents:
+      - credit
+      - text
+      - large-data
+      - frameworks
+      - performance
