@@ -173,7 +173,7 @@ draw_cells <- function(x, y, pairs, size) {
   room <- graphics::par("pin") / size / c(text_inches(text), line_inches())
   graphics::text(
     x, y, text,
-    cex = min(0.9, 0.85 * room), font = 1L + pairs$flagged,
+    cex = min(0.9, c(0.75, 0.85) * room), font = 1L + pairs$flagged,
     col = ifelse(abs(pairs$correlation) > 0.75, "white", "black")
   )
 }

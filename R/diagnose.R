@@ -102,7 +102,7 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
 most_features_checked <- 30L
 
 next_steps <- function(checks, model, likelihoods) {
-  flagged <- function(table) unique(table$feature[table$flagged])
+  flagged <- function(table) worst_first(table[table$flagged, ], "feature")
   gaussian <- names(likelihoods)[likelihoods == "gaussian"]
   not_normal <- intersect(flagged(checks$normality), gaussian)
   not_poisson <- flagged(checks$dispersion)
@@ -110,7 +110,7 @@ next_steps <- function(checks, model, likelihoods) {
     correlation_advice(checks$correlations, is_calibrated(model)),
     if (length(not_normal) > 0L) {
       paste0(
-        "A normal curve fits ", quote_names(not_normal), " poorly. Try ",
+        "A normal curve is a poor fit to ", quote_names(not_normal), ". Try ",
         "usekernel = TRUE, which follows the shape of the data."
       )
     },

@@ -81,6 +81,8 @@ row_contrast <- function(x, row, n, class = NULL, against = NULL) {
   first <- lines[x$class[lines] == classes[1L]]
   list(
     row = row, classes = label_text(classes[pair], 20L), prob = prob[pair],
+    # As in the other plots, unless neighbouring shades would look alike.
+    colours = if (length(classes) <= 8L) class_colours(length(classes))[pair],
     steps = if (length(pair) == 2L) {
       odds_steps(
         x$feature[first], x$value[first],
@@ -161,7 +163,8 @@ draw_waterfall <- function(contrast, given) {
     steps$feature, ifelse(nzchar(steps$value), " = ", ""), steps$value
   )
   numbers <- format_digits(to - from, "+")
-  sides <- rep_len(given[["col"]] %||% class_colours(2L), 2L)
+  sides <- given[["col"]] %||% contrast$colours %||% class_colours(2L)
+  sides <- rep_len(sides, 2L)
   key <- new_key(contrast$classes)
   key$labels <- paste("for", key$labels)
   ends <- range(from, to)

@@ -12,6 +12,7 @@
 #'
 #' * The average is over the training values. Gaussian and Poisson features,
 #'   of which a model keeps only moments, use their fitted distributions.
+#'   Where those fit badly, so does the importance: see [nb_diagnose()].
 #' * A missing value moves nothing, so a feature that is often missing counts
 #'   for less.
 #' * A multinomial or complement term gets the divergence of one occurrence,
