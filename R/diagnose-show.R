@@ -190,38 +190,47 @@ draw_quantiles <- function(quantiles, features, given) {
       "that varies."
     )
   }
-  if (sum(drawn) > 1L) {
+  count <- length(quantiles)
+  marks <- list(
+    col = rep_len(given[["col"]] %||% class_colours(count), count),
+    lty = class_dashes(count), lwd = 1.8
+  )
+  # A long legend would cover the lines, so it gets a panel of its own.
+  apart <- count > 4L
+  cells <- sum(drawn) + apart
+  if (cells > 1L) {
     restore <- graphics::par(c("mfrow", "cex", "mar", "mgp"))
     on.exit(graphics::par(restore))
-    columns <- ceiling(sqrt(sum(drawn)))
+    columns <- ceiling(sqrt(cells))
     graphics::par(
-      mfrow = c(ceiling(sum(drawn) / columns), columns),
+      mfrow = c(ceiling(cells / columns), columns),
       mar = c(3.6, 3.6, 2.2, 0.8), mgp = c(2.2, 0.7, 0)
     )
   }
+  key <- new_key(names(quantiles), "topleft")
   for (i in which(drawn)) {
-    draw_quantile_panel(panels[[i]], features[i], i == which(drawn)[1L], given)
+    draw_quantile_panel(panels[[i]], label_text(features[i]), marks, given)
+    if (!apart && i == which(drawn)[1L]) draw_key(key, marks)
+  }
+  if (apart) {
+    graphics::par(mar = c(0, 2, 1, 0))
+    graphics::plot.new()
+    draw_key(key, marks)
   }
 }
 
-draw_quantile_panel <- function(lines, feature, with_key, given) {
+draw_quantile_panel <- function(lines, title, marks, given) {
   ends <- function(axis) range(unlist(lapply(lines, `[[`, axis)))
-  key <- if (with_key) new_key(names(lines), "topleft")
   draw_with(graphics::plot.default, list(
-    x = ends("x"), y = ends("y"), type = "n", main = label_text(feature),
+    x = ends("x"), y = ends("y"), type = "n", main = title,
     xlab = "Normal quantile", ylab = "Standardised value", las = 1L, bty = "l",
-    cex.main = title_size(label_text(feature))
+    cex.main = title_size(title)
   ), given)
   graphics::abline(0, 1, col = "grey70", lwd = 3)
-  marks <- list(
-    col = rep_len(given[["col"]] %||% class_colours(length(lines)), length(lines)),
-    lty = class_dashes(length(lines)), lwd = 1.8
-  )
   for (k in which(lengths(lines) > 0L)) {
     graphics::lines(
       lines[[k]],
       col = marks$col[k], lty = marks$lty[k], lwd = marks$lwd
     )
   }
-  draw_key(key, marks)
 }

@@ -4,14 +4,20 @@
 #' that each follows its likelihood. `nb_diagnose()` checks both on data with
 #' known classes, and says what to try next.
 #'
-#' | Check | Measure within each class | Flagged if significant and |
+#' Each check is made within each class. It is flagged if it is both significant
+#' and large:
+#'
+#' | Features | Measure | Large |
 #' |---|---|---|
-#' | Two numbers or counts | Pearson's correlation | at least 0.3 in size |
-#' | Two multinomial or complement terms | Pearson's correlation of what the row's length does not explain | at least 0.3 in size |
-#' | A number and a factor | correlation ratio (eta), with an F test | at least 0.3 |
-#' | Two factors | Cramer's V, with a chi-squared test | at least 0.3 |
-#' | Gaussian and kernel features | Anderson-Darling test of normality, from the nortest package | the statistic is at least 0.005 per row |
-#' | Poisson features | variance over mean, with a chi-squared test | below 0.5 or above 2 |
+#' | Two numbers | Pearson's correlation | 0.3 or more in size |
+#' | Two multinomial terms | the same, given the row's total | the same |
+#' | A number and a factor | correlation ratio (eta) | 0.3 or more |
+#' | Two factors | Cramer's V | 0.3 or more |
+#' | Gaussian, kernel | Anderson-Darling statistic | 0.005 or more per row |
+#' | Poisson | variance over mean | below 0.5 or above 2 |
+#'
+#' The test of normality needs the nortest package. Complement terms are checked
+#' as multinomial ones.
 #'
 #' Significant means a false discovery rate of 5% within each table. The p
 #' values themselves are not adjusted. The limits on size keep large data from
@@ -107,7 +113,8 @@ next_steps <- function(checks, model, likelihoods) {
   not_normal <- intersect(flagged(checks$normality), gaussian)
   not_poisson <- flagged(checks$dispersion)
   steps <- c(
-    correlation_advice(checks$correlations, is_calibrated(model)),
+    correlation_advice(checks$correlations, is_calibrated(model)) %||%
+      width_advice(model),
     if (length(not_normal) > 0L) {
       paste0(
         "A normal curve is a poor fit to ", quote_names(not_normal), ". Try ",
@@ -149,6 +156,17 @@ correlation_advice <- function(correlations, calibrated) {
       )
     }
   )
+}
+
+width_advice <- function(model) {
+  features <- length(model$inputs$names)
+  if (features > most_features_checked && !is_calibrated(model)) {
+    paste(
+      "No pair that was checked is strongly related, but over",
+      format_count(features), "features weak relations add up. If you need",
+      "the probabilities as well as the classes, try calibrated_naive_bayes()."
+    )
+  }
 }
 
 smoothing_advice <- function(model) {

@@ -32,8 +32,8 @@
 #' @param n A whole number: how many features to show. The others are summed.
 #' @param class,against Strings: the two classes to compare. `NULL` takes the
 #'   most probable classes.
-#' @return A data frame of class `nbayes_explanation`, with a line per row, feature
-#'   and class:
+#' @return A data frame of class `nbayes_explanation`, with a line per row,
+#'   feature and class:
 #'
 #'   * `row`: the number of the row in `newdata`.
 #'   * `feature`: its name. Each row starts with `"(baseline)"`.

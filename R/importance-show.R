@@ -38,7 +38,10 @@ plot.nbayes_importance <- function(x, n = 20L, ...) {
   if (by_class) colours <- rep_len(colours, count)
   fill <- if (by_class) colours[shown$class] else colours
   marked <- sort(unique(shown$class))
-  key <- if (by_class) new_key(marked)
+  labels <- label_text(shown$feature)
+  # Past the distinct colours, a legend no longer tells the classes apart.
+  if (count > 8L) labels <- paste0(label_text(shown$class, 16L), ": ", labels)
+  key <- if (by_class && count <= 8L) new_key(marked)
   style <- list(
     xlim = c(0, max(shown$importance, 1e-9)), xlab = "Importance (bits)",
     main = if (by_class) "What marks each class" else "Importance of features"
@@ -48,7 +51,7 @@ plot.nbayes_importance <- function(x, n = 20L, ...) {
       style$xlab, ", for ", nrow(shown), " of ", format_count(nrow(x))
     )
   }
-  restore <- start_rows(label_text(shown$feature), style, given, key)
+  restore <- start_rows(labels, style, given, key)
   on.exit(graphics::par(restore))
   at <- seq_len(nrow(shown))
   graphics::rect(

@@ -26,8 +26,8 @@
 #'   text, each class gets an equal part of them.
 #' @param ... For `plot()`, graphical parameters such as `main` and `col`.
 #'   `print()` passes them to [print.data.frame()].
-#' @return A data frame of class `nbayes_importance`, with a row per feature and the
-#'   most important first:
+#' @return A data frame of class `nbayes_importance`, with a row per feature and
+#'   the most important first:
 #'
 #'   * `feature`: its name.
 #'   * `importance`: in bits.

@@ -73,9 +73,12 @@ title_size <- function(title) {
 
 # A legend of classes. Along the top or bottom it is as wide as the plot.
 new_key <- function(classes, position = "top", cex = 0.9, box = FALSE) {
+  # So many classes have a ramp of colours, which a few entries describe.
+  count <- length(classes)
+  named <- if (count > 24L) round(seq(1, count, length.out = 12L)) else 1:count
   list(
-    labels = label_text(classes, 20L), position = position, cex = cex,
-    box = box
+    labels = label_text(classes[named], 20L), named = named, count = count,
+    position = position, cex = cex, box = box
   )
 }
 
@@ -105,6 +108,7 @@ draw_key <- function(key, marks) {
     return(invisible())
   }
   layout <- key_layout(key)
+  marks <- lapply(marks, function(mark) rep_len(mark, key$count)[key$named])
   draw_with(graphics::legend, marks, list(
     x = key$position, legend = key$labels, ncol = layout$columns,
     cex = layout$cex, bty = if (key$box) "o" else "n", x.intersp = 0.6,

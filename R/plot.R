@@ -3,7 +3,8 @@
 #' Draws one plot per feature: densities for numbers, and bars for levels and
 #' small counts. Multinomial and complement terms share one plot of bars. The
 #' colours are Okabe and Ito's, or viridis for over 8 classes, which
-#' colour-blind readers can tell apart. Lines differ in their dashes too.
+#' colour-blind readers can tell apart. Lines differ in their dashes too. Of
+#' more than 24 classes, the legend names 12 along the range of colours.
 #'
 #' Of many levels, the most common are drawn. A kernel density with long tails
 #' is drawn over the middle 98% of the values, unless `xlim` is given. The axis
@@ -19,8 +20,8 @@
 #' @param arg.num,arg.cat Lists of graphical parameters for the densities and
 #'   for the bars, such as `col`, `lty` and `main`. `legend.position`, a keyword
 #'   of [legend()], and `legend.cex` place and size the legend.
-#' @param prob A string: `"marginal"` scales each class by its prior, so that the
-#'   highest curve is the predicted class; `"conditional"` does not.
+#' @param prob A string: `"marginal"` scales each class by its prior, so that
+#'   the highest curve is the predicted class; `"conditional"` does not.
 #' @param ... Graphical parameters for all the plots.
 #' @return The model, invisibly.
 #' @examples

@@ -50,6 +50,7 @@ apart without fail has 1 bit, and a useless one has 0.
 \itemize{
 \item The average is over the training values. Gaussian and Poisson features,
 of which a model keeps only moments, use their fitted distributions.
+Where those fit badly, so does the importance: see \code{\link[=nb_diagnose]{nb_diagnose()}}.
 \item A missing value moves nothing, so a feature that is often missing counts
 for less.
 \item A multinomial or complement term gets the divergence of one occurrence,

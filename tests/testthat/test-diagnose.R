@@ -1,6 +1,7 @@
 pair_of <- function(checks, feature, other, class) {
   pairs <- checks$correlations
-  pairs[pairs$feature == feature & pairs$other == other & pairs$class == class, ]
+  pairs <- pairs[pairs$class == class, ]
+  pairs[pairs$feature == feature & pairs$other == other, ]
 }
 
 test_that("the student example's correlations and p values come out", {
@@ -33,7 +34,9 @@ test_that("each kind of pair agrees with the tests of stats", {
     c(pair$correlation, log(pair$p_value))
   }
   test <- cor.test(own$read, own$math)
-  expect_equal(result("read", "math"), c(test$estimate[[1L]], log(test$p.value)))
+  expect_equal(
+    result("read", "math"), c(test$estimate[[1L]], log(test$p.value))
+  )
   fit <- lm(read ~ ses, own)
   expect_equal(
     result("read", "ses"),
@@ -142,7 +145,9 @@ test_that("a wide model is checked on its most important features", {
   expect_identical(nrow(checks$correlations), 2L * 435L)
   expect_equal(pair_of(checks, "V39", "V40", "1")$correlation, 1)
   expect_output(print(checks), "30 of 40 features")
-  expect_identical(nrow(nb_diagnose(model, which = 1:3)$correlations), 6L)
+  few <- nb_diagnose(model, which = 1:3)
+  expect_identical(nrow(few$correlations), 6L)
+  expect_match(few$advice, "over 40 features weak relations add up")
 })
 
 test_that("what cannot be tested is NA, and bad input is named", {

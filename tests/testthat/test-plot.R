@@ -68,10 +68,20 @@ test_that("many levels, terms and features are cut, and the cut is named", {
   expect_identical(pages, 50L)
 })
 
+test_that("the legend of many classes names some, in their own colours", {
+  y <- rep(sprintf("c%03d", 1:100), 2L)
+  page <- drawing(plot(naive_bayes(data.frame(x = 1:200), y)))
+  named <- grep("^c[0-9]", drawn_text(page), value = TRUE)
+  expect_length(named, 12L)
+  expect_identical(
+    drawn(page, "segments")[[1L]]$col, class_colours(100L)[match(named, y)]
+  )
+})
+
 test_that("odd columns and labels are drawn", {
   data <- data.frame(
-    y = factor(c("", "a\nb"), c("", "unused", "a\nb")), one = 7, none = NA_real_,
-    day = as.Date("2020-01-01") + 400 * 1:6
+    y = factor(c("", "a\nb"), c("", "unused", "a\nb")), one = 7,
+    none = NA_real_, day = as.Date("2020-01-01") + 400 * 1:6
   )
   for (kernel in c(FALSE, TRUE)) {
     model <- naive_bayes(y ~ ., data, usekernel = kernel)
