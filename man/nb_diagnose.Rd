@@ -64,16 +64,20 @@ that each follows its likelihood. \code{nb_diagnose()} checks both on data with
 known classes, and says what to try next.
 }
 \details{
-\tabular{lll}{
-   Check \tab Measure within each class \tab Flagged if significant and \cr
-   Two numbers or counts \tab Pearson's correlation \tab at least 0.3 in size \cr
-   Two multinomial or complement terms \tab Pearson's correlation of what the row's length does not explain \tab at least 0.3 in size \cr
-   A number and a factor \tab correlation ratio (eta), with an F test \tab at least 0.3 \cr
-   Two factors \tab Cramer's V, with a chi-squared test \tab at least 0.3 \cr
-   Gaussian and kernel features \tab Anderson-Darling test of normality, from the nortest package \tab the statistic is at least 0.005 per row \cr
-   Poisson features \tab variance over mean, with a chi-squared test \tab below 0.5 or above 2 \cr
+Each check is made within each class. It is flagged if it is both significant
+and large:\tabular{lll}{
+   Features \tab Measure \tab Large \cr
+   Two numbers \tab Pearson's correlation \tab 0.3 or more in size \cr
+   Two multinomial terms \tab the same, given the row's total \tab the same \cr
+   A number and a factor \tab correlation ratio (eta) \tab 0.3 or more \cr
+   Two factors \tab Cramer's V \tab 0.3 or more \cr
+   Gaussian, kernel \tab Anderson-Darling statistic \tab 0.005 or more per row \cr
+   Poisson \tab variance over mean \tab below 0.5 or above 2 \cr
 }
 
+
+The test of normality needs the nortest package. Complement terms are checked
+as multinomial ones.
 
 Significant means a false discovery rate of 5\% within each table. The p
 values themselves are not adjusted. The limits on size keep large data from

@@ -51,8 +51,8 @@ standard deviation at or below it becomes \code{threshold}.}
 of the fitted prior. It is matched by name if it has names.}
 }
 \value{
-A data frame of class \code{nbayes_explanation}, with a line per row, feature
-and class:
+A data frame of class \code{nbayes_explanation}, with a line per row,
+feature and class:
 \itemize{
 \item \code{row}: the number of the row in \code{newdata}.
 \item \code{feature}: its name. Each row starts with \code{"(baseline)"}.

@@ -24,8 +24,8 @@ text, each class gets an equal part of them.}
 \item{model}{A model of class \code{nbayes}.}
 }
 \value{
-A data frame of class \code{nbayes_importance}, with a row per feature and the
-most important first:
+A data frame of class \code{nbayes_importance}, with a row per feature and
+the most important first:
 \itemize{
 \item \code{feature}: its name.
 \item \code{importance}: in bits.

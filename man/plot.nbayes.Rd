@@ -32,8 +32,8 @@ means all, up to the first 50, or the 15 most common terms.}
 for the bars, such as \code{col}, \code{lty} and \code{main}. \code{legend.position}, a keyword
 of \code{\link[=legend]{legend()}}, and \code{legend.cex} place and size the legend.}
 
-\item{prob}{A string: \code{"marginal"} scales each class by its prior, so that the
-highest curve is the predicted class; \code{"conditional"} does not.}
+\item{prob}{A string: \code{"marginal"} scales each class by its prior, so that
+the highest curve is the predicted class; \code{"conditional"} does not.}
 
 \item{...}{Graphical parameters for all the plots.}
 }
@@ -44,7 +44,8 @@ The model, invisibly.
 Draws one plot per feature: densities for numbers, and bars for levels and
 small counts. Multinomial and complement terms share one plot of bars. The
 colours are Okabe and Ito's, or viridis for over 8 classes, which
-colour-blind readers can tell apart. Lines differ in their dashes too.
+colour-blind readers can tell apart. Lines differ in their dashes too. Of
+more than 24 classes, the legend names 12 along the range of colours.
 }
 \details{
 Of many levels, the most common are drawn. A kernel density with long tails
