@@ -37,7 +37,8 @@ coef.nbayes <- function(object, ...) {
 as_labelled_frame <- function(x) {
   frame <- as.data.frame(unname(x))
   names(frame) <- colnames(x)
-  row.names(frame) <- make.unique(replace(rownames(x), is.na(rownames(x)), "NA"))
+  labels <- rownames(x)
+  row.names(frame) <- make.unique(replace(labels, is.na(labels), "NA"))
   frame
 }
 

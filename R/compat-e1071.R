@@ -43,7 +43,8 @@ naiveBayes.default <- function(x, y, laplace = NULL, ..., weights = NULL) {
 
 e1071_settings <- function(laplace, arguments, class_label) {
   settings <- settings_from(
-    arguments, style = "naiveBayes", laplace = laplace, keep_data = FALSE
+    arguments,
+    style = "naiveBayes", laplace = laplace, keep_data = FALSE
   )
   c(settings, list(class_label = class_label))
 }
@@ -53,9 +54,10 @@ e1071_fields <- function(model, params) {
   counts <- model$class_weights
   if (!is.null(model$settings$prior)) counts <- class_prior(model) * sum(counts)
   likelihoods <- feature_likelihoods(model)
+  listed <- listed_features(model)
   list(
     apriori = class_table(as_whole(counts), model$classes, label),
-    tables = feature_tables(model, params, listed_features(model), e1071_layout),
+    tables = feature_tables(model, params, listed, e1071_layout),
     levels = model$classes,
     isnumeric = likelihoods != "categorical"
   )

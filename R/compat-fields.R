@@ -10,8 +10,8 @@ with_peer_fields <- function(model, params, call, data) {
   )(model, params)
   kept <- if (style != "naiveBayes" || !is.null(data)) list(data = data)
   # A peer's class promises that its own code can read every feature.
-  complete <- length(fields[["tables"]] %||% fields[["dens"]] %||% model$inputs$names) ==
-    length(model$inputs$names)
+  listed <- fields[["tables"]] %||% fields[["dens"]]
+  complete <- is.null(listed) || length(listed) == length(model$inputs$names)
   readable <- switch(style,
     naiveBayes = c("gaussian", "categorical"),
     setdiff(names(likelihoods()), "complement")
@@ -39,7 +39,7 @@ warn_if_peer_field <- function(name) {
 }
 
 #' @export
-`$<-.nbayes` <- function(x, name, value) {
+`$<-.nbayes` <- function(x, name, value) { # nolint: object_name_linter.
   warn_if_peer_field(name)
   NextMethod()
 }
@@ -53,11 +53,15 @@ warn_if_peer_field <- function(name) {
 # The features that get a table of their own in `$tables`. A million terms must
 # not become a million R objects.
 listed_features <- function(model) {
-  if (model$inputs$sparse && length(model$inputs$names) > 1000L) {
-    return(character())
+  features <- model$inputs$names
+  terms <- if (model$inputs$sparse) features else term_group(model)$features
+  if (length(terms) <= 1000L) {
+    features
+  } else if (length(terms) < length(features)) {
+    setdiff(features, terms)
+  } else {
+    character()
   }
-  terms <- c(model$groups$multinomial$features, model$groups$complement$features)
-  if (length(terms) > 1000L) setdiff(model$inputs$names, terms) else model$inputs$names
 }
 
 shown_laplace <- function(model) {

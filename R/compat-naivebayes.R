@@ -10,8 +10,8 @@
 #'   `kernel`: see [naive_bayes()].
 #' @return A model of class `nbayes`. Beside `$levels`, `$prior`, `$data` and
 #'   `$call` it has `$params`: `mu` and `sd` as classes x features matrices for
-#'   the Gaussian, and otherwise a features x classes matrix. The Bernoulli model
-#'   has `$prob1` instead, and the kernel model `$dens`.
+#'   the Gaussian, and otherwise a features x classes matrix. The Bernoulli
+#'   model has `$prob1` instead, and the kernel model `$dens`.
 #' @references Rennie, Shih, Teevan and Karger (2003), "Tackling the poor
 #'   assumptions of naive Bayes text classifiers", ICML, for the complement
 #'   rule. It uses no prior unless one is given.
@@ -23,47 +23,49 @@
 #' words <- rbind(c(3, 0, 1), c(2, 0, 0), c(0, 2, 1), c(0, 4, 2))
 #' colnames(words) <- c("prize", "meeting", "today")
 #' kind <- c("spam", "spam", "work", "work")
-#' predict(multinomial_naive_bayes(words, kind), c(prize = 1, today = 2), "prob")
+#' model <- multinomial_naive_bayes(words, kind)
+#' predict(model, c(prize = 1, today = 2), type = "prob")
 #' coef(bernoulli_naive_bayes(words, kind, laplace = 1))
 #' coef(poisson_naive_bayes(words, kind, laplace = 1))
 #' predict(complement_naive_bayes(words, kind))
 #' @export
 gaussian_naive_bayes <- function(x, y, prior = NULL, ...) {
-  fit_special("gaussian", x, y, match.call(), prior = prior, ...)
+  fit_special("gaussian", x, y, match.call(), prior, NULL, ...)
 }
 
 #' @rdname gaussian_naive_bayes
 #' @export
 nonparametric_naive_bayes <- function(x, y, prior = NULL, ...) {
-  fit_special("kernel", x, y, match.call(), prior = prior, ...)
+  fit_special("kernel", x, y, match.call(), prior, NULL, ...)
 }
 
 #' @rdname gaussian_naive_bayes
 #' @export
 bernoulli_naive_bayes <- function(x, y, prior = NULL, laplace = 0, ...) {
-  fit_special("bernoulli", x, y, match.call(), prior = prior, laplace = laplace, ...)
+  fit_special("bernoulli", x, y, match.call(), prior, laplace, ...)
 }
 
 #' @rdname gaussian_naive_bayes
 #' @export
 poisson_naive_bayes <- function(x, y, prior = NULL, laplace = 0, ...) {
-  fit_special("poisson", x, y, match.call(), prior = prior, laplace = laplace, ...)
+  fit_special("poisson", x, y, match.call(), prior, laplace, ...)
 }
 
 #' @rdname gaussian_naive_bayes
 #' @export
 multinomial_naive_bayes <- function(x, y, prior = NULL, laplace = 0.5, ...) {
-  fit_special("multinomial", x, y, match.call(), prior = prior, laplace = laplace, ...)
+  fit_special("multinomial", x, y, match.call(), prior, laplace, ...)
 }
 
 #' @rdname gaussian_naive_bayes
 #' @export
 complement_naive_bayes <- function(x, y, prior = NULL, laplace = 0.5, ...) {
-  fit_special("complement", x, y, match.call(), prior = prior, laplace = laplace, ...)
+  fit_special("complement", x, y, match.call(), prior, laplace, ...)
 }
 
 # The dotted names keep the user's `...` from matching these arguments.
-fit_special <- function(.likelihood, .x, .y, .call, ..., weights = NULL) {
+fit_special <- function(.likelihood, .x, .y, .call, .prior, .laplace, ...,
+                        weights = NULL) {
   check_xy_given(is.null(.call$x), is.null(.call$y))
   style <- special_styles[[.likelihood]]
   arguments <- list(...)
@@ -74,7 +76,10 @@ fit_special <- function(.likelihood, .x, .y, .call, ..., weights = NULL) {
       quote_names(names(arguments)[fixed]), ". Use naive_bayes()."
     )
   }
-  settings <- settings_from(arguments, style = style, likelihood = .likelihood)
+  settings <- settings_from(
+    arguments,
+    style = style, likelihood = .likelihood, prior = .prior, laplace = .laplace
+  )
   training <- xy_training(.x, .y, weights, settings)
   fit_training(training, settings, stored_call(.call, style))
 }
@@ -93,7 +98,7 @@ naive_bayes_fields <- function(model, params) {
     levels = model$classes, laplace = shown_laplace(model),
     tables = naivebayes_tables(model, params, listed_features(model)),
     prior = class_table(class_prior(model), model$classes, ""),
-    usekernel = !is.null(model$groups$kernel),
+    usekernel = settings$usekernel || !is.null(model$groups$kernel),
     usepoisson = settings$usepoisson
   )
 }
@@ -108,7 +113,9 @@ special_fields <- function(model, params) {
     gaussian = list(
       params = list(mu = labelled(values$mean), sd = labelled(values$sd))
     ),
-    kernel = list(dens = naivebayes_tables(model, params, listed_features(model))),
+    kernel = list(
+      dens = naivebayes_tables(model, params, listed_features(model))
+    ),
     bernoulli = list(prob1 = by_feature(values[["1"]])),
     list(params = by_feature(values[[1L]]))
   )

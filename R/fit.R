@@ -5,15 +5,20 @@
 #' value is skipped for its own feature only.
 #'
 #' @section Likelihoods:
-#' | Likelihood | Default for | Estimate in each class |
-#' |---|---|---|
-#' | `"gaussian"` | numbers | mean and sample standard deviation |
-#' | `"categorical"` | factors, text, logicals | (count + `laplace`) / (rows + `laplace` x levels) |
-#' | `"kernel"` | numbers, with `usekernel` | kernel density |
-#' | `"bernoulli"` | | (non-zero rows + `laplace`) / (rows + 2 x `laplace`) |
-#' | `"poisson"` | integers, with `usepoisson` | (sum + `laplace`) / rows |
-#' | `"multinomial"` | sparse matrices | (term count + `laplace`) / (class total + `laplace` x terms) |
-#' | `"complement"` | | the multinomial of all the other classes; it mixes with no other likelihood |
+#' In each class:
+#' * `"gaussian"`, the default for numbers: the mean and sample standard
+#'   deviation.
+#' * `"categorical"`, the default for factors, text and logicals:
+#'   (count + `laplace`) / (rows + `laplace` x levels). A factor's unused levels
+#'   count.
+#' * `"kernel"`, for numbers with `usekernel`: a kernel density.
+#' * `"bernoulli"`: (non-zero rows + `laplace`) / (rows + 2 x `laplace`).
+#' * `"poisson"`, for integers with `usepoisson`: (sum + `laplace`) / rows.
+#' * `"multinomial"`, the default for a sparse matrix: (term count + `laplace`)
+#'   / (class total + `laplace` x terms). Counts may be fractional. With
+#'   `laplace = 0`, a term that a class never had gets a probability of 1e-300.
+#' * `"complement"`: the multinomial of all the other classes, negated. It is a
+#'   scoring rule, and mixes with no likelihood.
 #'
 #' With the Gaussian kernel, the log density is within 0.005 (1 + z^2) of the
 #' exact kernel sum, where z is the distance to the nearest training value in
@@ -63,8 +68,8 @@
 #' @return A model of class `nbayes`, which is a plain list. `$levels`,
 #'   `$prior`, `$tables`, `$laplace`, `$data` and `$call` are laid out as in the
 #'   naivebayes package. They are for reading: predictions do not use them.
-#'   `$tables` leaves out the terms of sparse, multinomial and complement
-#'   models, which [tables()] gives on request.
+#'   `$tables` leaves out a vocabulary of over 1,000 terms, which [tables()]
+#'   gives on request.
 #' @seealso [predict.nbayes()], [plot.nbayes()] and [nb_update()].
 #' @examples
 #' model <- naive_bayes(Species ~ ., data = iris)

@@ -30,7 +30,8 @@ learn_derived <- function(parsed, columns, scope, rows) {
   variables <- unique(unlist(needs, use.names = FALSE))
   factors <- Filter(is.factor, columns[match(variables, names(columns), 0L)])
   values <- lapply(calls, evaluate_term, columns, scope)
-  calls <- Map(freeze_call, calls, values, MoreArgs = list(columns, scope, rows))
+  context <- list(columns, scope, rows)
+  calls <- Map(freeze_call, calls, values, MoreArgs = context)
   outside <- unlist(lapply(c(calls, parsed$response), free_names))
   inside <- c(variables, all.vars(parsed$response))
   list(

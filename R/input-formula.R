@@ -193,7 +193,7 @@ take_rows <- function(picked, subset) {
   take <- function(column) {
     if (is.null(dim(column))) column[subset] else column[subset, , drop = FALSE]
   }
-  list(x = lapply(picked$x, take), y = take(picked$y), weights = take(picked$weights))
+  c(list(x = lapply(picked$x, take)), lapply(picked[c("y", "weights")], take))
 }
 
 apply_na_action <- function(picked, na_action) {

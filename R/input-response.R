@@ -33,19 +33,12 @@ check_weights <- function(weights, rows, what = "`weights`") {
 # The response as a factor. Rows of weight 0 bring no class of their own.
 as_classes <- function(y, name, weights = NULL) {
   if (is.data.frame(y) && length(y) == 1L) y <- y[[1L]]
-  if (is.factor(y) && !anyNA(levels(y)) && anyDuplicated(levels(y)) == 0L) {
+  if (is_plain_factor(y)) {
     return(y)
   }
   coded <- coded_column(y, name, NROW(y))
   abort_infinite(name[has_infinite(coded)])
-  numbers <- coded$numbers
-  if (length(numbers) > 20L && any(numbers != round(numbers))) {
-    abort(
-      "The response `", name, "` has ", format_count(length(numbers)),
-      " distinct values, with fractions. Naive Bayes is a classifier: cut() ",
-      "the response into classes, or use a regression model."
-    )
-  }
+  check_discrete(coded$numbers, name)
   codes <- as.integer(coded$codes) + is.logical(coded$codes)
   classes <- setdiff(column_levels(coded), NA)
   if (!is.null(weights) && !coded$declared) {
@@ -56,6 +49,20 @@ as_classes <- function(y, name, weights = NULL) {
     match(coded$labels, classes)[codes],
     levels = classes, class = "factor"
   )
+}
+
+is_plain_factor <- function(y) {
+  is.factor(y) && !anyNA(levels(y)) && anyDuplicated(levels(y)) == 0L
+}
+
+check_discrete <- function(numbers, name) {
+  if (length(numbers) > 20L && any(numbers != round(numbers))) {
+    abort(
+      "The response `", name, "` has ", format_count(length(numbers)),
+      " distinct values, with fractions. Naive Bayes is a classifier: cut() ",
+      "the response into classes, or use a regression model."
+    )
+  }
 }
 
 # Counts the rows that have no class. anyNA() on a factor would allocate.

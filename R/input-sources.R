@@ -94,7 +94,7 @@ abort_negative <- function(features) {
   if (length(features) > 0L) {
     abort(
       "Found a negative count in ", name_columns(features), ". Counts must be ",
-      "0 or more; for other numbers use likelihood = \"gaussian\" or \"kernel\"."
+      "0 or more; other numbers need the \"gaussian\" or \"kernel\" likelihood."
     )
   }
 }

@@ -8,11 +8,11 @@ as_feature_table <- function(x, argument) {
   } else if (is_sparse(x)) {
     x <- as_dgc_matrix(x, argument)
     list(data = x, rows = x@Dim[1L], names = x@Dimnames[[2L]])
-  } else if (isS4(x) && inherits(x, "Matrix")) {
+  } else if (inherits(x, "Matrix")) {
     matrix_table(Matrix::as.matrix(x))
   } else if (is.matrix(x) && is.atomic(x)) {
     matrix_table(x)
-  } else if (is.list(x) && !is.object(x) && is.null(dim(x))) {
+  } else if (is_bare_list(x)) {
     column_table(x, if (length(x) > 0L) NROW(x[[1L]]) else 0L)
   } else if (is_plain_vector(x)) {
     column_table(list(x), length(x))
@@ -23,6 +23,8 @@ as_feature_table <- function(x, argument) {
     )
   }
 }
+
+is_bare_list <- function(x) is.list(x) && !is.object(x) && is.null(dim(x))
 
 is_plain_vector <- function(x) {
   is.atomic(x) && !is.null(x) && length(dim(x)) < 2L

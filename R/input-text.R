@@ -18,7 +18,7 @@ warn_suspect_text <- function(group, rows, total, declared = FALSE) {
 
   numbers <- mostly_numbers(levels, distinct, observed, declared)
   if (any(numbers$suspect)) {
-    example <- numbers$odd[levels$feature[numbers$odd] %in% which(numbers$suspect)]
+    example <- numbers$odd[numbers$suspect[levels$feature[numbers$odd]]]
     warn(
       "The text in ", name_columns(group$features[numbers$suspect]),
       " is mostly numbers, but was fitted as categories. ",
@@ -47,7 +47,9 @@ warn_suspect_text <- function(group, rows, total, declared = FALSE) {
 
 mostly_numbers <- function(levels, distinct, observed, declared) {
   by_feature <- function(value) sum_by(value, levels$feature, length(distinct))
-  pattern <- "^[ $+-]*[0-9]+([.,' ][0-9]+)*([eE][+-]?[0-9]+)?[ %]*$|^-?[.,][0-9]+$"
+  pattern <- paste0(
+    "^[ $+-]*[0-9]+([.,' ][0-9]+)*([eE][+-]?[0-9]+)?[ %]*$", "|^-?[.,][0-9]+$"
+  )
   looks <- grepl(pattern, levels$label, useBytes = TRUE)
   if (!any(looks)) {
     return(list(suspect = logical(length(distinct))))

@@ -97,7 +97,7 @@ choose_likelihoods <- function(kinds, names, sparse, settings) {
     if (anyNA(position)) {
       abort(
         "`likelihood` names ", quote_names(names(asked)[is.na(position)]),
-        ", which the features do not include. They are ", quote_names(names), "."
+        ", which is not among the features: ", quote_names(names), "."
       )
     }
     chosen <- replace(rep_len(chosen, length(names)), position, asked)

@@ -69,8 +69,9 @@ lattice_rule <- function(moments, settings, chosen = NA, ratio = 1) {
   shrink <- min(settings$adjust, 1)
   factor <- silverman_factor(moments$n) * pmin(ratio, 1) * shrink
   if (is.numeric(settings$bw)) chosen <- settings$bw
+  from_sd <- factor * sample_sd(moments)
   list(
-    bandwidth = pmin(factor * sample_sd(moments), chosen * shrink, na.rm = TRUE),
+    bandwidth = pmin(from_sd, chosen * shrink, na.rm = TRUE),
     per_iqr = factor / normal_iqr
   )
 }
@@ -137,5 +138,6 @@ repeat_by_weight <- function(values, weights) {
   passed <- cumsum(weights[present])
   total <- passed[length(passed)]
   count <- min(round(total), max(1e7, length(present)))
-  values[present[findInterval((seq_len(count) - 0.5) * total / count, passed) + 1L]]
+  ranks <- (seq_len(count) - 0.5) * total / count
+  values[present[findInterval(ranks, passed) + 1L]]
 }

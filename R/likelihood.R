@@ -3,7 +3,7 @@
 # `label`     Its name in printed output.
 # `input`     "numbers", "counts" or "levels".
 # `laplace`   The smoothing that applies when the user gives none.
-# `matrices`  The names of the statistics that are matrices with a row per class.
+# `matrices`  The names of the statistics that have a row per class.
 # `collect`   function(source, labels, settings): raw, mergeable statistics.
 # `merge`     function(parts, size, settings): the statistics of all the parts.
 #             `size` is c(classes, features). A part is list(stats, rows,

@@ -40,7 +40,9 @@ check_mergeable <- function(first, other, position) {
     }
   }
   by_class <- function(prior) if (!is.null(prior)) prior[order(names(prior))]
-  compare("`prior`", by_class(first$settings$prior), by_class(other$settings$prior))
+  compare(
+    "`prior`", by_class(first$settings$prior), by_class(other$settings$prior)
+  )
 }
 
 check_same_columns <- function(first, other, differ) {
@@ -73,7 +75,8 @@ check_same_columns <- function(first, other, differ) {
   for (what in names(a)) {
     j <- which(a[[what]] != b[[what]])[1L]
     if (!is.na(j)) {
-      differ(paste(what, "of", quote_names(shared[j])), a[[what]][j], b[[what]][j])
+      trait <- paste(what, "of", quote_names(shared[j]))
+      differ(trait, a[[what]][j], b[[what]][j])
     }
   }
 }

@@ -67,12 +67,14 @@ nb_update <- function(model, x = NULL, y = NULL, weights = NULL, data = NULL) {
 #' @export
 nb_merge <- function(...) {
   models <- list(...)
-  if (length(models) == 1L && is.list(models[[1L]]) && !is.object(models[[1L]])) {
+  if (length(models) == 1L && is_bare_list(models[[1L]])) {
     models <- models[[1L]]
   }
   if (length(models) == 0L) abort("`nb_merge()` needs models to merge.")
   models <- Map(open_growable, models, paste0("..", seq_along(models)))
-  for (i in seq_along(models)[-1L]) check_mergeable(models[[1L]], models[[i]], i)
+  for (i in seq_along(models)[-1L]) {
+    check_mergeable(models[[1L]], models[[i]], i)
+  }
   settings <- models[[1L]]$settings
   call <- stored_call(match.call(), "nb_merge")
   grown_model(merge_summaries(unname(models), settings), settings, call)
@@ -133,7 +135,8 @@ chunk_training <- function(model, rows) {
       asked <- settings$likelihood[names(settings$likelihood) %in% own$names]
       settings["likelihood"] <- list(if (length(asked) > 0L) asked)
     }
-    chosen[fresh] <- choose_likelihoods(plain_kinds(own), own$names, FALSE, settings)
+    chosen[fresh] <-
+      choose_likelihoods(plain_kinds(own), own$names, FALSE, settings)
   }
   inputs$names <- wanted
   training <- label_table(table, rows$y, rows$weights, inputs, "data")

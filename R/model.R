@@ -62,18 +62,20 @@ open_model <- function(object, argument = "model") {
   model <- unclass(object)
   version <- model[["format_version"]]
   if (!is_number(version) || version != current_format) abort_format(version)
-  classes <- length(model[["classes"]])
-  whole <- is.character(model[["classes"]]) &&
-    is_reals(model[["class_weights"]], classes) &&
-    is_reals(model[["log_prior"]], classes) &&
-    is_reals(model[["intercept"]], classes) &&
-    is.list(model[["settings"]]) && is_whole_inputs(model[["inputs"]]) &&
+  whole <- is_whole_classes(model) && is.list(model[["settings"]]) &&
+    is_whole_inputs(model[["inputs"]]) &&
     is_whole_groups(model[["groups"]], length(model$inputs$names))
   if (!whole) abort_damaged()
   model
 }
 
-is_reals <- function(x, count) is.double(x) && length(x) == count && !anyNA(x)
+is_whole_classes <- function(model) {
+  classes <- model[["classes"]]
+  by_class <- model[c("class_weights", "log_prior", "intercept")]
+  numbers <- unlist(by_class, use.names = FALSE)
+  is.character(classes) && all(lengths(by_class) == length(classes)) &&
+    is.double(numbers) && !anyNA(numbers)
+}
 
 is_whole_inputs <- function(inputs) {
   is.list(inputs) && is.character(inputs[["names"]]) &&
@@ -139,6 +141,11 @@ abort_format <- function(version) {
 }
 
 is_calibrated <- function(model) !is.null(model[["calibration"]])
+
+# The group whose features share one distribution per class, or NULL.
+term_group <- function(model) {
+  model$groups$multinomial %||% model$groups$complement
+}
 
 # Each feature's likelihood, named and in the order of the data.
 feature_likelihoods <- function(model) {

@@ -37,8 +37,10 @@
 #' predict(model, flowers, cost = cost)
 #' @export
 predict.nbayes <- function(object, newdata = NULL,
-                           type = c("class", "prob", "raw", "log_prob",
-                                    "log_joint"),
+                           type = c(
+                             "class", "prob", "raw", "log_prob",
+                             "log_joint"
+                           ),
                            threshold = 0.001, eps = 0, ..., prior = NULL,
                            cost = NULL) {
   model <- open_model(object, "object")
@@ -54,7 +56,8 @@ predict.nbayes <- function(object, newdata = NULL,
     model <- with_threshold(model, threshold, eps)
   }
   if (!is.null(prior)) {
-    model$log_prior <- log(class_prior(model, check_prior(prior, model$classes)))
+    prior <- check_prior(prior, model$classes)
+    model$log_prior <- log(class_prior(model, prior))
   }
   if (!is.null(cost)) cost <- check_cost(cost, model$classes, type)
   if (inherits(newdata, "tbl_lazy")) {
@@ -83,7 +86,8 @@ score_sources <- function(model, sources, type, cost = NULL) {
   infinite <- sources$categorical$infinite
   if (!is.null(findings) || !is.null(infinite)) {
     abort_negative(found_features(findings, found_negative, sources))
-    warn_infinite(c(found_features(findings, found_infinite, sources), infinite))
+    infinite <- c(found_features(findings, found_infinite, sources), infinite)
+    warn_infinite(infinite)
   }
   scored[[1L]]
 }
@@ -127,6 +131,7 @@ check_cost <- function(cost, classes, type = "class") {
     )
   }
   rows <- match_classes(rownames(cost), nrow(cost), classes, "`cost`'s rows")
-  columns <- match_classes(colnames(cost), ncol(cost), classes, "`cost`'s columns")
+  columns <-
+    match_classes(colnames(cost), ncol(cost), classes, "`cost`'s columns")
   matrix(as.double(cost[rows, columns]), length(classes))
 }

@@ -69,7 +69,8 @@ print.summary.nbayes <- function(x, ...) {
   likelihoods <- paste(format_count(x$likelihoods), names(x$likelihoods))
   cat(
     if (x$calibrated) "Calibrated naive" else "Naive", " Bayes model: ",
-    count_of(x$rows, "row"), ", ", count_of(x$classes, "class", "classes"), ", ",
+    count_of(x$rows, "row"), ", ",
+    count_of(x$classes, "class", "classes"), ", ",
     count_of(x$features, "feature"), "\n",
     "Call: ", paste(format_call(x$call), collapse = "\n"), "\n",
     "Likelihoods: ", paste(likelihoods, collapse = ", "), "\n",

@@ -68,5 +68,6 @@ stored_call <- function(call, name) {
 }
 
 is_small_constant <- function(value) {
-  is.null(value) || (is.vector(value) && is.atomic(value) && length(value) <= 20L)
+  is.null(value) ||
+    (is.vector(value) && is.atomic(value) && length(value) <= 20L)
 }

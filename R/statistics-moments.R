@@ -27,7 +27,8 @@ overall_moments <- function(stats) {
   n <- colSums(stats$n)
   mean <- replace(colSums(stats$n * stats$mean) / n, n == 0, 0)
   gap <- stats$mean - each_class(mean, nrow(stats$n))
-  list(n = n, mean = mean, squares = colSums(stats$squares + stats$n * gap * gap))
+  squares <- colSums(stats$squares + stats$n * gap * gap)
+  list(n = n, mean = mean, squares = squares)
 }
 
 sample_sd <- function(moments) sqrt(moments$squares / pmax(moments$n - 1, 1))

@@ -25,7 +25,8 @@ tables <- function(object, which = NULL) {
   features <- pick_features(model, which)
   params <- model_parameters(model, features)
   if (is_all_terms(model)) {
-    shares <- params[[1L]]$prob[, match(features, model$inputs$names), drop = FALSE]
+    columns <- match(features, model$inputs$names)
+    shares <- params[[1L]]$prob[, columns, drop = FALSE]
     return(`dimnames<-`(t(shares), list(features, model$classes)))
   }
   naivebayes_tables(model, params, features)
@@ -49,7 +50,8 @@ is_all_terms <- function(model) {
 
 distribution_labels <- function(model) {
   chosen <- feature_likelihoods(model)
-  labels <- vapply(names(model$groups), function(name) likelihood(name)$label, "")
+  label_of <- function(name) likelihood(name)$label
+  labels <- vapply(names(model$groups), label_of, "")
   labels <- stats::setNames(labels[chosen], names(chosen))
   group <- model$groups$categorical
   binary <- group$features[lengths(group$stats$levels) == 2L]
@@ -67,9 +69,10 @@ pick_features <- function(model, which) {
     match(which, names)
   }
   if (length(position) == 0L || anyNA(position)) {
+    wrong <- if (anyNA(position)) which[is.na(position)]
     abort(
       "`which` must hold the names or numbers of features, not ",
-      if (length(position) > 0L) quote_names(which[is.na(position)]) else describe(which),
+      if (anyNA(position)) quote_names(wrong) else describe(which),
       ". The model has ", count_of(length(names), "feature"), ": ",
       quote_names(names), "."
     )
@@ -79,7 +82,8 @@ pick_features <- function(model, which) {
 
 # The parameters of the groups that hold any of `features`.
 model_parameters <- function(model, features = model$inputs$names) {
-  groups <- Filter(function(group) any(features %in% group$features), model$groups)
+  is_needed <- function(group) any(features %in% group$features)
+  groups <- Filter(is_needed, model$groups)
   lapply(groups, group_parameters, model$settings)
 }
 
@@ -104,7 +108,8 @@ table_cells <- function(name, params, columns, transposed = FALSE) {
   if (!is.null(own_tables)) {
     cells <- own_tables(params, columns)
     rows <- lapply(cells, function(table) as.character(rownames(table)))
-    return(list(cells = if (transposed) lapply(cells, t) else cells, rows = rows))
+    if (transposed) cells <- lapply(cells, t)
+    return(list(cells = cells, rows = rows))
   }
   values <- likelihood(name)$values(params)
   stacked <- do.call(rbind, values)[, columns, drop = FALSE]
@@ -113,7 +118,8 @@ table_cells <- function(name, params, columns, transposed = FALSE) {
     stacked <- stacked[order(class), , drop = FALSE]
   }
   feature <- structure(
-    c(col(stacked)), levels = character(length(columns)), class = "factor"
+    c(col(stacked)),
+    levels = character(length(columns)), class = "factor"
   )
   list(cells = split(c(stacked), feature), rows = list(names(values)))
 }
@@ -139,7 +145,8 @@ naivebayes_tables <- function(model, params, features) {
 
 new_tables <- function(tables, labels) {
   structure(
-    tables, cond_dist = labels, class = c("nbayes_tables", "naive_bayes_tables")
+    tables,
+    cond_dist = labels, class = c("nbayes_tables", "naive_bayes_tables")
   )
 }
 
@@ -193,7 +200,9 @@ print_table <- function(table, title, ...) {
   if (is.list(table)) {
     if (!is.null(title)) cat(title, "(kernel density)\n")
     field <- function(name) vapply(table, function(x) as.double(x[[name]]), 0)
-    rows <- rbind(bandwidth = format(field("bw"), ...), values = format(field("n")))
+    rows <- rbind(
+      bandwidth = format(field("bw"), ...), values = format(field("n"))
+    )
     print(rows, quote = FALSE, right = TRUE)
   } else {
     print(array(table, dim(table), unname(dimnames(table))), ...)

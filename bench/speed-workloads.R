@@ -35,13 +35,15 @@ e1071_contender <- function(fit) {
   list(fit = fit, predict = predict_raw, most_rows = 5000L)
 }
 
-dense_workload <- function(scale = 1, classes = 5L, columns = 50L, missing = 0) {
+dense_workload <- function(scale = 1, classes = 5L, columns = 50L,
+                           missing = 0) {
   y <- draw_classes(1e6 * scale, classes)
   x <- do.call(cbind, draw_numbers(y, columns))
   if (missing > 0) x <- blank_some(x, missing)
   list(x = x, y = y, sklearn = "GaussianNB", contenders = list(
     nbayes = list(
-      fit = function() nbayes::gaussian_naive_bayes(x, y), predict = predict_prob
+      fit = function() nbayes::gaussian_naive_bayes(x, y),
+      predict = predict_prob
     ),
     e1071 = e1071_contender(function() e1071::naiveBayes(x, y)),
     naivebayes = list(

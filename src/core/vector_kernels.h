@@ -94,14 +94,15 @@ NBAYES_INLINE Vec exp_nonpositive(Vec x) {
 
 struct Cleaner {
   Vec limit;
-  Vec least{};
-  Vec most{};
+  Vec least{};    // Of the finite values.
+  Vec largest{};  // Of all the values' sizes.
 
   NBAYES_INLINE Vec clean(Vec v) {
-    least = at_most(least, v);
-    most = at_least(most, v);
+    largest = at_least(largest, keep(Mask{} + INT64_MAX, v));
     // 0 * v is 0, or NaN for an infinity.
-    return at_least(at_most(v, limit), -limit) + 0 * v;
+    const Vec cleaned = at_least(at_most(v, limit), -limit) + 0 * v;
+    least = at_most(least, cleaned);
+    return cleaned;
   }
 };
 
@@ -114,14 +115,10 @@ NBAYES_TARGET int clean(const double* x, Index count, double limit,
     store(out + i, cleaner.clean(load(x + i)));
   }
   store(out + i, cleaner.clean(load_up_to(x + i, count - i, kNaN)));
-  const Vec least = cleaner.least;
-  const Vec most = cleaner.most;
   int found = 0;
   NBAYES_EACH_LANE(lane) {
-    if (least[lane] < 0) found |= kFoundNegative;
-    if (least[lane] == -kInfinity || most[lane] == kInfinity) {
-      found |= kFoundInfinite;
-    }
+    if (cleaner.least[lane] < 0) found |= kFoundNegative;
+    if (cleaner.largest[lane] == kInfinity) found |= kFoundInfinite;
   }
   return found;
 }

@@ -1,0 +1,55 @@
+#' What each kind of data gets
+#'
+#' Every fitting function, [predict.nbayes()] and [nb_update()] read data by the
+#' same rules.
+#'
+#' @section Tables:
+#' * Data frames, tibbles, data.tables and matrices give the same result.
+#' * Columns match by name, in any order. Extra columns have no effect. Without
+#'   names they match by position, if their numbers agree.
+#' * A named vector or list is one row of new data.
+#' * A column that new data lacks is missing, with a warning. It is an error if
+#'   all are absent.
+#' * Duplicate names, list columns and matrix columns are errors.
+#'
+#' @section Sparse matrices and terms:
+#' * Any sparse matrix of the Matrix package, quanteda's `dfm` and tm's
+#'   `DocumentTermMatrix` are read with no dense copy. A `dgCMatrix` is not
+#'   copied at all.
+#' * The columns of a matrix under a count likelihood are terms. In new data an
+#'   unknown term is ignored and an absent one counts 0, without a warning
+#'   unless no term is known.
+#' * A negative count is an error.
+#'
+#' @section Columns:
+#' * Factors, text and logicals are categorical, and match by label. A factor of
+#'   0, 1 and 2 can be given as numbers later; numbers cannot be given as text.
+#' * `Date`, `POSIXct`, `difftime` and `integer64` are numbers, and new data is
+#'   converted to the training units.
+#' * A `haven_labelled` column is categorical if every value has a label, and
+#'   numeric otherwise.
+#' * Text that is mostly numbers, that has a new value in nearly every row, or
+#'   whose labels differ only in case or outer spaces is fitted as it is, with a
+#'   warning.
+#'
+#' @section Missing values:
+#' * `NA` and `NaN` are skipped for their own feature only.
+#' * `Inf` is an error when fitting. When predicting it is missing, with a
+#'   warning, as is a level never seen in training.
+#' * A row with a missing response is dropped, with a warning.
+#'
+#' @section The response:
+#' A factor, or a character, logical or numeric vector. Numbers with fractions
+#' and over 20 distinct values are an error, since they call for a regression.
+#'
+#' @section Formulas:
+#' A term such as `log(x)`, `factor(k)`, `scale(x)` or `I(x - mean(x))` is
+#' evaluated on new data with the training data's centre, scale or mean. The
+#' model keeps the user's own functions and constants that such terms name, and
+#' nothing else of the formula's environment.
+#'
+#' @name nbayes-input
+#' @examples
+#' model <- naive_bayes(prog ~ science + ses, data = students)
+#' predict(model, list(ses = "low", science = NA), type = "prob")
+NULL
