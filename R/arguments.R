@@ -1,4 +1,5 @@
 check_flag <- function(value, name) {
+  if (is_number(value) && value %in% 0:1) value <- value == 1
   if (!isTRUE(value) && !isFALSE(value)) {
     abort("`", name, "` must be TRUE or FALSE, not ", describe(value), ".")
   }

@@ -97,13 +97,18 @@ formula.nbayes <- function(x, ...) {
     if (name %in% names(recipe$derived)) str2lang(name) else as.name(name)
   })
   sum <- Reduce(function(left, right) call("+", left, right), terms)
-  stats::as.formula(call("~", recipe$response, sum), env = recipe$scope)
+  # as.formula() overflows R's stack on a sum of thousands of terms.
+  formula <- call("~", recipe$response, sum)
+  attributes(formula) <- list(class = "formula", .Environment = recipe$scope)
+  formula
 }
 
 # Qualified, so that update() refits with nbayes even if a peer masks it.
 #' @export
 getCall.nbayes <- function(x, ...) {
   call <- x$call
-  call[[1L]] <- call("::", quote(nbayes), call[[1L]])
+  if (is_call_to(call, getNamespaceExports("nbayes"))) {
+    call[[1L]] <- call("::", quote(nbayes), call[[1L]])
+  }
   call
 }

@@ -23,7 +23,8 @@ enumerate <- function(items, total = length(items), most = 5L, last = "and") {
 
 quote_names <- function(names, mark = "`", most = 5L, last = "and") {
   shown <- encodeString(as.character(utils::head(names, most)))
-  enumerate(paste0(mark, shorten(shown), mark), length(names), most, last)
+  quoted <- paste0(mark, shorten(shown), mark, recycle0 = TRUE)
+  enumerate(quoted, length(names), most, last)
 }
 
 quote_values <- function(values, ...) quote_names(values, mark = "\"", ...)

@@ -137,6 +137,15 @@ check_xy_given <- function(no_x, no_y) {
 }
 
 xy_training <- function(x, y, weights, settings) {
+  if (inherits(x, "formula")) {
+    abort(
+      "`", settings$style, "()` takes `x` and `y`. For a formula, use ",
+      "naive_bayes(formula, data, likelihood = \"", settings$likelihood, "\")."
+    )
+  }
+  if (is.character(x) && length(x) == 1L && grepl("~", x, fixed = TRUE)) {
+    abort("The formula is a string. Remove its quotes, or use as.formula().")
+  }
   if (inherits(y, "formula") || inherits(x, "tbl_lazy")) {
     abort("Give a formula first and then the data, as in (class ~ ., data).")
   }

@@ -155,10 +155,12 @@ code_counts <- function(coded) {
 
 match_levels <- function(coded, levels) {
   map <- match(coded$labels, levels)
-  if (anyNA(map) && !is.null(coded$numbers)) {
-    # 1e+05 and 100000 are one label, though R writes them in both ways.
+  numbers <- if (is.logical(coded$codes)) 0:1 else coded$numbers
+  if (anyNA(map) && !is.null(numbers)) {
+    # 1e+05 and 100000 are one label, as are TRUE and 1.
     values <- suppressWarnings(as.numeric(levels))
-    map[is.na(map)] <- match(coded$numbers[is.na(map)], values)
+    if (identical(levels, c("FALSE", "TRUE"))) values <- 0:1
+    map[is.na(map)] <- match(numbers[is.na(map)], values)
   }
   map
 }

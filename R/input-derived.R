@@ -32,12 +32,14 @@ learn_derived <- function(parsed, columns, scope, rows) {
   values <- lapply(calls, evaluate_term, columns, scope)
   context <- list(columns, scope, rows)
   calls <- Map(freeze_call, calls, values, MoreArgs = context)
+  derived <- Map(list, call = calls, needs = needs)
+  if (rows > 1L) warn_batch_terms(derived, values, columns, scope, rows)
   outside <- unlist(lapply(c(calls, parsed$response), free_names))
   inside <- c(variables, all.vars(parsed$response))
   list(
     response = parsed$response,
     variables = union(setdiff(parsed$names, names(calls)), variables),
-    derived = Map(list, call = calls, needs = needs),
+    derived = derived,
     levels = lapply(factors, levels),
     scope = capture_scope(setdiff(outside, inside), scope),
     values = values
@@ -59,13 +61,48 @@ freeze_call <- function(call, value, columns, scope, rows) {
       nbayes_error = function(condition) NULL
     )
     if (is.null(part) || !is.atomic(part)) next
-    call[[i]] <- if (NROW(part) == rows) {
-      freeze_call(call[[i]], part, columns, scope, rows)
-    } else {
-      part
-    }
+    call[[i]] <- freeze_argument(call[[i]], part, columns, scope, rows)
   }
   stats::makepredictcall(value, call)
+}
+
+freeze_argument <- function(call, value, columns, scope, rows) {
+  if (NROW(value) != rows) {
+    return(value)
+  }
+  call <- freeze_call(call, value, columns, scope, rows)
+  if (is.factor(value)) call("factor", call, levels = levels(value)) else call
+}
+
+# Freezing cannot mend rank(x) or cut(x, 3). They show by giving a row alone
+# another value than it had in training.
+warn_batch_terms <- function(derived, values, columns, scope, rows) {
+  differs_alone <- function(term, value) {
+    if (!all(term$needs %in% names(columns), is_plain_vector(drop(value)))) {
+      return(FALSE)
+    }
+    for (row in unique(c(1L, rows))) {
+      alone <- tryCatch(
+        suppressWarnings(
+          evaluate_term(term$call, lapply(columns[term$needs], `[`, row), scope)
+        ),
+        nbayes_error = function(condition) NULL
+      )
+      same <- all.equal(as.vector(alone), as.vector(value[row]))
+      if (!isTRUE(same) && !is.na(value[row])) {
+        return(TRUE)
+      }
+    }
+    FALSE
+  }
+  unsteady <- names(derived)[unlist(Map(differs_alone, derived, values))]
+  if (length(unsteady) > 0L) {
+    warn(
+      "The value of ", quote_names(unsteady), " depends on the other rows, so ",
+      "predictions will depend on the rest of `newdata`. Give it fixed ",
+      "parameters, such as the breaks of cut()."
+    )
+  }
 }
 
 # The names that an expression reads from outside itself.

@@ -123,7 +123,10 @@ report_absent <- function(absent, matched, given, inputs) {
     abort(
       "`newdata` has none of the model's columns. It needs ",
       quote_names(absent), if (length(given) > 0L) ", but has ",
-      quote_names(given), "."
+      quote_names(given), ".",
+      if (any(grepl("$", names(derived), fixed = TRUE))) {
+        " Write the formula as `y ~ x, data = d`, not as `d$y ~ d$x`."
+      }
     )
   }
   warn(

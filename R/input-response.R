@@ -32,7 +32,13 @@ check_weights <- function(weights, rows, what = "`weights`") {
 
 # The response as a factor. Rows of weight 0 bring no class of their own.
 as_classes <- function(y, name, weights = NULL) {
-  if (is.data.frame(y) && length(y) == 1L) y <- y[[1L]]
+  if (NCOL(y) != 1L) {
+    abort(
+      "The response `", name, "` has ", count_of(NCOL(y), "column"),
+      ". It must be one column of classes."
+    )
+  }
+  if (is.data.frame(y)) y <- y[[1L]]
   if (is_plain_factor(y)) {
     return(y)
   }

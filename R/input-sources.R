@@ -30,6 +30,7 @@ training_level_source <- function(table, position, features) {
     maps = Map(level_map, coded, levels), levels = levels
   )
   source$declared <- vapply(coded, `[[`, NA, "declared")
+  source$numeric <- !vapply(coded, function(x) is.null(x$numbers), NA)
   source
 }
 

@@ -16,6 +16,11 @@ as_feature_table <- function(x, argument) {
     column_table(x, if (length(x) > 0L) NROW(x[[1L]]) else 0L)
   } else if (is_plain_vector(x)) {
     column_table(list(x), length(x))
+  } else if (inherits(x, "tbl_lazy")) {
+    abort(
+      "`", argument, "` is a database table, which this function cannot read ",
+      "in place. Bring the rows you need into R with dplyr::collect()."
+    )
   } else {
     abort(
       "`", argument, "` must be a data frame, a matrix or a sparse matrix, ",

@@ -2,7 +2,7 @@
 # the level counts, so it costs nothing per row.
 
 # `rows` is the number of training rows, and `total` their weight. `declared`
-# says which features are factors.
+# says which features were not plain text.
 warn_suspect_text <- function(group, rows, total, declared = FALSE) {
   stats <- group$stats
   size <- lengths(stats$levels)
@@ -58,9 +58,12 @@ mostly_numbers <- function(levels, distinct, observed, declared) {
   parses[looks] <- !is.na(suppressWarnings(as.numeric(levels$label[looks])))
   mostly <- by_feature(levels$count * looks) >= 0.75 * observed & observed > 0
   flawed <- by_feature(!parses) > 0
-  # A few clean numbers are codes. A factor of numbers was made on purpose.
-  many <- (flawed & !declared & distinct > 3L) |
-    ((flawed | !declared) & distinct > 10L)
+  # A few whole numbers are codes, and a factor of numbers was made on purpose.
+  decimal <- by_feature(looks & grepl("[.,]", levels$label, useBytes = TRUE))
+  many <- ifelse(
+    rep_len(declared, length(distinct)), flawed & distinct > 10L,
+    distinct > ifelse(flawed | decimal > 0, 2L, 5L)
+  )
   list(suspect = mostly & many, odd = which(!parses))
 }
 

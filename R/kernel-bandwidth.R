@@ -28,7 +28,7 @@ check_kernel_arguments <- function(given) {
   }
   list(
     bw = check_bandwidth(given[["bw"]] %||% width %||% "nrd0"),
-    adjust = check_number(given[["adjust"]] %||% 1, "adjust", positive = TRUE),
+    adjust = check_number(given[["adjust"]] %||% 1, "adjust"),
     kernel = kernel,
     grid = list(
       n = check_count(given[["n"]] %||% 512L, "n"), from = given[["from"]],
@@ -66,7 +66,8 @@ kernel_bandwidth <- function(spread, iqr, ratio, settings) {
 # What the core needs to choose a lattice finer than the bandwidth, once it has
 # found the IQR. `chosen` holds bandwidths known beforehand, or NA.
 lattice_rule <- function(moments, settings, chosen = NA, ratio = 1) {
-  shrink <- min(settings$adjust, 1)
+  # Checked here, because tuning grids pair adjust = 0 with no kernel.
+  shrink <- min(check_number(settings$adjust, "adjust", positive = TRUE), 1)
   factor <- silverman_factor(moments$n) * pmin(ratio, 1) * shrink
   if (is.numeric(settings$bw)) chosen <- settings$bw
   from_sd <- factor * sample_sd(moments)

@@ -16,7 +16,7 @@
 #' @param model A model of class `nbayes`.
 #' @param x,data A data frame, matrix or sparse matrix of new rows. For a model
 #'   fitted by formula it holds the response too, and may be a contingency
-#'   table. Give one of the two.
+#'   table or a dbplyr lazy table. Give one of the two.
 #' @param y A factor or vector of the new rows' classes, for a model fitted on
 #'   `x` and `y`.
 #' @param weights A numeric vector of case weights, looked up in the new rows.
@@ -53,11 +53,9 @@ nb_update <- function(model, x = NULL, y = NULL, weights = NULL, data = NULL) {
   if (is.null(x) == is.null(data)) {
     abort("Give the new rows once, as `data` or as `x`.")
   }
-  rows <- labelled_rows(
-    model, x %||% data, y, substitute(weights), parent.frame()
-  )
-  chunk <- summarise_training(chunk_training(model, rows), model$settings)
-  if (sum(chunk$class_weights) == 0) warn_dropped(sum(is.na(rows$y)), "y")
+  x <- x %||% data
+  summarise <- if (inherits(x, "tbl_lazy")) remote_chunk else local_chunk
+  chunk <- summarise(model, x, y, substitute(weights), parent.frame())
   summary <- merge_summaries(list(model, chunk), model$settings)
   check_class_totals(summary, chunk$fractional)
   grown_model(summary, model$settings, stored_call(match.call(), "nb_update"))
@@ -103,6 +101,14 @@ grown_model <- function(summary, settings, call) {
   }
   settings$keep_data <- FALSE
   new_model(summary, settings, call)
+}
+
+# `weights` is unevaluated.
+local_chunk <- function(model, data, y, weights, caller) {
+  rows <- labelled_rows(model, data, y, weights, caller)
+  chunk <- summarise_training(chunk_training(model, rows), model$settings)
+  if (sum(chunk$class_weights) == 0) warn_dropped(sum(is.na(rows$y)), "y")
+  chunk
 }
 
 # New rows as a training set, with the model's likelihood for each column that

@@ -4,6 +4,8 @@
 new_settings <- function(style = "naive_bayes", prior = NULL, laplace = NULL,
                          usekernel = FALSE, usepoisson = FALSE,
                          likelihood = NULL, keep_data = TRUE, extra = list()) {
+  # The peers take laplace = TRUE as 1.
+  if (isTRUE(laplace) || isFALSE(laplace)) laplace <- as.double(laplace)
   given <- names(extra) %||% character(length(extra))
   report_unknown(
     given[!given %in% kernel_arguments],

@@ -15,7 +15,8 @@ summarise_training <- function(training, settings,
   if (!is.null(groups$categorical) && sum(labels$totals) > 0) {
     warn_suspect_text(
       groups$categorical, max(training$table$rows, sum(labels$totals)),
-      sum(labels$totals), sources$categorical$declared
+      sum(labels$totals),
+      sources$categorical$declared | sources$categorical$numeric
     )
   }
   list(
@@ -120,6 +121,6 @@ warn_thin_classes <- function(summary, observed) {
   )
   report(
     find(numeric, function(n) n > 0 & n < 2), "only one value",
-    "the spread there is taken from the other classes"
+    "the spread there is estimated from all the classes"
   )
 }

@@ -63,10 +63,13 @@ pick_features <- function(model, which) {
   if (is.null(which)) {
     return(names)
   }
-  position <- if (is.numeric(which)) {
-    match(which, seq_along(names))
-  } else if (is.character(which)) {
+  numbers <- seq_along(names)
+  position <- if (is.character(which)) {
     match(which, names)
+  } else if (is.logical(which) || isTRUE(is.numeric(which) && all(which < 0))) {
+    numbers[which]
+  } else if (is.numeric(which)) {
+    match(which, numbers)
   }
   if (length(position) == 0L || anyNA(position)) {
     wrong <- if (anyNA(position)) which[is.na(position)]

@@ -38,8 +38,8 @@ if it has names. \code{NULL} uses the classes' shares of the rows.}
 \value{
 A model of class \code{nbayes}. Beside \verb{$levels}, \verb{$prior}, \verb{$data} and
 \verb{$call} it has \verb{$params}: \code{mu} and \code{sd} as classes x features matrices for
-the Gaussian, and otherwise a features x classes matrix. The Bernoulli model
-has \verb{$prob1} instead, and the kernel model \verb{$dens}.
+the Gaussian, and otherwise a features x classes matrix. The Bernoulli
+model has \verb{$prob1} instead, and the kernel model \verb{$dens}.
 }
 \description{
 Shorthands for \code{\link[=naive_bayes]{naive_bayes()}} with one \code{likelihood}, under the names and
@@ -53,7 +53,8 @@ nonparametric_naive_bayes(flowers, iris$Species, adjust = 1.5)
 words <- rbind(c(3, 0, 1), c(2, 0, 0), c(0, 2, 1), c(0, 4, 2))
 colnames(words) <- c("prize", "meeting", "today")
 kind <- c("spam", "spam", "work", "work")
-predict(multinomial_naive_bayes(words, kind), c(prize = 1, today = 2), "prob")
+model <- multinomial_naive_bayes(words, kind)
+predict(model, c(prize = 1, today = 2), type = "prob")
 coef(bernoulli_naive_bayes(words, kind, laplace = 1))
 coef(poisson_naive_bayes(words, kind, laplace = 1))
 predict(complement_naive_bayes(words, kind))

@@ -85,8 +85,8 @@ each row of \code{x}.}
 A model of class \code{nbayes}, which is a plain list. \verb{$levels},
 \verb{$prior}, \verb{$tables}, \verb{$laplace}, \verb{$data} and \verb{$call} are laid out as in the
 naivebayes package. They are for reading: predictions do not use them.
-\verb{$tables} leaves out the terms of sparse, multinomial and complement
-models, which \code{\link[=tables]{tables()}} gives on request.
+\verb{$tables} leaves out a vocabulary of over 1,000 terms, which \code{\link[=tables]{tables()}}
+gives on request.
 }
 \description{
 Estimates each class's prior and, for each feature, its distribution within
@@ -94,17 +94,23 @@ each class. Features of every kind mix freely in one model, and a missing
 value is skipped for its own feature only.
 }
 \section{Likelihoods}{
-\tabular{lll}{
-   Likelihood \tab Default for \tab Estimate in each class \cr
-   \code{"gaussian"} \tab numbers \tab mean and sample standard deviation \cr
-   \code{"categorical"} \tab factors, text, logicals \tab (count + \code{laplace}) / (rows + \code{laplace} x levels) \cr
-   \code{"kernel"} \tab numbers, with \code{usekernel} \tab kernel density \cr
-   \code{"bernoulli"} \tab  \tab (non-zero rows + \code{laplace}) / (rows + 2 x \code{laplace}) \cr
-   \code{"poisson"} \tab integers, with \code{usepoisson} \tab (sum + \code{laplace}) / rows \cr
-   \code{"multinomial"} \tab sparse matrices \tab (term count + \code{laplace}) / (class total + \code{laplace} x terms) \cr
-   \code{"complement"} \tab  \tab the multinomial of all the other classes; it mixes with no other likelihood \cr
-}
 
+In each class:
+\itemize{
+\item \code{"gaussian"}, the default for numbers: the mean and sample standard
+deviation.
+\item \code{"categorical"}, the default for factors, text and logicals:
+(count + \code{laplace}) / (rows + \code{laplace} x levels). A factor's unused levels
+count.
+\item \code{"kernel"}, for numbers with \code{usekernel}: a kernel density.
+\item \code{"bernoulli"}: (non-zero rows + \code{laplace}) / (rows + 2 x \code{laplace}).
+\item \code{"poisson"}, for integers with \code{usepoisson}: (sum + \code{laplace}) / rows.
+\item \code{"multinomial"}, the default for a sparse matrix: (term count + \code{laplace})
+/ (class total + \code{laplace} x terms). Counts may be fractional. With
+\code{laplace = 0}, a term that a class never had gets a probability of 1e-300.
+\item \code{"complement"}: the multinomial of all the other classes, negated. It is a
+scoring rule, and mixes with no likelihood.
+}
 
 With the Gaussian kernel, the log density is within 0.005 (1 + z^2) of the
 exact kernel sum, where z is the distance to the nearest training value in

@@ -14,7 +14,7 @@ nb_merge(...)
 
 \item{x, data}{A data frame, matrix or sparse matrix of new rows. For a model
 fitted by formula it holds the response too, and may be a contingency
-table. Give one of the two.}
+table or a dbplyr lazy table. Give one of the two.}
 
 \item{y}{A factor or vector of the new rows' classes, for a model fitted on
 \code{x} and \code{y}.}

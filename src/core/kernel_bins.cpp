@@ -12,6 +12,9 @@ namespace {
 // Moving a value to its bin's mean then changes the log density by under
 // (1 + z^2) / 8000.
 constexpr double kCellsPerBandwidth = 32;
+// An IQR of 0 leaves the bandwidth to the sd. More rows can make the IQR
+// positive and the bandwidth far smaller, so such a sample gets finer cells.
+constexpr double kZeroIqrFineness = 8;
 constexpr Index kMostWindowCells = 1 << 15;
 constexpr Index kBuckets = 2048;
 constexpr Index kMostSorted = 128;
@@ -88,7 +91,8 @@ void select_ranks(const Sample& sample, Span<double> ranks) {
 
 // Type 7, with each weight read as that many repeated rows.
 std::pair<double, double> quartiles(const Sample& sample) {
-  double total = sample.weight.empty() ? length(sample.at) : 0;
+  double total =
+      sample.weight.empty() ? static_cast<double>(sample.at.size()) : 0;
   for (const double weight : sample.weight) total += weight;
   const double lower = 0.25 * std::max(total - 1, 0.0);
   const double upper = 3 * lower;
@@ -161,7 +165,7 @@ Bins bin_sample(const Sample& sample, LatticeRule rule) {
   bins.iqr = upper - lower;
   const double bandwidth =
       bins.iqr > 0 ? std::min(rule.bandwidth, rule.per_iqr * bins.iqr)
-                   : rule.bandwidth;
+                   : rule.bandwidth / kZeroIqrFineness;
   // A sample with no spread is one cell on any lattice.
   const double finest = bandwidth / kCellsPerBandwidth;
   const double per_step =
@@ -173,11 +177,16 @@ Bins bin_sample(const Sample& sample, LatticeRule rule) {
   const double width = static_cast<double>(cells);
   const double first =
       std::floor((lower + bins.iqr / 2) * per_step - width / 2);
-  std::vector<Cell> window(cells);
+  // Two more cells hold the ties at each quartile. Mixed with its neighbours, a
+  // column's common value would give a merge a tiny IQR in place of 0.
+  std::vector<Cell> window(cells + 2);
   std::vector<Point> outside;
   for (Index i = 0; i < count; ++i) {
     const double position = sample.at[i] * per_step - first;
-    if (position >= 0 && position < width) {
+    if (sample.at[i] == lower || sample.at[i] == upper) {
+      window[cells + static_cast<Index>(sample.at[i] != lower)].add(
+          sample.at[i], sample.weight_of(i));
+    } else if (position >= 0 && position < width) {
       window[static_cast<Index>(position)].add(sample.at[i],
                                                sample.weight_of(i));
     } else {

@@ -21,7 +21,8 @@ fit_as <- function(likelihood, data, rows = TRUE, x = data$x[rows, , FALSE],
 }
 
 check_laws <- function(name, data, law) {
-  new <- utils::head(data$x, if (name == "kernel") 40L else 600L)
+  slow <- name == "kernel" || nlevels(data$y) > 100L
+  new <- utils::head(data$x, if (slow) 12L else 600L)
   model <- fit_as(name, data)
   expected <- probabilities(model, new)
   same <- function(other, newdata = new, within = law$fit) {

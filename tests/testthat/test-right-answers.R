@@ -172,9 +172,10 @@ test_that("a formula over 20,000 columns works", {
   x <- withr::with_seed(1L, matrix(stats::rnorm(8L * 20000L), 8L))
   data <- cbind(as.data.frame(x), y = toy$y)
   expected <- predict(gaussian_naive_bayes(x, toy$y), type = "log_joint")
-  written_out <- stats::reformulate(names(data)[1:20000], "y")
+  written_out <- formula(naiveBayes(y ~ ., data))
   for (formula in c(y ~ ., written_out)) {
-    expect_equal(predict(naiveBayes(formula, data), data, "log_joint"), expected)
+    model <- naiveBayes(formula, data)
+    expect_equal(predict(model, data, "log_joint"), expected)
   }
 })
 
