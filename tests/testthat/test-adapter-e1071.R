@@ -6,11 +6,12 @@ test_that("e1071::tune() scores our naiveBayes as it does its own", {
     withr::local_seed(1)
     e1071::tune(method, ..., ranges = list(laplace = c(0, 1, 500)))
   }
+  # e1071's own function fails in tune() when it gets `x` and `y`.
+  theirs <- tune(e1071::naiveBayes, y ~ ., data = data)
+  expect_gt(length(unique(theirs$performances$error)), 1L)
   expect_same_tuning <- function(...) {
     ours <- tune(nbayes::naiveBayes, ...)
-    theirs <- tune(e1071::naiveBayes, ...)
     expect_s3_class(ours$best.model, "nbayes")
-    expect_gt(length(unique(theirs$performances$error)), 1L)
     expect_equal(ours$performances, theirs$performances)
     expect_equal(
       predict(ours$best.model, data, type = "raw"),
