@@ -29,14 +29,15 @@ test_on_engines("NaN is missing, and so is Inf when scoring", {
     sprintf("CAST('%s' AS FLOAT)", c("NaN", "Infinity", "-Infinity"))
   }
   rows <- data.frame(
-    id = 1:9, y = c("a", "b", "a"), x = c(1, 5, 2, 3, 8, 3, NaN, Inf, -Inf)
+    id = 1:9, y = c("a", "b", "a"), x = c(1, 5, 2, 3, 8, 3, NA, NA, NA)
   )
-  x <- c(rows$x[1:6], special)
-  rows$x[7:9] <- NA
-  table <- from_sql(con, paste(
-    sprintf("SELECT %d AS id, '%s' AS y, %s AS x", rows$id, rows$y, x),
-    collapse = " UNION ALL "
-  ))
+  plain <- basename(tempfile("t"))
+  upload(con, rows, plain)
+  table <- from_sql(
+    con, "SELECT id, y, CASE id",
+    paste("WHEN", 7:9, "THEN", special, collapse = " "),
+    "ELSE x END AS x FROM", plain
+  )
   for (name in c("gaussian", "kernel", "poisson", "categorical")) {
     local <- naive_bayes(y ~ x, rows[1:7, ], likelihood = name)
     remote <- naive_bayes(y ~ x, table, subset = id <= 7, likelihood = name)
