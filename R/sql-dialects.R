@@ -17,6 +17,7 @@
 # `columns`      The most columns that a result may have.
 # `name_bytes`, `folds_case`  The longest name, and whether case is ignored.
 # `name`, `string`  function(con, text): quoted names, and string literals.
+# `run`          function(con, query): the result.
 # `unpivot`      function(keep, cases, from): see unpivot_query().
 sql_dialects <- function() {
   standard <- list(
@@ -28,6 +29,7 @@ sql_dialects <- function() {
     columns = 16000L, name_bytes = Inf, folds_case = TRUE,
     name = function(con, text) as.character(DBI::dbQuoteIdentifier(con, text)),
     string = function(con, text) as.character(DBI::dbQuoteString(con, text)),
+    run = function(con, query) DBI::dbGetQuery(con, query),
     unpivot = unpivot_by_arrays
   )
   dialect <- function(...) utils::modifyList(standard, list(...))
@@ -66,7 +68,8 @@ sql_dialects <- function() {
         "IF(TRY_ELEMENT_AT(%1$s, found + SHIFTLEFT(1, power)) <= %2$s,",
         "SHIFTLEFT(1, power), 0))"
       ),
-      name = spark_name, string = spark_string, unpivot = unpivot_by_stack
+      name = spark_name, string = spark_string, run = spark_run,
+      unpivot = unpivot_by_stack
     )
   )
 }
@@ -99,6 +102,12 @@ spark_string <- function(con, text) {
     grepl("^[A-Za-z0-9 _.+-]*$", text),
     sprintf("'%s'", text), sprintf("CAST(X'%s' AS STRING)", unname(hex))
   )
+}
+
+# sparklyr's dbGetQuery() takes a ' or ? in a name for the start of a value.
+spark_run <- function(con, query) {
+  session <- sparklyr::spark_session(con)
+  sparklyr::sdf_collect(sparklyr::invoke(session, "sql", query))
 }
 
 unpivot_by_arrays <- function(keep, cases, from) {

@@ -23,6 +23,10 @@
 #' warning, since no row has been read yet. A row with a negative count gets
 #' NULL.
 #'
+#' On Spark, names with `'`, `?`, a backtick or a dollar sign and brace are fitted and scored, but
+#' sparklyr itself cannot open or collect a table that has one. Give
+#' `type = "class"` for such classes, or run the text of `nb_sql()` in Spark.
+#'
 #' @section Formula terms:
 #' Terms, `subset` and `weights` may use these, with the meaning they have in R:
 #' * `+`, `-`, `*`, `/`, `^`, `abs()`, `sqrt()`, `exp()`, `log()`, `log2()`,
@@ -102,7 +106,7 @@ predict_remote <- function(model, newdata, type, cost) {
     posterior_sql(plan, scores, log = type == "log_prob")
   )
   columns <- c(sql_name(db, kept), sql_as(results, sql_name(db, added)))
-  lazy_table(db, dbplyr::sql(select_query(columns, plan$query)))
+  with_query(newdata, plan_query(plan, columns), c(kept, added))
 }
 
 # Engines rename or cut such columns without a word.

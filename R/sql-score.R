@@ -7,7 +7,7 @@
 new_plan <- function(table) {
   plan <- new.env(parent = emptyenv())
   plan$db <- table$db
-  plan$query <- table$query
+  plan$layers <- table$query
   plan$width <- length(table$types)
   plan$prefix <- "nb_"
   while (any(startsWith(tolower(names(table$types)), plan$prefix))) {
@@ -25,10 +25,25 @@ add_layer <- function(plan, sql, spare = plan$spare) {
   }
   names <- paste0(plan$prefix, plan$width + seq_along(sql))
   plan$width <- plan$width + length(sql)
-  plan$query <- select_query(
-    c("*", sql_as(sql, names)), plan$query, plan$db$fence
-  )
+  layer <- select_from_plan(plan, c("*", sql_as(sql, names)))
+  plan$layers <- c(plan$layers, paste0(layer, plan$db$fence))
   names
+}
+
+select_from_plan <- function(plan, columns) {
+  sprintf(
+    "SELECT %s\nFROM nbayes_layer_%d",
+    paste(columns, collapse = ",\n  "), length(plan$layers)
+  )
+}
+
+# Layers are named, since nesting them overflows the parser of older
+# versions of SQLite.
+plan_query <- function(plan, columns) {
+  layers <- paste0(
+    "nbayes_layer_", seq_along(plan$layers), " AS (\n", plan$layers, "\n)"
+  )
+  paste0("WITH ", comma_list(layers), "\n", select_from_plan(plan, columns))
 }
 
 # The score of each class. Without `exact`, what all classes share may be left

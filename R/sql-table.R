@@ -5,9 +5,11 @@
 remote_table <- function(data, argument) {
   db <- sql_dialect(dbplyr::remote_con(data))
   query <- as.character(dbplyr::remote_query(data))
-  empty <- fetch(db, select_query("*", query, " WHERE 0 = 1"))
-  types <- stats::setNames(as.list(empty), colnames(data))
-  check_unique_names(names(types), names(types), argument)
+  names <- colnames(data)
+  check_unique_names(names, names, argument)
+  plain <- sql_as(sql_name(db, names), paste0("c", seq_along(names)))
+  empty <- fetch(db, select_query(plain, query, " WHERE 0 = 1"))
+  types <- stats::setNames(as.list(empty), names)
   table <- list(db = db, query = query, types = types, declared = types)
   # In SQLite, any column that is not declared as text may hold anything.
   if (db$engine == "SQLite") {
@@ -34,6 +36,15 @@ resolve_types <- function(table, used) {
   table
 }
 
+# A lazy table of the same kind as `table`, over another query. dplyr::tbl()
+# would have the engine plan the query just to learn its `columns`.
+with_query <- function(table, query, columns) {
+  source <- dbplyr::remote_src(table)
+  fresh <- dbplyr::tbl_sql("nbayes", source, dbplyr::sql(query), vars = columns)
+  table$lazy_query <- fresh$lazy_query
+  table
+}
+
 in_batches <- function(items, size) {
   unname(split(items, (seq_along(items) - 1L) %/% size))
 }
@@ -42,7 +53,7 @@ in_batches <- function(items, size) {
 fetch <- function(db, query, task = NULL) {
   if (!is.null(task)) db$progress$show(task)
   tryCatch(
-    as.data.frame(DBI::dbGetQuery(db$con, query)),
+    as.data.frame(db$run(db$con, query)),
     error = function(condition) abort_engine(db, condition)
   )
 }

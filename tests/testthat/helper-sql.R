@@ -54,7 +54,8 @@ upload <- function(con, data, name = basename(tempfile("t"))) {
   frame <- sparklyr::spark_dataframe(copy)
   frame <- sparklyr::invoke(frame, "toDF", as.list(names(data)))
   sparklyr::invoke(frame, "createOrReplaceTempView", name)
-  dplyr::tbl(con, name)
+  # sparklyr's tbl() fails on some odd names.
+  with_query(copy, paste("SELECT * FROM", name), names(data))
 }
 
 # A table from SQL, for values that drivers do not write faithfully.
@@ -83,9 +84,20 @@ mixed_likelihoods <- c(
   u = "multinomial", v = "multinomial"
 )
 
+# The rows under the names that Spark gave them, which sparklyr cannot collect.
+collect_odd <- function(table) {
+  frame <- sparklyr::spark_dataframe(table)
+  names <- unlist(sparklyr::invoke(frame, "columns"))
+  plain <- as.list(paste0("c", seq_along(names)))
+  rows <- sparklyr::sdf_collect(sparklyr::invoke(frame, "toDF", plain))
+  stats::setNames(rows, names)
+}
+
 # The `.pred_` columns of a scored table, in the order of `id`.
 collect_scores <- function(scored) {
-  rows <- as.data.frame(dplyr::collect(scored))
+  odd <- inherits(scored, "tbl_spark") && any(grepl("['?`$]", colnames(scored)))
+  collect <- if (odd) collect_odd else dplyr::collect
+  rows <- as.data.frame(collect(scored))
   scores <- rows[startsWith(names(rows), ".pred_")]
   scores <- scores[order(rows$id), , drop = FALSE]
   names(scores) <- substring(names(scores), 7L)

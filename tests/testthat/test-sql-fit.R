@@ -44,7 +44,7 @@ test_on_engines("the model updates, merges and prints as any other", {
   expect_same_fit(nb_merge(early, fit(late)), fit(rows))
   expect_same_fit(nb_update(early, late), fit(rows))
   expect_same_fit(nb_update(fit(late), first), fit(rows))
-  expect_output(print(early), "Poisson")
+  expect_output(print(early), "3 classes")
   expect_null(early$data)
   expect_error(
     nb_update(naive_bayes(rows["x"], rows$y), table), "fitted by formula",

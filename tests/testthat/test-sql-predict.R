@@ -48,6 +48,7 @@ test_on_engines("the result is lazy, and keeps the input's columns", {
   expect_s3_class(scored, "tbl_lazy")
   kept <- setdiff(names(rows), ".pred_class")
   expect_identical(colnames(scored), c(kept, ".pred_class"))
+  expect_scores_as_in_memory(model, scored, rows, "class")
   right <- dplyr::collect(dplyr::filter(scored, .pred_class == y))
   expected <- rows[predict(model, rows) == rows$y, kept]
   expect_equal(
@@ -102,7 +103,7 @@ test_on_engines("nb_sql() is the same query, as one SELECT", {
   name <- basename(tempfile("t"))
   table <- upload(con, rows, name)
   query <- nb_sql(model, con, name, "prob", prior = c(1, 1, 2))
-  expect_match(query, "^SELECT [^;]*$")
+  expect_match(query, "^WITH [^;]*$")
   expect_close(
     collect_scores(DBI::dbGetQuery(con, as.character(query))),
     predict(model, rows, "prob", prior = c(1, 1, 2)), 1e-9
