@@ -1,0 +1,95 @@
+seeded_fit <- function(...) withr::with_seed(1, calibrated_naive_bayes(...))
+
+test_that("copies of a feature are not counted again", {
+  withr::local_seed(1)
+  y <- gl(2L, 12500L)
+  x <- rnorm(length(y), c(-0.5, 0.5)[y])
+  model <- seeded_fit(data.frame(a = x, b = x, c = x, d = x), y)
+  # The true log odds are x.
+  at <- c(-1, 0, 1)
+  prob <- predict(model, data.frame(a = at, b = at, c = at, d = at), "prob")
+  expect_lt(max(abs(prob[, 2L] - plogis(at))), 0.03)
+})
+
+test_that("the loss and its gradient match plain R", {
+  withr::local_seed(1)
+  terms <- array(rnorm(300L * 6L), c(300L, 2L, 3L))
+  labels <- new_labels(sample(3L, 300L, TRUE), 3L, runif(300L))
+  loss <- function(x) {
+    score <- sapply(1:3, function(k) terms[, , k] %*% x[2 * k - 1:0] + x[6 + k])
+    own <- score[cbind(1:300, labels$class)]
+    sum(labels$weights * (log(rowSums(exp(score))) - own))
+  }
+  x <- runif(9L)
+  core <- core_weighted_log_loss(terms, x[1:6], x[7:9], labels, engine())
+  slope <- apply(diag(1e-5, 9L), 1L, function(h) loss(x + h) - loss(x - h))
+  expect_equal(core$value, loss(x))
+  expect_equal(core$gradient, slope / 2e-5, tolerance = 1e-6)
+})
+
+test_that("a factor's term is its weighted, centred log probability", {
+  model <- seeded_fit(prog ~ ses + math, students)
+  logs <- t(log(prop.table(table(students$prog, students$ses) + 1, 1L)))
+  fitted <- model$calibration
+  weights <- fitted$weights[fitted$feature == "ses", ]
+  expected <- t(logs - rowMeans(logs)) * weights +
+    c(log(prop.table(table(students$prog)))) + model$intercept
+  new <- data.frame(ses = rownames(logs), math = NA)
+  expect_equal(unname(predict(model, new, "log_joint")), unname(t(expected)))
+})
+
+test_that("a seed fixes the fit, whatever the threads", {
+  data <- iris[rep(1:150, 50L), ]
+  fit <- function(threads) {
+    withr::local_options(nbayes.threads = threads)
+    seeded_fit(Species ~ ., data)$calibration
+  }
+  expect_identical(fit(1L), fit(2L))
+})
+
+test_that("whole weights equal repeated rows", {
+  counts <- rep_len(0:3, 150L)
+  rows <- rep(1:150, counts)
+  weighted <- seeded_fit(iris[1:4], iris$Species, weights = counts)
+  repeated <- seeded_fit(iris[rows, 1:4], iris$Species[rows])
+  gap <- predict(weighted, iris, "prob") - predict(repeated, iris, "prob")
+  expect_lt(max(abs(gap)), 1e-3)
+})
+
+test_that("tiny and empty classes and idle columns are handled", {
+  data <- cbind(iris[1:101, ], constant = 1, blank = NA, gone = NA_real_)
+  levels(data$Species)[4L] <- "none"
+  model <- suppressWarnings(seeded_fit(Species ~ ., data))
+  prob <- predict(model, data, "prob")
+  expect_equal(rowSums(prob), rep(1, 101L))
+  expect_true(all(prob[, "none"] == 0))
+  expect_equal(predict(model, data)[1:100], data$Species[1:100])
+  far <- data[c(1L, 1L), ]
+  far$Petal.Length <- c(100, 1e300)
+  prob <- predict(model, far, "prob")
+  expect_identical(prob[1L, ], prob[2L, ])
+})
+
+test_that("repeated words in sparse text are discounted", {
+  need_package("Matrix")
+  withr::local_seed(1)
+  y <- gl(3L, 1L, 900L)
+  rates <- matrix(runif(90L, 0.2, 0.5), 3L)
+  x <- Matrix::Matrix(5 * matrix(rpois(27000L, rates[y, ]), 900L), sparse = TRUE)
+  for (name in c("multinomial", "complement", "bernoulli", "kernel")) {
+    model <- seeded_fit(x[1:600, ], y[1:600], likelihood = name)
+    expect_lt(nb_evaluate(model, x[-(1:600), ], y[-(1:600)])$log_loss, log(3))
+  }
+  # Each word comes five times over.
+  expect_lt(abs(seeded_fit(x, y)$calibration$temperature - 0.2), 0.05)
+})
+
+test_that("a calibrated model refits, but does not grow", {
+  model <- calibrated_naive_bayes(Species ~ ., iris)
+  smaller <- update(model, . ~ Petal.Width)
+  expect_identical(unique(smaller$calibration$feature), "Petal.Width")
+  expect_error(nb_update(model, iris), "weights", class = "nbayes_error")
+  expect_error(nb_merge(model, model), "weights", class = "nbayes_error")
+  lazy <- structure(list(), class = "tbl_lazy")
+  expect_error(seeded_fit(y ~ ., lazy), "collect", class = "nbayes_error")
+})
