@@ -112,7 +112,7 @@ cross_validate <- function(training, grid, folds, call) {
     grid <- lapply(grid, replace, "prior", list(prior))
   }
   fold <- assign_folds(folds, labels)
-  progress <- new_progress(attr(fold, "count") * min(length(grid), 2L))
+  progress <- fold_progress(attr(fold, "count") * min(length(grid), 2L))
   on.exit(progress$close())
   plan <- plan_folds(training, grid, fold)
   attr(fold, "count") <- NULL
@@ -187,7 +187,7 @@ best_call <- function(call, settings) {
 }
 
 # A bar that appears once a run has taken `delay` seconds.
-new_progress <- function(steps, show = interactive(), delay = 2) {
+fold_progress <- function(steps, show = interactive(), delay = 2) {
   start <- proc.time()[["elapsed"]]
   done <- 0L
   bar <- NULL

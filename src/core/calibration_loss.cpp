@@ -68,7 +68,7 @@ double weighted_log_loss(const WeightedTerms& model, const Labels& labels,
   // Each block keeps its own sums. Their number follows from the rows alone,
   // so the order of additions never depends on the threads.
   const Index tiles = ceil_div(rows, kTileRows);
-  const Index blocks = std::min(tiles, kMostBlocks);
+  const Index blocks = std::clamp<Index>(tiles, 1, kMostBlocks);
   const Index size = model.weights.size + classes;
   MatrixXd sums = MatrixXd::Zero(size + 1, blocks);
   const auto add_block = [&](Index block) {
