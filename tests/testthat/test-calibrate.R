@@ -29,7 +29,8 @@ test_that("the loss and its gradient match plain R", {
 
 test_that("a factor's term is its weighted, centred log probability", {
   model <- seeded_fit(prog ~ ses + math, students)
-  logs <- t(log(prop.table(table(students$prog, students$ses) + 1, 1L)))
+  counts <- unclass(table(students$prog, students$ses))
+  logs <- t(log(prop.table(counts + 1, 1L)))
   fitted <- model$calibration
   weights <- fitted$weights[fitted$feature == "ses", ]
   expected <- t(logs - rowMeans(logs)) * weights +
