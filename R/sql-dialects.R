@@ -107,7 +107,23 @@ spark_string <- function(con, text) {
 # sparklyr's dbGetQuery() takes a ' or ? in a name for the start of a value.
 spark_run <- function(con, query) {
   session <- sparklyr::spark_session(con)
-  sparklyr::sdf_collect(sparklyr::invoke(session, "sql", query))
+  frame <- sparklyr::invoke(session, "sql", query)
+  if (!endsWith(query, no_rows)) {
+    return(sparklyr::sdf_collect(frame))
+  }
+  # With no rows, sparklyr gives NA for a logical and for a collated string.
+  types <- vapply(sparklyr::sdf_schema(frame), `[[`, "", "type")
+  new_data_frame(stats::setNames(lapply(types, spark_type), names(types)), 0L)
+}
+
+spark_type <- function(type) {
+  types <- list(
+    "^(String|Varchar|Char)" = character(), "^(Boolean|Null)" = logical(),
+    "^(Byte|Short|Integer)" = integer(),
+    "^(Long|Float|Double|Decimal)" = double(), "^Date" = .Date(double()),
+    "^Timestamp" = .POSIXct(double()), "." = list()
+  )
+  types[[which.max(vapply(names(types), grepl, NA, type))]]
 }
 
 unpivot_by_arrays <- function(keep, cases, from) {

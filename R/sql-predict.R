@@ -23,9 +23,9 @@
 #' warning, since no row has been read yet. A row with a negative count gets
 #' NULL.
 #'
-#' On Spark, names with `'`, `?`, a backtick or a dollar sign and brace are fitted and scored, but
-#' sparklyr itself cannot open or collect a table that has one. Give
-#' `type = "class"` for such classes, or run the text of `nb_sql()` in Spark.
+#' Spark fits and scores names with `'`, `?`, a backtick, or a dollar sign and
+#' brace, but sparklyr's own `tbl()` and `collect()` may fail on them. For such
+#' classes, use `type = "class"` or run the text of `nb_sql()` in Spark.
 #'
 #' @section Formula terms:
 #' Terms, `subset` and `weights` may use these, with the meaning they have in R:

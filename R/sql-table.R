@@ -1,5 +1,7 @@
 # A lazy table as a query with typed columns, and the one way to run a query.
 
+no_rows <- " WHERE 0 = 1"
+
 # `types` holds a zero-length vector for each column, or NULL where only the
 # values can tell.
 remote_table <- function(data, argument) {
@@ -8,7 +10,7 @@ remote_table <- function(data, argument) {
   names <- colnames(data)
   check_unique_names(names, names, argument)
   plain <- sql_as(sql_name(db, names), paste0("c", seq_along(names)))
-  empty <- fetch(db, select_query(plain, query, " WHERE 0 = 1"))
+  empty <- fetch(db, select_query(plain, query, no_rows))
   types <- stats::setNames(as.list(empty), names)
   table <- list(db = db, query = query, types = types, declared = types)
   # In SQLite, any column that is not declared as text may hold anything.

@@ -41,8 +41,7 @@ fitted_sd <- function(model) {
   vapply(model$tables, function(table) table["sd", ], numeric(3L))
 }
 
-bench_duckdb <- function(folder) {
-  con <- connectors$DuckDB()
+bench_duckdb <- function(con, folder) {
   on.exit(DBI::dbDisconnect(con))
   DBI::dbExecute(con, sprintf(
     "CREATE VIEW events AS SELECT * FROM '%s/*.parquet'", folder
@@ -66,8 +65,7 @@ bench_duckdb <- function(folder) {
   ))
 }
 
-bench_spark <- function(folder) {
-  con <- connectors$Spark()
+bench_spark <- function(con, folder) {
   on.exit(DBI::dbDisconnect(con))
   events <- sparklyr::spark_read_parquet(con, "events", folder, memory = FALSE)
   # The bare estimator: sparklyr's formula interface would add scans of its own.
@@ -90,4 +88,7 @@ engine <- match.arg(c(arguments, "duckdb")[1L], c("duckdb", "spark"))
 rows <- as.double(c(arguments[-1L], c(duckdb = 1e8, spark = 2e7)[engine])[1L])
 cat(sprintf("%s, %.0f rows x %d features\n", engine, rows, length(features)))
 folder <- write_parquet(rows, features)
-switch(engine, duckdb = bench_duckdb(folder), spark = bench_spark(folder))
+switch(engine,
+  duckdb = bench_duckdb(connectors$DuckDB(), folder),
+  spark = bench_spark(connectors$Spark(), folder)
+)

@@ -50,6 +50,10 @@ or for the other types a column \verb{.pred_<class>} per class. NULL, NaN,
 infinite values and unseen levels count as missing, as in memory, but with no
 warning, since no row has been read yet. A row with a negative count gets
 NULL.
+
+Spark fits and scores names with \verb{'}, \verb{?}, a backtick, or a dollar sign and
+brace, but sparklyr's own \code{tbl()} and \code{collect()} may fail on them. For such
+classes, use \code{type = "class"} or run the text of \code{nb_sql()} in Spark.
 }
 
 \section{Formula terms}{
