@@ -68,18 +68,22 @@ bench_duckdb <- function(con, folder) {
 bench_spark <- function(con, folder) {
   on.exit(DBI::dbDisconnect(con))
   events <- sparklyr::spark_read_parquet(con, "events", folder, memory = FALSE)
-  # The bare estimator: sparklyr's formula interface would add scans of its own.
-  spark_ml <- function() {
-    sparklyr::ml_fit(
-      sparklyr::ml_naive_bayes(con, model_type = "gaussian", label_col = "y"),
-      sparklyr::ft_vector_assembler(events, features, "features")
-    )
-  }
+  # sparklyr's wrapper does not offer the Gaussian model.
+  estimator <- con |>
+    sparklyr::invoke_new("org.apache.spark.ml.classification.NaiveBayes") |>
+    sparklyr::invoke("setModelType", "gaussian") |>
+    sparklyr::invoke("setLabelCol", "y")
+  vectors <- sparklyr::ft_vector_assembler(events, features, "features") |>
+    sparklyr::spark_dataframe()
+  spark_ml <- function() sparklyr::invoke(estimator, "fit", vectors)
   fit <- function() naive_bayes(y ~ ., events)
   race(list("Spark ML" = spark_ml, nbayes = fit))
   means <- suppressMessages(fit())$tables |>
     vapply(function(table) table["mean", ], numeric(3L))
-  gap <- means - spark_ml()$theta
+  theta <- spark_ml() |>
+    sparklyr::invoke("theta") |>
+    sparklyr::invoke("toArray")
+  gap <- means - unlist(theta)
   cat("Largest difference in a mean:", format(max(abs(gap))), "\n")
 }
 

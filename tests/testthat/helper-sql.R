@@ -16,12 +16,12 @@ test_engines <- function() {
 }
 
 local_engine <- function(engine, frame = parent.frame()) {
-  need_package("DBI", "dbplyr", "dplyr", "withr")
+  need_package("dbplyr", "withr") # nolint: object_usage_linter.
   con <- getOption("nbayes.test_connections")[[engine]]
   if (!is.null(con)) {
     return(con)
   }
-  need_package(embedded_engines[[engine]])
+  need_package(embedded_engines[[engine]]) # nolint: object_usage_linter.
   con <- switch(engine,
     SQLite = DBI::dbConnect(RSQLite::SQLite(), ":memory:"),
     DuckDB = DBI::dbConnect(duckdb::duckdb(config = list(threads = "2")))
@@ -106,18 +106,19 @@ collect_scores <- function(scored) {
 
 # Compares cell by cell, which a mean difference would not.
 expect_close <- function(actual, expected, tolerance) {
-  expect_identical(dim(actual), dim(expected))
+  testthat::expect_identical(dim(actual), dim(expected))
   gap <- abs(actual - expected) / pmax(abs(expected), 1)
-  expect_lt(max(replace(gap, which(actual == expected), 0)), tolerance)
+  testthat::expect_lt(max(replace(gap, which(actual == expected), 0)), tolerance)
 }
 
 expect_scores_as_in_memory <- function(model, table, rows, type = "prob", ...) {
   actual <- collect_scores(predict(model, table, type, ...))
   expected <- suppressWarnings(predict(model, rows, type, ...))
   if (type == "class") {
-    return(expect_identical(actual[, "class"], as.character(expected)))
+    expected <- as.character(expected)
+    return(testthat::expect_identical(actual[, "class"], expected))
   }
-  expect_identical(colnames(actual), colnames(expected))
+  testthat::expect_identical(colnames(actual), colnames(expected))
   expect_close(actual, expected, 1e-9)
 }
 
@@ -128,12 +129,12 @@ expect_same_prob <- function(actual, expected, rows, tolerance) {
 }
 
 expect_same_fit <- function(actual, expected) {
-  expect_identical(actual$classes, expected$classes)
+  testthat::expect_identical(actual$classes, expected$classes)
   expect_close(actual$class_weights, expected$class_weights, 1e-8)
-  expect_identical(names(actual$groups), names(expected$groups))
+  testthat::expect_identical(names(actual$groups), names(expected$groups))
   for (name in names(expected$groups)) {
     stats <- lapply(list(actual, expected), function(x) x$groups[[name]]$stats)
-    expect_identical(stats[[1L]]$levels, stats[[2L]]$levels)
+    testthat::expect_identical(stats[[1L]]$levels, stats[[2L]]$levels)
     fields <- intersect(
       names(stats[[2L]]), c("n", "mean", "squares", "sum", "counts")
     )
