@@ -108,7 +108,8 @@ collect_scores <- function(scored) {
 expect_close <- function(actual, expected, tolerance) {
   testthat::expect_identical(dim(actual), dim(expected))
   gap <- abs(actual - expected) / pmax(abs(expected), 1)
-  testthat::expect_lt(max(replace(gap, which(actual == expected), 0)), tolerance)
+  gap[which(actual == expected)] <- 0
+  testthat::expect_lt(max(gap), tolerance)
 }
 
 expect_scores_as_in_memory <- function(model, table, rows, type = "prob", ...) {
