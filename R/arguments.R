@@ -103,9 +103,19 @@ match_classes <- function(names, count, classes, what) {
   if (count != length(classes) || anyNA(position)) {
     abort(
       what, " must have one entry for each class: ", quote_values(classes),
-      ". It has ",
+      ". Found ",
       if (is.null(names)) count else quote_values(names), "."
     )
   }
   position
+}
+
+check_in_memory <- function(data, verb) {
+  if (inherits(data, "tbl_lazy")) {
+    abort(
+      "`", verb, "()` needs rows in memory, and does not download a database ",
+      "table. Bring the rows, or a sample of them, into R with ",
+      "dplyr::collect(). naive_bayes() and predict() work inside the database."
+    )
+  }
 }

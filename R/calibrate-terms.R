@@ -65,7 +65,9 @@ prepare_counts <- function(group, source, labels, sample, settings, store) {
 }
 
 # The positions of each feature's cells among those of all the features.
-feature_cells <- function(size) split_rows(rep(seq_along(size), size), length(size))
+feature_cells <- function(size) {
+  split_rows(rep(seq_along(size), size), length(size))
+}
 
 # One feature's counts, from those of all rows and those of the sample's folds.
 version_counts <- function(whole, by_fold, cells) {
@@ -73,7 +75,8 @@ version_counts <- function(whole, by_fold, cells) {
   size <- length(cells)
   left_out <- rbind(by_fold[, cells, drop = FALSE], matrix(0, classes, size))
   whole <- whole[rep(seq_len(classes), table_versions()), cells, drop = FALSE]
-  counts <- array(remainder(whole, left_out), c(classes, table_versions(), size))
+  counts <- remainder(whole, left_out)
+  dim(counts) <- c(classes, table_versions(), size)
   matrix(aperm(counts), ncol = classes)
 }
 

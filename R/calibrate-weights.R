@@ -37,8 +37,8 @@ fit_weights <- function(terms, log_prior, labels) {
 # needs far fewer steps once its parameters are on one scale.
 loss_curvature <- function(terms, labels) {
   rows <- round(seq(1, nrow(terms), length.out = min(nrow(terms), 200L)))
-  squares <- c(colMeans(terms[rows, , , drop = FALSE]^2), rep(1, labels$classes))
-  squares * sum(labels$totals) / (4 * labels$classes)
+  squares <- colMeans(terms[rows, , , drop = FALSE]^2)
+  c(squares, rep(1, labels$classes)) * sum(labels$totals) / (4 * labels$classes)
 }
 
 # Minimises the loss, with the weights 0 or more and shrunk towards `start`'s.

@@ -92,16 +92,6 @@ calibrated_naive_bayes.default <- function(x, y, ..., weights = NULL) {
   calibrate(fit_training(training, settings, call), training)
 }
 
-check_in_memory <- function(data, verb) {
-  if (inherits(data, "tbl_lazy")) {
-    abort(
-      "`", verb, "()` needs rows in memory, and does not download a database ",
-      "table. Bring the rows, or a sample of them, into R with ",
-      "dplyr::collect(). naive_bayes() and predict() work inside the database."
-    )
-  }
-}
-
 calibration_settings <- function(arguments, sparse) {
   settings <- settings_from(arguments, usekernel = !sparse)
   settings$laplace <- settings$laplace %||% 1

@@ -6,14 +6,15 @@ split_rows <- function(codes, count) {
   size <- tabulate(codes, count)
   before <- cumsum(size) - size
   lapply(seq_len(count), function(i) {
-    if (size[i] > 0L) rows[(before[i] + 1L):(before[i] + size[i])] else integer()
+    rows[seq.int(before[i] + 1L, length.out = size[i])]
   })
 }
 
 # Labels whose classes are the folds x classes, so that one pass over the rows
 # gives the statistics of every fold.
 fold_labels <- function(class, classes, fold, folds, weights) {
-  new_labels((fold - 1L) * classes + as.integer(class), folds * classes, weights)
+  pair <- (fold - 1L) * classes + as.integer(class)
+  new_labels(pair, folds * classes, weights)
 }
 
 # One fold's part of the statistics that were collected with fold_labels().

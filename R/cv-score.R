@@ -10,7 +10,9 @@ plan_folds <- function(training, grid, fold) {
   sources <- training_sources(training)
   check_model_size(sources, length(classes))
   check_fold_size(sources, length(classes), count)
-  pairs <- fold_labels(labels$class, labels$classes, fold, count, labels$weights)
+  pairs <- fold_labels(
+    labels$class, labels$classes, fold, count, labels$weights
+  )
   totals <- matrix(pairs$totals, ncol = count)
   check_fold_totals(totals, fold, labels)
 
@@ -23,6 +25,7 @@ plan_folds <- function(training, grid, fold) {
   plan <- list(
     sources = sources, labels = labels, totals = totals, settings = settings,
     rows = split_rows(fold, count), classes = classes,
+    sparse = training$inputs$sparse,
     by_fold = Map(collect_group, names(sources), sources,
       MoreArgs = list(pairs, settings)
     )
@@ -59,7 +62,7 @@ check_fold_size <- function(sources, classes, folds) {
 check_fold_totals <- function(totals, fold, labels) {
   lacking <- if (anyNA(fold)) which(is.na(fold) & !is.na(labels$class))
   if (length(lacking) > 0L) {
-    abort("`folds` is missing for row ", lacking[1L], ". Give every row a fold.")
+    abort("`folds` is missing for row ", lacking[1L], ". Give it a fold.")
   }
   if (sum(colSums(totals) > 0) < 2L) {
     abort("`folds` puts all the rows that count in one fold. Use at least two.")
@@ -119,21 +122,18 @@ each_fold <- function(plan, visit, folds = seq_along(plan$rows),
   }
   first <- seq_len(length(folds) %/% 2L)
   for (half in list(first, -first)) {
-    merged <- Map(add_folds, plan$by_fold, others, list(folds[-half]), list(plan))
+    added <- list(folds[-half])
+    merged <- Map(add_folds, plan$by_fold, others, added, list(plan))
     each_fold(plan, visit, folds[half], merged)
   }
 }
 
 # A function of the settings that gives the fold's held-out probabilities.
+# With dense data it can score some `part` of the fold's rows.
 fold_predictor <- function(plan, fold, groups) {
   rows <- plan$rows[[fold]]
-  sources <- lapply(plan$sources, function(source) {
-    if (isS4(source$data)) {
-      source_rows(source, rows)
-    } else {
-      c(source, list(selection = rows))
-    }
-  })
+  sources <- plan$sources
+  if (plan$sparse) sources <- lapply(sources, source_rows, rows)
   if (!is.null(groups$kernel)) {
     groups$kernel$stats$ratio <- plan$summary$groups$kernel$stats$ratio
   }
@@ -143,7 +143,7 @@ fold_predictor <- function(plan, fold, groups) {
   )
   # Kernels are slow to estimate, and a grid's `laplace` does not touch them.
   last <- list()
-  function(settings) {
+  function(settings, part = rows) {
     for (name in names(groups)) {
       numbers <- likelihood(name)$input == "numbers"
       key <- settings[if (numbers) "adjust" else "laplace"]
@@ -154,6 +154,7 @@ fold_predictor <- function(plan, fold, groups) {
       }
     }
     model$log_prior <- scoring_prior(model, settings)
+    if (!plan$sparse) sources <- lapply(sources, c, list(selection = part))
     score_sources(model, sources, "prob")
   }
 }
@@ -197,13 +198,30 @@ grid_losses <- function(plan, grid, step) {
   t(sums) / sum(labels$totals)
 }
 
+# A fold's rows lie all over the data. So the folds take turns on one stretch of
+# it after another, while that stretch is in the processor's cache.
+rows_per_turn <- 4096L
+
 held_out_prob <- function(plan, settings, step) {
   prob <- matrix(NA_real_, length(plan$labels$class), length(plan$classes),
     dimnames = list(NULL, plan$classes)
   )
+  size <- lengths(plan$rows)
+  turns <- if (plan$sparse) 1L else ceiling(mean(size) / rows_per_turn)
+  score <- function(predictor, fold, turn) {
+    ends <- floor(as.double(size[fold]) * (turn - 1:0) / turns)
+    rows <- plan$rows[[fold]][seq.int(ends[1L] + 1, length.out = diff(ends))]
+    prob[rows, ] <<- predictor(settings, rows)
+  }
+  predictors <- list()
   each_fold(plan, function(fold, groups) {
-    prob[plan$rows[[fold]], ] <<- fold_predictor(plan, fold, groups)(settings)
+    predictor <- fold_predictor(plan, fold, groups)
+    score(predictor, fold, 1L)
+    if (turns > 1L) predictors[[fold]] <<- predictor
     step()
   })
+  for (turn in seq_len(turns)[-1L]) {
+    for (fold in seq_along(size)) score(predictors[[fold]], fold, turn)
+  }
   prob
 }

@@ -55,7 +55,9 @@ nb_cv.formula <- function(formula, data = NULL, ..., folds = 10, subset = NULL,
   if (!is.null(rows$weights) && !is.null(formula_table(data)$counts)) {
     rows <- expand_cells(rows)
   }
-  training <- new_training(rows$x, rows$y, rows$weights, grid[[1L]], rows$recipe)
+  training <- new_training(
+    rows$x, rows$y, rows$weights, grid[[1L]], rows$recipe
+  )
   cross_validate(training, grid, folds, match.call())
 }
 

@@ -130,7 +130,8 @@ calibration_bins <- function(prob, labels, bins = 10L) {
   cells <- unname(cells[cells[, 4L] > 0, , drop = FALSE])
   data.frame(
     class = factor(labels$names[cells[, 1L]], labels$names),
-    predicted = cells[, 2L], observed = cells[, 3L], rows = as_whole(cells[, 4L])
+    predicted = cells[, 2L], observed = cells[, 3L],
+    rows = as_whole(cells[, 4L])
   )
 }
 
@@ -143,7 +144,7 @@ print.nbayes_evaluation <- function(x, digits = 3L, ...) {
   )
   cat(
     "Evaluation on ", count_of(sum(x$confusion), "row"), "\n",
-    paste(c("Accuracy:", "Log loss:", "Brier score:"), scores, collapse = "   "),
+    paste(c("Accuracy:", "  Log loss:", "  Brier:"), scores, collapse = " "),
     "\n\n",
     if (length(shown) < nrow(x$confusion)) {
       paste0(

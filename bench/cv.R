@@ -1,4 +1,4 @@
-# Ten folds of nb_cv() against one fit and one prediction, on the mixed workload.
+# Ten folds of nb_cv() against one fit and predict, on the mixed workload.
 # From the repository's root: Rscript bench/cv.R
 library(nbayes)
 source("bench/speed-workloads.R")

@@ -76,7 +76,8 @@ test_that("repeated words in sparse text are discounted", {
   withr::local_seed(1)
   y <- gl(3L, 1L, 900L)
   rates <- matrix(runif(90L, 0.2, 0.5), 3L)
-  x <- Matrix::Matrix(5 * matrix(rpois(27000L, rates[y, ]), 900L), sparse = TRUE)
+  counts <- matrix(rpois(27000L, rates[y, ]), 900L)
+  x <- Matrix::Matrix(5 * counts, sparse = TRUE)
   for (name in c("multinomial", "complement", "bernoulli", "kernel")) {
     model <- seeded_fit(x[1:600, ], y[1:600], likelihood = name)
     expect_lt(nb_evaluate(model, x[-(1:600), ], y[-(1:600)])$log_loss, log(3))

@@ -38,6 +38,15 @@ test_that("each fold's model equals a direct fit on the other folds", {
   expect_lt(max(abs(merged - direct)), 0.01)
 })
 
+test_that("long folds of uneven size are scored in full", {
+  data <- cv_rows(20001L)
+  folds <- rep_len(c(1L, 2L, 2L, 3L), nrow(data))
+  expect_equal(
+    nb_cv(y ~ ., data, folds = folds)$prob,
+    direct_prob(data[-1L], data$y, folds)
+  )
+})
+
 test_that("sparse counts are cross-validated as direct fits are", {
   need_package("Matrix")
   withr::local_seed(1)
@@ -45,7 +54,8 @@ test_that("sparse counts are cross-validated as direct fits are", {
   x <- Matrix::Matrix(matrix(rpois(400L, 0.5), 40L), sparse = TRUE)
   for (name in c("multinomial", "bernoulli", "complement")) {
     result <- nb_cv(x, y, folds = 4, likelihood = name)
-    expect_equal(result$prob, direct_prob(x, y, result$folds, likelihood = name))
+    direct <- direct_prob(x, y, result$folds, likelihood = name)
+    expect_equal(result$prob, direct)
   }
 })
 
