@@ -55,7 +55,8 @@ describe <- function(value) {
   } else if (is.object(value) || !is.atomic(value)) {
     paste("an object of class", quote_values(class(value)[1L]))
   } else if (length(value) != 1L) {
-    paste("a", typeof(value), "vector of length", length(value))
+    article <- if (is.integer(value)) "an" else "a"
+    paste(article, typeof(value), "vector of length", length(value))
   } else if (is.character(value)) {
     quote_values(value)
   } else {

@@ -106,7 +106,8 @@ check_class_totals <- function(summary, fractional) {
   light <- summary$classes %in% fractional & summary$class_weights < 2
   if (any(light)) {
     abort(
-      "`weights` count rows, but they total under 2 in class ",
+      "`weights` count rows, but they total under 2 in ",
+      if (sum(light) == 1L) "class " else "classes ",
       quote_values(summary$classes[light]), ". Scale them up, for example ",
       "with weights / mean(weights)."
     )

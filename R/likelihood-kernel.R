@@ -22,6 +22,11 @@ new_bins <- function(moments, bins, ratio) {
   ))
 }
 
+is_whole_bins <- function(stats) {
+  counts <- lengths(stats[c("at", "weight")])
+  all(stats$size >= 0L, counts == sum(as.double(stats$size)))
+}
+
 collect_bins <- function(source, labels, settings) {
   moments <- collect_moments(source, labels)
   chosen <- raw_bandwidths(source, labels, moments, settings$bw)

@@ -53,7 +53,8 @@ check_same_columns <- function(first, other, differ) {
   }
   if (!terms && !setequal(names[[1L]], names[[2L]])) {
     only <- function(a, b) {
-      if (all(a %in% b)) "no others" else quote_names(setdiff(a, b))
+      own <- setdiff(a, b)
+      paste(if (length(own) > 0L) quote_names(own) else "none", "of its own")
     }
     differ(
       "their columns", only(names[[1L]], names[[2L]]),

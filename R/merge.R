@@ -49,7 +49,7 @@
 #' unlink(file)
 #' @export
 nb_update <- function(model, x = NULL, y = NULL, weights = NULL, data = NULL) {
-  model <- open_growable(model, "model")
+  model <- open_growable(model)
   if (is.null(x) == is.null(data)) {
     abort("Give the new rows once, as `data` or as `x`.")
   }
@@ -69,7 +69,13 @@ nb_merge <- function(...) {
     models <- models[[1L]]
   }
   if (length(models) == 0L) abort("`nb_merge()` needs models to merge.")
-  models <- Map(open_growable, models, paste0("..", seq_along(models)))
+  for (i in which(!vapply(models, inherits, NA, "nbayes"))) {
+    abort(
+      "`nb_merge()` joins models fitted by nbayes, but number ", i, " is ",
+      describe(models[[i]]), "."
+    )
+  }
+  models <- lapply(models, open_growable)
   for (i in seq_along(models)[-1L]) {
     check_mergeable(models[[1L]], models[[i]], i)
   }
@@ -78,8 +84,8 @@ nb_merge <- function(...) {
   grown_model(merge_summaries(unname(models), settings), settings, call)
 }
 
-open_growable <- function(object, argument) {
-  model <- open_statistics(object, argument)
+open_growable <- function(object) {
+  model <- open_statistics(object)
   if (is_calibrated(model)) {
     abort(
       "A calibrated model cannot be updated or merged: its weights were ",

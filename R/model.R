@@ -122,7 +122,8 @@ is_whole_stats <- function(group, classes) {
   is_whole <- function(x) {
     is.numeric(x) && identical(dim(x), c(classes, columns)) && !anyNA(x)
   }
-  all(vapply(stats[fields], is_whole, NA))
+  all(vapply(stats[fields], is_whole, NA)) &&
+    (group$likelihood != "kernel" || is_whole_bins(stats))
 }
 
 abort_damaged <- function() {

@@ -232,7 +232,7 @@ fetch_levels <- function(rows, j, sums) {
     sum(lengths(levels))
   ))
   total <- sum(sums$totals)
-  declared <- vapply(values, function(value) is.factor(value$type), NA)
+  declared <- !vapply(values, function(value) is.character(value$type), NA)
   group <- list(features = vapply(values, `[[`, "", "name"), stats = stats)
   warn_suspect_text(group, max(sums$rows, total), total, declared)
   stats

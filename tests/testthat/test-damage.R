@@ -1,0 +1,113 @@
+# Every leaf of a nested list, as a vector of positions.
+leaf_paths <- function(x, path = integer()) {
+  if (!is.list(x) || length(x) == 0L) {
+    return(list(path))
+  }
+  inner <- lapply(seq_along(x), function(i) leaf_paths(x[[i]], c(path, i)))
+  c(if (length(path) > 0L) list(path), do.call(c, inner))
+}
+
+with_first <- function(value) {
+  function(x) if (is.numeric(x) && length(x) > 0L) replace(x, 1L, value) else x
+}
+
+damages <- list(
+  function(x) NULL, function(x) "text", function(x) list(1),
+  function(x) if (is.vector(x) || is.array(x)) x[-1L],
+  function(x) if (is.vector(x) || is.array(x)) c(x, x),
+  with_first(NA), with_first(-5L), with_first(.Machine$integer.max),
+  with_first(Inf)
+)
+
+damage <- function(model, path, change) {
+  bare <- unclass(model)
+  bare[[path]] <- change(bare[[path]])
+  structure(bare, class = class(model))
+}
+
+# "error", or whether the probabilities are well formed.
+outcome <- function(code) {
+  tryCatch(
+    {
+      prob <- suppressWarnings(code)
+      if (isTRUE(all(abs(rowSums(prob) - 1) < 1e-9))) "fine" else "nonsense"
+    },
+    error = function(condition) "error"
+  )
+}
+
+for (name in all_likelihoods) {
+  test_that(paste("a damaged", name, "model gives an error or probabilities"), {
+    data <- random_data(name, 30L, columns = 2L)
+    model <- naive_bayes(data$x, data$y, likelihood = name, keep_data = FALSE)
+    own <- match(c("classes", "log_prior", "groups"), names(model))
+    paths <- Filter(function(p) p[1L] %in% own, leaf_paths(unclass(model)))
+    outcomes <- unlist(lapply(paths, function(path) {
+      lapply(damages, function(change) {
+        broken <- damage(model, path, change)
+        c(
+          outcome(probabilities(broken, data$x)),
+          outcome(probabilities(nb_merge(broken, model), data$x))
+        )
+      })
+    }))
+    expect_setequal(outcomes, c("error", "fine"))
+  })
+
+  test_that(paste("short score terms of", name, "are called damage"), {
+    data <- random_data(name, 30L)
+    model <- naive_bayes(data$x, data$y, likelihood = name)
+    terms <- model$groups[[1L]]$terms
+    for (part in names(Filter(is.numeric, terms))) {
+      broken <- model
+      broken$groups[[1L]]$terms[[part]] <- terms[[part]][-1L]
+      expect_nb_error(predict(broken), "damaged")
+    }
+  })
+}
+
+test_that("a newer format, or none, is refused", {
+  model <- naive_bayes(y ~ ., toy_data())
+  model$format_version <- 2L
+  for (verb in c(predict, print, coef, nb_merge)) {
+    expect_nb_error(verb(model), "version 2.*Update")
+  }
+  expect_nb_error(predict(structure(list(), class = "nbayes")), "damaged")
+})
+
+test_that("a malformed sparse matrix is an error", {
+  need_package("Matrix")
+  data <- random_data("poisson", 30L, missing = 0)
+  sound <- as_sparse(data$x)
+  breaks <- list(
+    i = with_first(1000L), i = with_first(-1L), i = rev, i = function(x) x[-1L],
+    p = with_first(2L), p = rev, p = function(x) x * 100L, p = function(x) x[-1L],
+    x = function(x) x[-1L], x = as.character, Dim = function(x) x + 0:1
+  )
+  for (name in c("multinomial", "gaussian", "kernel", "categorical")) {
+    model <- naive_bayes(sound, data$y, likelihood = name)
+    for (i in seq_along(breaks)) {
+      slot <- names(breaks)[i]
+      broken <- sound
+      attr(broken, slot) <- breaks[[i]](attr(sound, slot))
+      expect_nb_error(predict(model, broken), "malformed")
+      expect_nb_error(naive_bayes(broken, data$y, likelihood = name), "malformed")
+    }
+  }
+  triplets <- methods::as(sound, "TsparseMatrix")
+  triplets@j[1L] <- 1000L
+  expect_nb_error(naive_bayes(triplets, data$y), "malformed")
+})
+
+test_that("a malformed factor or data frame is an error", {
+  toy <- toy_data()
+  model <- naive_bayes(y ~ ., toy)
+  stray <- function(x) structure(replace(unclass(x), 1L, 9L), class = "factor")
+  expect_nb_error(predict(model, replace(toy, "g", list(stray(toy$g)))), "code")
+  expect_nb_error(naive_bayes(list(g = stray(toy$g)), toy$y), "code")
+  ragged <- structure(
+    list(x = 1:3, g = toy$g),
+    class = "data.frame", row.names = 1:8
+  )
+  expect_nb_error(predict(model, ragged), "`x` has 3 values")
+})
