@@ -41,6 +41,14 @@ core_instruction_set <- function(engine) {
     .Call(`_nbayes_core_instruction_set`, engine)
 }
 
+core_shares <- function(sums, laplace, totals, engine) {
+    .Call(`_nbayes_core_shares`, sums, laplace, totals, engine)
+}
+
+core_log_shares <- function(sums, laplace, log_totals, lowest, engine) {
+    .Call(`_nbayes_core_log_shares`, sums, laplace, log_totals, lowest, engine)
+}
+
 core_moments <- function(source, labels, engine) {
     .Call(`_nbayes_core_moments`, source, labels, engine)
 }

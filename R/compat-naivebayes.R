@@ -105,19 +105,20 @@ naive_bayes_fields <- function(model, params) {
 
 special_fields <- function(model, params) {
   name <- names(model$groups)
-  values <- likelihood(name)$values(params[[1L]])
+  values <- function() likelihood(name)$values(params[[1L]])
   axes <- list(model$classes, model$inputs$names)
   labelled <- function(x) `dimnames<-`(x, axes)
   by_feature <- function(x) `dimnames<-`(t.default(x), rev(axes))
   own <- switch(name,
     gaussian = list(
-      params = list(mu = labelled(values$mean), sd = labelled(values$sd))
+      params = stats::setNames(lapply(values(), labelled), c("mu", "sd"))
     ),
     kernel = list(
       dens = naivebayes_tables(model, params, listed_features(model))
     ),
-    bernoulli = list(prob1 = by_feature(values[["1"]])),
-    list(params = by_feature(values[[1L]]))
+    bernoulli = list(prob1 = by_feature(values()[["1"]])),
+    poisson = list(params = by_feature(values()[[1L]])),
+    list(params = `dimnames<-`(term_shares(params[[1L]]), rev(axes)))
   )
   counts <- likelihood(name)$input == "counts"
   c(

@@ -4,14 +4,11 @@ multinomial_likelihood <- function() {
     collect = function(source, labels, settings) collect_sums(source, labels),
     merge = merge_sums,
     estimate = function(stats, settings, features) {
-      list(
-        prob = term_shares(stats$sum, settings$laplace),
-        smoothed = settings$laplace > 1e-100
-      )
+      share_parameters(stats$sum, settings$laplace)
     },
     terms = function(params, threshold, eps) {
       list(shape = "linear", slope = log_shares(params))
     },
-    values = function(params) params["prob"]
+    values = function(params) list(prob = t(term_shares(params)))
   )
 }

@@ -37,21 +37,27 @@ pooled_sums <- function(stats) {
   list(sum = pool_empty(stats$sum, empty), n = replace(n, n == 0, 1))
 }
 
-# Each class's smoothed share of every term.
-term_shares <- function(sums, laplace) {
+# A class's share of a term is (sum + laplace) / total.
+share_parameters <- function(sums, laplace) {
   # A product with ones is several times faster than rowSums() on wide sums.
   totals <- drop(sums %*% rep(1, ncol(sums))) + laplace * ncol(sums)
-  shares <- (sums + laplace) / totals
-  if (any(totals == 0)) shares[totals == 0, ] <- 1 / ncol(sums)
-  shares
+  if (any(totals == 0)) {
+    sums[totals == 0, ] <- 1
+    totals[totals == 0] <- ncol(sums)
+  }
+  list(sum = sums, laplace = laplace, totals = totals)
+}
+
+# As terms x classes, the layout of naivebayes's `$params`.
+term_shares <- function(params) {
+  in_core(core_shares(params$sum, params$laplace, params$totals, engine()))
 }
 
 # Without smoothing a share can be 0. Its term is then the limit of ever less
 # smoothing: `threshold` would beat the shares of most real terms.
 log_shares <- function(params) {
-  if (params$smoothed) {
-    log(params$prob)
-  } else {
-    log(pmax(params$prob, least_probability))
-  }
+  in_core(core_log_shares(
+    params$sum, params$laplace, log(params$totals), log(least_probability),
+    engine()
+  ))
 }

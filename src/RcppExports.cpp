@@ -132,6 +132,33 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_shares
+SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals, SEXP engine);
+RcppExport SEXP _nbayes_core_shares(SEXP sumsSEXP, SEXP laplaceSEXP, SEXP totalsSEXP, SEXP engineSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type sums(sumsSEXP);
+    Rcpp::traits::input_parameter< double >::type laplace(laplaceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type totals(totalsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_shares(sums, laplace, totals, engine));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_log_shares
+SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals, double lowest, SEXP engine);
+RcppExport SEXP _nbayes_core_log_shares(SEXP sumsSEXP, SEXP laplaceSEXP, SEXP log_totalsSEXP, SEXP lowestSEXP, SEXP engineSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type sums(sumsSEXP);
+    Rcpp::traits::input_parameter< double >::type laplace(laplaceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type log_totals(log_totalsSEXP);
+    Rcpp::traits::input_parameter< double >::type lowest(lowestSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_log_shares(sums, laplace, log_totals, lowest, engine));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_moments
 SEXP core_moments(SEXP source, SEXP labels, SEXP engine);
 RcppExport SEXP _nbayes_core_moments(SEXP sourceSEXP, SEXP labelsSEXP, SEXP engineSEXP) {
@@ -222,6 +249,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_score", (DL_FUNC) &_nbayes_core_score, 4},
     {"_nbayes_core_score_values", (DL_FUNC) &_nbayes_core_score_values, 5},
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},
+    {"_nbayes_core_shares", (DL_FUNC) &_nbayes_core_shares, 4},
+    {"_nbayes_core_log_shares", (DL_FUNC) &_nbayes_core_log_shares, 5},
     {"_nbayes_core_moments", (DL_FUNC) &_nbayes_core_moments, 3},
     {"_nbayes_core_sums", (DL_FUNC) &_nbayes_core_sums, 5},
     {"_nbayes_core_level_counts", (DL_FUNC) &_nbayes_core_level_counts, 4},

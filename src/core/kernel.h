@@ -17,6 +17,19 @@ struct Sample {
   std::vector<double> weight;
 
   double weight_of(Index i) const { return weight.empty() ? 1 : weight[i]; }
+
+  // Calls visit(i, value, weight), with the test for weights outside the loop.
+  template <typename Visit>
+  void each(const Visit visit) const {
+    const double* x = at.data();
+    const double* w = weight.data();
+    const Index count = length(at);
+    if (weight.empty()) {
+      for (Index i = 0; i < count; ++i) visit(i, x[i], 1.0);
+    } else {
+      for (Index i = 0; i < count; ++i) visit(i, x[i], w[i]);
+    }
+  }
 };
 
 // The occupied cells of a lattice, in order, each as its weight and the mean

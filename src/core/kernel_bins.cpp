@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstring>
 #include <utility>
 
 #include "kernel.h"
@@ -16,17 +17,28 @@ constexpr double kCellsPerBandwidth = 32;
 // positive and the bandwidth far smaller, so such a sample gets finer cells.
 constexpr double kZeroIqrFineness = 8;
 constexpr Index kMostWindowCells = 1 << 15;
-constexpr Index kBuckets = 2048;
+constexpr Index kBuckets = 256;  // A byte each, so memchr() can find them.
 constexpr Index kMostSorted = 128;
+constexpr Index kRowsAhead = 96;
 
 using Point = std::pair<double, double>;  // A value and its weight.
 
 std::pair<double, double> value_range(const Sample& sample) {
-  double lowest = kInfinity;
-  double highest = -kInfinity;
-  for (const double value : sample.at) {
-    lowest = std::min(lowest, value);
-    highest = std::max(highest, value);
+  const double* x = sample.at.data();
+  const Index count = length(sample.at);
+  double lowest = x[0];
+  double highest = x[0];
+  Index i = 0;
+  // In fours, so that each comparison need not wait for the one before.
+  for (; i + 4 <= count; i += 4) {
+    lowest = std::min(lowest, std::min(std::min(x[i], x[i + 1]),
+                                       std::min(x[i + 2], x[i + 3])));
+    highest = std::max(highest, std::max(std::max(x[i], x[i + 1]),
+                                         std::max(x[i + 2], x[i + 3])));
+  }
+  for (; i < count; ++i) {
+    lowest = std::min(lowest, x[i]);
+    highest = std::max(highest, x[i]);
   }
   return {lowest, highest};
 }
@@ -47,6 +59,20 @@ void select_by_sorting(const Sample& sample, Span<double> ranks) {
   }
 }
 
+Sample values_in_bucket(const Sample& sample,
+                        const std::vector<std::uint8_t>& buckets, int bucket) {
+  Sample inside;
+  const std::uint8_t* end = buckets.data() + buckets.size();
+  for (const std::uint8_t* at = buckets.data(); at != end; ++at) {
+    at = static_cast<const std::uint8_t*>(std::memchr(at, bucket, end - at));
+    if (at == nullptr) break;
+    const Index i = at - buckets.data();
+    inside.at.push_back(sample.at[i]);
+    if (!sample.weight.empty()) inside.weight.push_back(sample.weight[i]);
+  }
+  return inside;
+}
+
 // Replaces each of the ascending ranks by the first value whose cumulative
 // weight passes it. A histogram narrows the search, which is several times
 // faster than std::nth_element and takes weights.
@@ -63,15 +89,20 @@ void select_ranks(const Sample& sample, Span<double> ranks) {
     return;
   }
   const auto bucket_of = [origin = lowest, scale](double value) {
-    return static_cast<Index>((value - origin) * scale);
+    return static_cast<int>((value - origin) * scale);
   };
-  std::vector<double> histogram(kBuckets);
-  for (Index i = 0; i < count; ++i) {
-    histogram[bucket_of(sample.at[i])] += sample.weight_of(i);
-  }
-  const Index last = bucket_of(highest);
+  std::array<double, kBuckets> histogram{};
+  std::vector<std::uint8_t> buckets(count);
+  sample.each([&histogram, bucket_of, out = buckets.data()](
+                  Index i, double value, double weight) {
+    const int bucket = bucket_of(value);
+    out[i] = static_cast<std::uint8_t>(bucket);
+    histogram[bucket] += weight;
+  });
+  const int last = bucket_of(highest);
   double before = 0;
-  for (Index bucket = 0, r = 0; r < ranks.size; ++bucket) {
+  Index r = 0;
+  for (int bucket = 0; r < ranks.size; ++bucket) {
     const Index first_rank = r;
     const double after = before + histogram[bucket];
     while (r < ranks.size && (ranks[r] < after || bucket == last)) {
@@ -79,13 +110,8 @@ void select_ranks(const Sample& sample, Span<double> ranks) {
     }
     before = after;
     if (r == first_rank) continue;
-    Sample inside;
-    for (Index i = 0; i < count; ++i) {
-      if (bucket_of(sample.at[i]) != bucket) continue;
-      inside.at.push_back(sample.at[i]);
-      if (!sample.weight.empty()) inside.weight.push_back(sample.weight[i]);
-    }
-    select_ranks(inside, {ranks.data + first_rank, r - first_rank});
+    select_ranks(values_in_bucket(sample, buckets, bucket),
+                 {ranks.data + first_rank, r - first_rank});
   }
 }
 
@@ -136,15 +162,17 @@ void bin_by_sorting(std::vector<Point>& values, double per_step,
 }
 
 // Gathers the class's values from a column, without the missing ones.
-Sample class_sample(const double* x, const ClassOrder& order, Index k) {
+void gather_class(const double* x, const ClassOrder& order, Index k,
+                  Sample& sample) {
   const Index from = order.start[k];
   const Index count = order.start[k + 1] - from;
   const bool weighted = !order.weight.empty();
-  Sample sample;
   sample.at.resize(count);
   sample.weight.resize(weighted ? count : 0);
+  const Index last = from + count - 1;
   Index kept = 0;
   for (Index i = from; i < from + count; ++i) {
+    __builtin_prefetch(x + order.row[std::min(i + kRowsAhead, last)]);
     const double value = x[order.row[i]];
     sample.at[kept] = value;
     if (weighted) sample.weight[kept] = order.weight[i];
@@ -152,7 +180,6 @@ Sample class_sample(const double* x, const ClassOrder& order, Index k) {
   }
   sample.at.resize(kept);
   sample.weight.resize(weighted ? kept : 0);
-  return sample;
 }
 
 }  // namespace
@@ -181,24 +208,24 @@ Bins bin_sample(const Sample& sample, LatticeRule rule) {
   // column's common value would give a merge a tiny IQR in place of 0.
   std::vector<Cell> window(cells + 2);
   std::vector<Point> outside;
-  for (Index i = 0; i < count; ++i) {
-    const double position = sample.at[i] * per_step - first;
-    if (sample.at[i] == lower || sample.at[i] == upper) {
-      window[cells + static_cast<Index>(sample.at[i] != lower)].add(
-          sample.at[i], sample.weight_of(i));
-    } else if (position >= 0 && position < width) {
-      window[static_cast<Index>(position)].add(sample.at[i],
-                                               sample.weight_of(i));
+  sample.each([=, &outside, cell = window.data(), low = lower, high = upper](
+                  Index /*i*/, double value, double weight) {
+    const double position = value * per_step - first;
+    if (value == low || value == high) {
+      cell[cells + static_cast<Index>(value != low)].add(value, weight);
+    } else if (__builtin_expect(position >= 0 && position < width, 1)) {
+      cell[static_cast<Index>(position)].add(value, weight);
     } else {
-      outside.emplace_back(sample.at[i], sample.weight_of(i));
+      outside.emplace_back(value, weight);
     }
-  }
+  });
   std::vector<Point> points;
   for (const Cell& cell : window) {
     if (cell.weight > 0) points.push_back(cell.point());
   }
   bin_by_sorting(outside, per_step, points);
-  std::sort(points.begin(), points.end());
+  // Nearly in order already, which a merge sort gains from.
+  std::stable_sort(points.begin(), points.end());
   bins.cells.at.reserve(points.size());
   bins.cells.weight.reserve(points.size());
   for (const auto& [at, weight] : points) {
@@ -221,10 +248,12 @@ std::vector<Bins> bin_table(const Table& table, const Labels& labels,
     const bool in_place = table.column(j).kind == Column::Kind::kReal;
     std::vector<double> buffer(in_place ? 0 : rows);
     const double* x = table.read(j, 0, rows, buffer.data());
+    Sample sample;
     for (Index k = 0; k < classes; ++k) {
       workers.checkpoint();
       const Index cell = j * classes + k;
-      bins[cell] = bin_sample(class_sample(x, order, k), rules[cell]);
+      gather_class(x, order, k, sample);
+      bins[cell] = bin_sample(sample, rules[cell]);
     }
   };
   workers.run(table.features(),

@@ -6,10 +6,6 @@
 namespace nbayes {
 namespace {
 
-constexpr const char* kMalformedSparse =
-    "The sparse matrix is malformed: its slots do not describe a matrix. "
-    "Rebuild it with Matrix::sparseMatrix().";
-
 double as_real(int value) { return value == kMissingInt ? kNaN : value; }
 
 void scatter(const Column& column, Index begin, Index count, double* buffer) {

@@ -33,6 +33,15 @@ inline bool is_count(double value) {
   return bits < 0x7FF0000000000000;
 }
 
+// The address may lie past the array, so it is not formed as a pointer sum.
+template <typename T>
+inline __attribute__((always_inline)) void prefetch(const T* array,
+                                                    Index offset) {
+  const auto start = reinterpret_cast<std::uintptr_t>(array);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(reinterpret_cast<void*>(start + offset * sizeof(T)));
+}
+
 inline Index ceil_div(Index count, Index size) {
   return (count + size - 1) / size;
 }
@@ -50,8 +59,12 @@ struct Span {
   bool empty() const { return size == 0; }
 };
 
-// A compressed-column matrix. Its row numbers are unchecked until
-// Table::check_sparse_column() has seen the column.
+inline constexpr const char* kMalformedSparse =
+    "The sparse matrix is malformed: its slots do not describe a matrix. "
+    "Rebuild it with Matrix::sparseMatrix().";
+
+// A compressed-column matrix. Its row numbers are unchecked: a reader checks
+// them as it goes, or calls Table::check_sparse_column() first.
 struct SparseMatrix {
   Span<const int> start;
   Span<const int> row;

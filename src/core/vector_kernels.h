@@ -34,14 +34,6 @@ NBAYES_INLINE void add_to(double* to, Vec v) { store(to, load(to) + v); }
 
 constexpr Index kDoublesPerLine = 8;
 
-// The address may lie past the array, so it is not formed as a pointer sum.
-NBAYES_INLINE void prefetch(const double* array, Index offset) {
-  const auto address = reinterpret_cast<std::uintptr_t>(array);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(
-      reinterpret_cast<void*>(address + offset * sizeof(double)));
-}
-
 NBAYES_INLINE Vec keep(Mask mask, Vec v) {
   return reinterpret_cast<Vec>(mask & reinterpret_cast<Mask>(v));
 }
