@@ -30,9 +30,9 @@ blank_some <- function(x, share) {
 predict_prob <- function(model, x) stats::predict(model, x, type = "prob")
 predict_raw <- function(model, x) stats::predict(model, x, type = "raw")
 
-# e1071 scores row by row, so it gets 5,000 rows and its time is scaled up.
+# e1071 scores row by row, so it gets 2,000 rows and its time is scaled up.
 e1071_contender <- function(fit) {
-  list(fit = fit, predict = predict_raw, most_rows = 5000L)
+  list(fit = fit, predict = predict_raw, most_rows = 2000L)
 }
 
 dense_workload <- function(scale = 1, classes = 5L, columns = 50L,
