@@ -1,7 +1,7 @@
 #' Naive Bayes for caret
 #'
-#' Gives the `method` of [caret::train()], with class probabilities, case
-#' weights and [caret::varImp()].
+#' Gives the `method` of `caret::train()`, with class probabilities, case
+#' weights and `caret::varImp()`.
 #'
 #' Give `train()` the features as `x` and the classes as `y`. With a formula,
 #' caret turns each factor into 0/1 numbers before the model sees it, and stops

@@ -14,8 +14,8 @@ A list that describes the model to caret. The \verb{$finalModel} of the
 result of \code{train()} is a model of class \code{nbayes}.
 }
 \description{
-Gives the \code{method} of \code{\link[caret:train]{caret::train()}}, with class probabilities, case
-weights and \code{\link[caret:varImp]{caret::varImp()}}.
+Gives the \code{method} of \code{caret::train()}, with class probabilities, case
+weights and \code{caret::varImp()}.
 }
 \details{
 Give \code{train()} the features as \code{x} and the classes as \code{y}. With a formula,
