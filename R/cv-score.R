@@ -137,10 +137,6 @@ fold_predictor <- function(plan, fold, groups) {
   if (!is.null(groups$kernel)) {
     groups$kernel$stats$ratio <- plan$summary$groups$kernel$stats$ratio
   }
-  model <- list(
-    classes = plan$classes, intercept = 0, groups = groups,
-    class_weights = rowSums(plan$totals[, -fold, drop = FALSE])
-  )
   # Kernels are slow to estimate, and a grid's `laplace` does not touch them.
   last <- list()
   function(settings, part = rows) {
@@ -149,10 +145,14 @@ fold_predictor <- function(plan, fold, groups) {
       key <- settings[if (numbers) "adjust" else "laplace"]
       if (!identical(key, last[[name]])) {
         last[[name]] <<- key
-        model$groups[[name]]$terms <<-
+        groups[[name]]$terms <<-
           fold_terms(groups[[name]], settings, plan$declared)
       }
     }
+    model <- list(
+      classes = plan$classes, intercept = 0, groups = groups,
+      class_weights = rowSums(plan$totals[, -fold, drop = FALSE])
+    )
     model$log_prior <- scoring_prior(model, settings)
     if (!plan$sparse) sources <- lapply(sources, c, list(selection = part))
     score_sources(model, sources, "prob")

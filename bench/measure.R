@@ -77,7 +77,7 @@ peak_memory <- function(name, package) {
 
 print_machine <- function(packages) {
   processor <- grep("^model name", readLines("/proc/cpuinfo"), value = TRUE)
-  versions <- vapply(packages, utils::packageDescription, "", fields = "Version")
+  versions <- vapply(packages, getNamespaceVersion, "")
   writeLines(c(
     paste(length(processor), "cores of", sub(".*: ", "", processor[1L])),
     paste0(R.version.string, "; ", toString(paste(packages, versions)))

@@ -17,6 +17,18 @@ Index row_blocks(Index rows, Index classes) {
   return std::clamp<Index>(rows / least_rows, 1, kMostRowBlocks);
 }
 
+// Adds a tile of one column to each class's total. `next` is prefetched.
+void add_tile(const double* x, const double* next, const ClassOrder& order,
+              const VectorOps& ops, Moments* total) {
+  for (Index k = 0; k + 1 < length(order.start); ++k) {
+    const Index from = order.start[k];
+    const Index size = order.start[k + 1] - from;
+    if (size == 0) continue;
+    const double* weight = order.weight.empty() ? nullptr : &order.weight[from];
+    total[k].add(ops.moments(x, &order.row[from], weight, size, next + from));
+  }
+}
+
 }  // namespace
 
 void ClassOrder::sort(const Labels& labels, Index begin, Index count) {
@@ -69,17 +81,8 @@ void dense_moments(const Table& table, const Labels& labels, Workers& workers,
       for (Index j = first; j < last; ++j) {
         const double* x = table.read(j, begin, count, buffer.data());
         const double* next = table.address(j + 1, begin);
-        if (next == nullptr) next = x;
-        Moments* total = &partial[block * cells + j * classes];
-        for (Index k = 0; k < classes; ++k) {
-          const Index from = order.start[k];
-          const Index size = order.start[k + 1] - from;
-          if (size == 0) continue;
-          const double* weight =
-              order.weight.empty() ? nullptr : &order.weight[from];
-          total[k].add(workers.ops().moments(x, &order.row[from], weight, size,
-                                             next + from));
-        }
+        add_tile(x, next == nullptr ? x : next, order, workers.ops(),
+                 &partial[block * cells + j * classes]);
       }
     }
   };

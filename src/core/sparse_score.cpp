@@ -65,6 +65,21 @@ void check_columns(const Table& table, Workers& workers) {
               static_cast<double>(table.sparse().row.size), check_block);
 }
 
+bool is_plain_count(double x) { return x >= 0 && x <= kCountLimit; }
+
+// Each column's cells lie far from the last one's, in too short a run for the
+// processor to notice, so fetch the `share` of them that the block should need.
+inline __attribute__((always_inline)) void prefetch_cells(const int* row,
+                                                          const double* value,
+                                                          int left,
+                                                          double share) {
+  const int cells = std::min({static_cast<int>(share * left) + 8, left, 128});
+  for (int i = 0; i < cells; i += 8) {
+    prefetch(value, i);
+    prefetch(row, i);
+  }
+}
+
 }  // namespace
 
 FoundBits::FoundBits(const std::vector<Group>& groups) {
@@ -85,34 +100,37 @@ std::vector<Finding> FoundBits::findings() const {
 SparsePlan::SparsePlan(const std::vector<Group>& groups,
                        Span<const double> offset, Workers& workers)
     : tiled_(groups.size()), offset_(offset.data, offset.data + offset.size) {
-  const Index classes = offset.size;
   for (Index g = 0; g < length(groups); ++g) {
-    const Table& table = groups[g].table;
-    const Terms& terms = groups[g].terms;
-    if (table.is_sparse()) check_columns(table, workers);
-    const auto* linear = std::get_if<LinearTerms>(&terms.shape);
-    const auto* quadratic = std::get_if<QuadraticTerms>(&terms.shape);
-    const bool by_cell = table.is_sparse() && !terms.floor &&
-                         (linear != nullptr || quadratic != nullptr);
-    Part part;
-    part.group = g;
-    part.table = &table;
-    if (by_cell && linear != nullptr) describe(*linear, part);
-    if (by_cell && quadratic != nullptr) describe(*quadratic, part);
-    for (Index j = 0; j < table.features(); ++j) {
-      if (table.position(j) == kMissingInt) continue;
-      if (!by_cell ||
-          (quadratic != nullptr && !is_near_zero(*quadratic, j, classes))) {
-        tiled_[g].push_back(j);
-        continue;
-      }
-      if (table.column(j).size > 0) part.features.push_back(j);
-      for (Index k = 0; k < classes && !part.zero.empty(); ++k) {
-        offset_[k] += part.zero[j * classes + k];
-      }
-    }
-    if (by_cell) parts_.push_back(std::move(part));
+    if (groups[g].table.is_sparse()) check_columns(groups[g].table, workers);
+    add_group(g, groups[g].table, groups[g].terms);
   }
+}
+
+void SparsePlan::add_group(Index group, const Table& table,
+                           const Terms& terms) {
+  const Index classes = length(offset_);
+  const auto* linear = std::get_if<LinearTerms>(&terms.shape);
+  const auto* quadratic = std::get_if<QuadraticTerms>(&terms.shape);
+  const bool by_cell = table.is_sparse() && !terms.floor &&
+                       (linear != nullptr || quadratic != nullptr);
+  Part part;
+  part.group = group;
+  part.table = &table;
+  if (by_cell && linear != nullptr) describe(*linear, part);
+  if (by_cell && quadratic != nullptr) describe(*quadratic, part);
+  for (Index j = 0; j < table.features(); ++j) {
+    if (table.position(j) == kMissingInt) continue;
+    if (!by_cell ||
+        (quadratic != nullptr && !is_near_zero(*quadratic, j, classes))) {
+      tiled_[group].push_back(j);
+      continue;
+    }
+    if (table.column(j).size > 0) part.features.push_back(j);
+    for (Index k = 0; k < classes && !part.zero.empty(); ++k) {
+      offset_[k] += part.zero[j * classes + k];
+    }
+  }
+  if (by_cell) parts_.push_back(std::move(part));
 }
 
 Index SparsePlan::block_rows(Index tile_rows) const {
@@ -176,17 +194,10 @@ void SparseScorer::score_part(const Part& part, Cursor* cursors, Index end) {
   const double share = static_cast<double>(end - begin) /
                        static_cast<double>(part.table->rows() - begin);
   for (Index f = 0; f < features; ++f) {
-    // Each column's cells lie far from the last one's, in too short a run for
-    // the processor to notice, so fetch as many as the block should need.
     if (f + kColumnsAhead < features) {
       const Cursor soon = cursors[f + kColumnsAhead];
-      const int left = soon.end - soon.next;
-      const int cells =
-          std::min({static_cast<int>(share * left) + 8, left, 128});
-      for (int i = 0; i < cells; i += 8) {
-        __builtin_prefetch(value + soon.next + i);
-        __builtin_prefetch(row + soon.next + i);
-      }
+      prefetch_cells(row + soon.next, value + soon.next, soon.end - soon.next,
+                     share);
     }
     const Index j = part.features[f];
     const double* slope = slope_only ? &part.slope[j * classes] : nullptr;
@@ -197,10 +208,9 @@ void SparseScorer::score_part(const Part& part, Cursor* cursors, Index end) {
       SparseEntry* slot = queue + queued_;
       const Index room = std::min<Index>(kQueueSize - queued_, last - next);
       const int stop = slope_only ? next + static_cast<int>(room) : next;
-      for (; next < stop && row[next] < end; ++next) {
-        const double x = value[next];
-        if (!(x >= 0 && x <= kCountLimit)) break;
-        *slot++ = {scores + (row[next] - begin) * classes, slope, x};
+      for (; next < stop && row[next] < end && is_plain_count(value[next]);
+           ++next) {
+        *slot++ = {scores + (row[next] - begin) * classes, slope, value[next]};
       }
       queued_ = slot - queue;
       if (queued_ < kQueueSize && next < last && row[next] < end) {

@@ -60,6 +60,8 @@ class SparsePlan {
   double cells(Index rows) const;
 
  private:
+  void add_group(Index group, const Table& table, const Terms& terms);
+
   std::vector<Part> parts_;
   std::vector<std::vector<Index>> tiled_;
   std::vector<double> offset_;

@@ -185,7 +185,7 @@ struct Labels {
 
   struct Unweighted {
     Span<const int> code;
-    Index classes;
+    Index classes = 0;
     static double weight_of(Index /*row*/) { return 1; }
     Index class_of(Index row) const {
       const Index k = static_cast<unsigned>(code[row]) - 1U;

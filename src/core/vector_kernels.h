@@ -85,7 +85,7 @@ NBAYES_INLINE Vec exp_nonpositive(Vec x) {
 }
 
 struct Cleaner {
-  Vec limit;
+  Vec limit{};
   Vec least{};    // Of the finite values.
   Vec largest{};  // Of all the values' sizes.
 

@@ -49,11 +49,9 @@ test_that("kernel probabilities agree with naivebayes within its grid", {
   need_package("naivebayes")
   formula <- prog ~ science + socst + ses
   new <- subset(students, science > 35 & socst > 35, c(science, socst, ses))
-  expect_near(
-    probabilities(naive_bayes(formula, students, usekernel = TRUE), new),
-    probabilities(naivebayes::naive_bayes(formula, students, NULL, 0, TRUE), new),
-    0.005
-  )
+  ours <- naive_bayes(formula, students, usekernel = TRUE)
+  theirs <- naivebayes::naive_bayes(formula, students, usekernel = TRUE)
+  expect_near(probabilities(ours, new), probabilities(theirs, new), 0.005)
 })
 
 mixed <- transform(
@@ -77,7 +75,9 @@ test_that("e1071's fields and printed tables are reproduced", {
     naiveBayes(mixed[-1L], mixed$prog, 1),
     e1071::naiveBayes(mixed[-1L], mixed$prog, 1)
   )
-  same(naiveBayes(Survived ~ ., Titanic), e1071::naiveBayes(Survived ~ ., Titanic))
+  same(
+    naiveBayes(Survived ~ ., Titanic), e1071::naiveBayes(Survived ~ ., Titanic)
+  )
 })
 
 test_that("naivebayes's fields are reproduced", {
@@ -132,7 +132,8 @@ test_that("either order of loading keeps every package's models working", {
   classes <- c("naiveBayes", "nbayes", "naive_bayes", "nbayes")
   packages <- c("nbayes", "e1071", "naivebayes")
   for (order in list(packages, rev(packages))) {
-    expect_identical(callr::r(score, list(order)), lapply(classes, list, expected))
+    scored <- callr::r(score, list(order))
+    expect_identical(scored, lapply(classes, list, expected))
   }
 })
 
@@ -143,7 +144,8 @@ test_that("the examples of the peers' help pages run on nbayes", {
     file <- withr::local_tempfile()
     tools::Rd2ex(page, file, commentDontrun = FALSE)
     if (file.exists(file)) {
-      gsub("(library|require)\\((naivebayes|e1071)", "\\1(nbayes", readLines(file))
+      loads_peer <- "(library|require)\\((naivebayes|e1071)"
+      gsub(loads_peer, "\\1(nbayes", readLines(file))
     }
   })
   scripts <- Filter(Negate(is.null), scripts)

@@ -81,8 +81,9 @@ test_that("a malformed sparse matrix is an error", {
   sound <- as_sparse(data$x)
   breaks <- list(
     i = with_first(1000L), i = with_first(-1L), i = rev, i = function(x) x[-1L],
-    p = with_first(2L), p = rev, p = function(x) x * 100L, p = function(x) x[-1L],
-    x = function(x) x[-1L], x = as.character, Dim = function(x) x + 0:1
+    p = with_first(2L), p = rev, p = function(x) x * 100L,
+    p = function(x) x[-1L], x = function(x) x[-1L], x = as.character,
+    Dim = function(x) x + 0:1
   )
   for (name in c("multinomial", "gaussian", "kernel", "categorical")) {
     model <- naive_bayes(sound, data$y, likelihood = name)
@@ -91,7 +92,9 @@ test_that("a malformed sparse matrix is an error", {
       broken <- sound
       attr(broken, slot) <- breaks[[i]](attr(sound, slot))
       expect_nb_error(predict(model, broken), "malformed")
-      expect_nb_error(naive_bayes(broken, data$y, likelihood = name), "malformed")
+      expect_nb_error(
+        naive_bayes(broken, data$y, likelihood = name), "malformed"
+      )
     }
   }
   triplets <- methods::as(sound, "TsparseMatrix")

@@ -161,6 +161,12 @@ test_that("numbers match a factor by label, but text is no number", {
   expect_nb_error(predict(toy_model, list(x = "3", g = "u")), "`x`.*text")
 })
 
+test_that("classes that differ only in case are kept apart, with a warning", {
+  toy$y <- rep(c("a", "A ", "b", "b"), each = 2L)
+  model <- with_one_warning(naive_bayes(y ~ x, toy), "outer spaces.*`y`")
+  expect_setequal(model$levels, c("a", "A ", "b"))
+})
+
 test_that("suspect text is fitted as given, with a warning", {
   suspects <- list(
     "`z` is mostly numbers.*\"1,5\"" = paste0(toy$x, ",5"),

@@ -84,13 +84,16 @@ for (i in seq_len(nrow(laws))) {
       check_laws(name, data, law)
     }
   })
+}
 
+for (name in laws$likelihood) {
   test_that(paste(name, "scores 0 and 1 rows, and each row alone"), {
     data <- random_data(name, 600L)
     model <- fit_as(name, data)
     all <- probabilities(model, data$x)
     for (row in c(1L, 512L, 600L)) {
-      expect_identical(probabilities(model, data$x[row, ]), all[row, , drop = FALSE])
+      alone <- probabilities(model, data$x[row, ])
+      expect_identical(alone, all[row, , drop = FALSE])
     }
     expect_identical(probabilities(model, data$x[0L, ]), all[0L, ])
     expect_identical(predict(model, data$x[0L, ]), data$y[0L])
@@ -106,7 +109,8 @@ for (i in seq_len(nrow(laws))) {
     need_package("Matrix")
     data <- random_data(name, 70000L, columns = 6L)
     weights <- withr::with_seed(1L, stats::runif(70000L, 0.5, 2))
-    inputs <- c(list(data$x), if (law$sparse) list(as_sparse(data$x)))
+    sparse <- laws$sparse[laws$likelihood == name]
+    inputs <- c(list(data$x), if (sparse) list(as_sparse(data$x)))
     for (x in inputs) {
       results <- lapply(1:2, function(threads) {
         withr::local_options(nbayes.threads = threads)

@@ -56,7 +56,8 @@ test_that("a column that starts all NA takes its type from later rows", {
 test_that("an update takes weights, tables and empty chunks", {
   cells <- as.data.frame(Titanic)
   whole <- naive_bayes(Survived ~ ., Titanic)
-  half <- naive_bayes(Survived ~ ., cells[cells$Sex == "Male", ], weights = Freq)
+  men <- cells[cells$Sex == "Male", ]
+  half <- naive_bayes(Survived ~ ., men, weights = Freq)
   women <- cells[cells$Sex == "Female", ]
   expect_equal(coef(nb_update(half, women)), coef(whole))
   expect_equal(coef(nb_update(half, women, weights = women$Freq)), coef(whole))
@@ -70,7 +71,9 @@ test_that("kernels merge on columns that are mostly one value", {
   amounts <- round(stats::rlnorm(4000L, ifelse(y == "a", 5, 6), 2))
   for (share in c(0.6, 0.8, 0.95)) {
     x <- data.frame(debt = amounts * (stats::runif(4000L) > share))
-    fit <- function(rows) naive_bayes(x[rows, , FALSE], y[rows], usekernel = TRUE)
+    fit <- function(rows) {
+      naive_bayes(x[rows, , FALSE], y[rows], usekernel = TRUE)
+    }
     merged <- nb_merge(lapply(split(1:4000, rep(1:10, each = 400L)), fit))
     expect_near(probabilities(merged, x), probabilities(fit(1:4000)), 0.01)
   }

@@ -56,7 +56,8 @@ test_that("tables() picks features by name, number or flag", {
   for (which in list(c("Sepal.Width", "Petal.Width"), c(2, 4), c(-1, -3))) {
     expect_identical(tables(model, which), model$tables[c(FALSE, TRUE)])
   }
-  expect_identical(get_cond_dist(tables(model, 1L)), c(Sepal.Length = "Gaussian"))
+  first <- tables(model, 1L)
+  expect_identical(get_cond_dist(first), c(Sepal.Length = "Gaussian"))
 })
 
 test_that("models print their parameters", {

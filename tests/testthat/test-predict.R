@@ -48,7 +48,8 @@ test_that("prior at predict time equals prior at fit time", {
 test_that("cost picks the class of least expected cost", {
   model <- naive_bayes(prog ~ science + ses, students)
   classes <- levels(students$prog)
-  cost <- matrix(c(0, 4, 1, 1, 0, 2, 3, 1, 0), 3L, dimnames = list(classes, classes))
+  cost <- matrix(c(0, 4, 1, 1, 0, 2, 3, 1, 0), 3L)
+  dimnames(cost) <- list(classes, classes)
   expected <- apply(probabilities(model) %*% cost, 1L, which.min)
   expect_gt(sum(expected != as.integer(predict(model))), 20L)
   for (form in list(cost, unname(cost), cost[3:1, c(2L, 3L, 1L)])) {
@@ -64,8 +65,13 @@ test_that("the complement rule matches scikit-learn's documented formula", {
 })
 
 test_that("counts mix with other columns in one model", {
-  data <- cbind(toy, n1 = c(0, 1, 2, 0, 3, 1, 4, 2), n2 = 8:1, on = 0:1, k = 1:8)
-  kinds <- c(n1 = "multinomial", n2 = "multinomial", on = "bernoulli", k = "poisson")
+  data <- cbind(
+    toy,
+    n1 = c(0, 1, 2, 0, 3, 1, 4, 2), n2 = 8:1, on = 0:1, k = 1:8
+  )
+  kinds <- c(
+    n1 = "multinomial", n2 = "multinomial", on = "bernoulli", k = "poisson"
+  )
   model <- naive_bayes(y ~ ., data, likelihood = kinds, laplace = 1)
   kinds <- c(kinds, x = "gaussian", g = "categorical")
   apart <- lapply(unique(kinds), function(name) {
