@@ -1,8 +1,11 @@
 # Lints the files that are named as arguments.
 files <- commandArgs(trailingOnly = TRUE)
+invisible(loadNamespace("lintr"))
 
 lint_files <- function(files) {
-  unlist(lapply(files, function(file) unclass(lintr::lint(file))), FALSE)
+  lints <- parallel::mclapply(files, lintr::lint)
+  stopifnot(vapply(lints, inherits, NA, "lints"))
+  unlist(lapply(lints, unclass), recursive = FALSE)
 }
 
 # The package first, so that it cannot lean on what tests and benchmarks share.

@@ -27,16 +27,22 @@
 #'   result of `train()` is a model of class `nbayes`.
 #' @seealso [nbayes-parsnip], [nbayes-mlr3] and
 #'   `vignette("frameworks", "nbayes")`.
-#' @examplesIf requireNamespace("caret", quietly = TRUE)
-#' set.seed(1)
-#' tuned <- caret::train(
-#'   iris[1:4], iris$Species,
-#'   method = nb_caret(), tuneLength = 2,
-#'   trControl = caret::trainControl("cv", 3)
-#' )
-#' tuned
-#' predict(tuned, iris[c(1, 71), ], type = "prob")
-#' caret::varImp(tuned)
+#' @examples
+#' nb_caret()$parameters
+#'
+#' \donttest{
+#' # Loading caret takes a few seconds
+#' if (requireNamespace("caret", quietly = TRUE)) {
+#'   set.seed(1)
+#'   tuned <- caret::train(
+#'     iris[1:4], iris$Species,
+#'     method = nb_caret(), tuneLength = 2,
+#'     trControl = caret::trainControl("cv", 3)
+#'   )
+#'   print(tuned)
+#'   caret::varImp(tuned)
+#' }
+#' }
 #' @export
 nb_caret <- function(calibrate = FALSE) {
   calibrate <- check_flag(calibrate, "calibrate")

@@ -14,15 +14,15 @@
 #' table(predict(model, iris), iris$Species)
 #'
 #' naiveBayes(Survived ~ ., data = Titanic)
-#' @rawNamespace S3method(naiveBayes, nbayes_formula, naiveBayes.formula)
-#' @rawNamespace S3method(naiveBayes, nbayes_xy, naiveBayes.default)
+#' @rawNamespace S3method(naiveBayes, nbayes.formula, naiveBayes.formula)
+#' @rawNamespace S3method(naiveBayes, nbayes.default, naiveBayes.default)
 #' @export
 naiveBayes <- function(x, ...) {
   # UseMethod() looks in the caller first, so from e1071::tune() the class
   # "formula" would find e1071's method.
   first <- if (!missing(x)) x else if (...length() > 0L) ..1
-  kind <- if (inherits(first, "formula")) "nbayes_formula" else "nbayes_xy"
-  UseMethod("naiveBayes", structure(list(), class = kind))
+  kind <- if (inherits(first, "formula")) "formula" else "default"
+  UseMethod("naiveBayes", structure(list(), class = paste0("nbayes.", kind)))
 }
 
 #' @rdname naiveBayes

@@ -47,10 +47,7 @@ as_classes <- function(y, name, weights = NULL) {
   check_discrete(coded$numbers, name)
   codes <- as.integer(coded$codes) + is.logical(coded$codes)
   classes <- setdiff(column_levels(coded), NA)
-  if (is.character(y)) {
-    owner <- rep(1L, length(classes))
-    warn_near_duplicates(list(label = classes, feature = owner), name)
-  }
+  if (is.character(y)) warn_near_duplicate_classes(classes, name)
   if (!is.null(weights) && !coded$declared) {
     used <- tabulate(codes[weights > 0], length(coded$labels)) > 0L
     classes <- intersect(classes, coded$labels[used])

@@ -67,19 +67,40 @@ mostly_numbers <- function(levels, distinct, observed, declared) {
   list(suspect = mostly & many, odd = which(!parses))
 }
 
-warn_near_duplicates <- function(levels, features) {
-  valid <- which(validEnc(levels$label) & Encoding(levels$label) != "bytes")
-  plain <- tolower(trimws(levels$label[valid], whitespace = "[\\h\\v]"))
-  key <- match(plain, plain) + levels$feature[valid] * as.double(length(plain))
+# The labels that differ from an earlier one of their `feature` only in case or
+# outer spaces: their positions, and the first such `pair`. NULL for none.
+near_duplicates <- function(labels, feature = rep(1L, length(labels))) {
+  valid <- which(validEnc(labels) & Encoding(labels) != "bytes")
+  plain <- tolower(trimws(labels[valid], whitespace = "[\\h\\v]"))
+  key <- match(plain, plain) + feature[valid] * as.double(length(plain))
   repeated <- which(duplicated(key))
   if (length(repeated) > 0L) {
     pair <- valid[c(match(key[repeated[1L]], key), repeated[1L])]
-    suspects <- unique(levels$feature[valid[repeated]])
+    list(position = valid[repeated], pair = labels[pair])
+  }
+}
+
+warn_near_duplicates <- function(levels, features) {
+  found <- near_duplicates(levels$label, levels$feature)
+  if (!is.null(found)) {
     warn(
       "Labels differ only in case or outer spaces in ",
-      name_columns(features[suspects]), ", such as ",
-      quote_values(levels$label[pair]), ". They were fitted as different ",
-      "labels; if they mean the same, join them with trimws() and tolower()."
+      name_columns(features[unique(levels$feature[found$position])]),
+      ", such as ", quote_values(found$pair), ". They were fitted as ",
+      "different labels; if they mean the same, join them with trimws() and ",
+      "tolower()."
+    )
+  }
+}
+
+warn_near_duplicate_classes <- function(classes, response) {
+  found <- near_duplicates(classes)
+  if (!is.null(found)) {
+    warn(
+      "The response `", response, "` has the classes ",
+      quote_values(found$pair), ", which look like one class typed in two ",
+      "ways. Join them with trimws() and tolower(), or use factor() if they ",
+      "are different."
     )
   }
 }

@@ -9,12 +9,12 @@ seconds_per_call <- function(run, calls) {
 
 # The runs take turns, so that a change in the machine's load reaches them all.
 # A quick one is repeated for 0.2 s a turn, and so pays for its own garbage.
-# There are 7 turns, but 3 for a run of over 2 s.
+# There are 7 turns, but 3 for a run of over 2 s, and 1 for one of over 15 s.
 median_seconds <- function(runs) {
   first <- vapply(runs, seconds_per_call, 0, 1L)
   seconds <- matrix(first, length(runs), 7L, dimnames = list(names(runs)))
   for (turn in 2:7) {
-    due <- first < 2 | turn %in% c(4L, 7L)
+    due <- first < if (turn %in% c(4L, 7L)) 15 else 2
     seconds[, turn] <- NA
     seconds[due, turn] <-
       as.double(Map(seconds_per_call, runs[due], ceiling(0.2 / first[due])))
@@ -63,14 +63,21 @@ peak_memory <- function(name, package) {
     source("bench/speed-workloads.R")
     workload <- make_workload(name)
     one <- workload$contenders[[package]]
-    model <- one$fit()
+    # A small run first, which loads the package's code.
+    small <- make_workload(name, scale = 0.01)
+    warm <- small$contenders[[package]]
+    warm$predict(warm$fit(), small$x)
+
+    model <- prob <- NULL
+    fit <- peak_growth(function() model <<- one$fit())
+    predict <- peak_growth(function() prob <<- one$predict(model, workload$x))
+    class <- if (package == "nbayes") {
+      peak_growth(function() stats::predict(model, workload$x))
+    }
     megabytes <- function(x) as.double(utils::object.size(x)) / 2^20
     c(
-      input = megabytes(workload$x),
-      result = megabytes(one$predict(model, workload$x)),
-      fit = peak_growth(one$fit),
-      predict = peak_growth(function() one$predict(model, workload$x)),
-      class = peak_growth(function() stats::predict(model, workload$x))
+      input = megabytes(workload$x), result = megabytes(prob), fit = fit,
+      predict = predict, class = class
     )
   }, list(name, package), env = c(MALLOC_MMAP_THRESHOLD_ = "65536"))
 }

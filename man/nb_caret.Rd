@@ -42,17 +42,21 @@ own \code{method = "naive_bayes"}.
 }
 
 \examples{
-\dontshow{if (requireNamespace("caret", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
-set.seed(1)
-tuned <- caret::train(
-  iris[1:4], iris$Species,
-  method = nb_caret(), tuneLength = 2,
-  trControl = caret::trainControl("cv", 3)
-)
-tuned
-predict(tuned, iris[c(1, 71), ], type = "prob")
-caret::varImp(tuned)
-\dontshow{\}) # examplesIf}
+nb_caret()$parameters
+
+\donttest{
+# Loading caret takes a few seconds
+if (requireNamespace("caret", quietly = TRUE)) {
+  set.seed(1)
+  tuned <- caret::train(
+    iris[1:4], iris$Species,
+    method = nb_caret(), tuneLength = 2,
+    trControl = caret::trainControl("cv", 3)
+  )
+  print(tuned)
+  caret::varImp(tuned)
+}
+}
 }
 \seealso{
 \link{nbayes-parsnip}, \link{nbayes-mlr3} and

@@ -163,7 +163,7 @@ test_that("numbers match a factor by label, but text is no number", {
 
 test_that("classes that differ only in case are kept apart, with a warning", {
   toy$y <- rep(c("a", "A ", "b", "b"), each = 2L)
-  model <- with_one_warning(naive_bayes(y ~ x, toy), "outer spaces.*`y`")
+  model <- with_one_warning(naive_bayes(y ~ x, toy), "`y` has the classes")
   expect_setequal(model$levels, c("a", "A ", "b"))
 })
 

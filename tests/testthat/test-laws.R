@@ -87,6 +87,8 @@ for (i in seq_len(nrow(laws))) {
 }
 
 for (name in laws$likelihood) {
+  law <- laws[laws$likelihood == name, ]
+
   test_that(paste(name, "scores 0 and 1 rows, and each row alone"), {
     data <- random_data(name, 600L)
     model <- fit_as(name, data)
@@ -109,8 +111,7 @@ for (name in laws$likelihood) {
     need_package("Matrix")
     data <- random_data(name, 70000L, columns = 6L)
     weights <- withr::with_seed(1L, stats::runif(70000L, 0.5, 2))
-    sparse <- laws$sparse[laws$likelihood == name]
-    inputs <- c(list(data$x), if (sparse) list(as_sparse(data$x)))
+    inputs <- c(list(data$x), if (law$sparse) list(as_sparse(data$x)))
     for (x in inputs) {
       results <- lapply(1:2, function(threads) {
         withr::local_options(nbayes.threads = threads)

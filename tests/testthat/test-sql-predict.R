@@ -133,7 +133,7 @@ test_on_engines("a result name that the engine would change is an error", {
   long <- strrep("n", 60L)
   classes <- if (engine == "PostgreSQL") c("a", long) else c("a", "A")
   rows <- data.frame(id = 1:6, y = classes, x = c(1, 5, 2, 7, 3, 9))
-  model <- naive_bayes(y ~ x, rows)
+  model <- naive_bayes(factor(y) ~ x, rows)
   table <- upload(con, rows)
   expect_error(predict(model, table, "prob"), "Rename", class = "nbayes_error")
   expect_scores_as_in_memory(model, table, rows, "class")

@@ -67,7 +67,10 @@ test_on_engines("a collation that ignores case does not merge labels", {
     con, "SELECT id, y COLLATE", collation, "AS y, g COLLATE", collation,
     "AS g FROM", name
   )
-  expect_warning(remote <- naive_bayes(y ~ g, table), "differ only in case")
+  expect_warning(
+    expect_warning(remote <- naive_bayes(y ~ g, table), "differ only in case"),
+    "typed in two ways"
+  )
   expect_same_fit(remote, suppressWarnings(naive_bayes(y ~ g, rows)))
   expect_scores_as_in_memory(remote, table, rows, "class")
 })
