@@ -21,6 +21,13 @@ evaluate_term <- function(expression, columns, scope) {
 # training `values`. `variables` are the columns that new data must have.
 learn_derived <- function(parsed, columns, scope, rows) {
   calls <- parsed$derived
+  # Most formulas have none, and the rest is a tenth of a small fit's time.
+  if (length(calls) == 0L && is.name(parsed$response)) {
+    return(list(
+      response = parsed$response, variables = parsed$names, derived = calls,
+      levels = calls, scope = capture_scope(NULL, scope)
+    ))
+  }
   is_variable <- function(name) {
     name %in% names(columns) || (rows > 1L && NROW(get0(name, scope)) == rows)
   }

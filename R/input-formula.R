@@ -16,7 +16,7 @@ parse_formula <- function(formula, columns, reserved = NULL) {
   labels <- lapply(terms$term, term_labels, dot = dot, columns = columns)
   added <- rep(terms$added, lengths(labels))
   flat <- unlist(labels) %||% character()
-  check_removed(setdiff(flat[!added], c(flat[added], columns)))
+  if (!all(added)) check_removed(setdiff(flat[!added], c(flat[added], columns)))
   last_word <- !duplicated(flat, fromLast = TRUE)
   dropped <- c(flat[last_word & !added], deparse1(response))
   names <- setdiff(flat[added], dropped)
@@ -25,7 +25,7 @@ parse_formula <- function(formula, columns, reserved = NULL) {
   derived <- stats::setNames(terms$term[calls], unlist(labels[calls]))
   list(
     response = response, names = names,
-    derived = derived[intersect(names, names(derived))]
+    derived = derived[names[names %in% names(derived)]]
   )
 }
 
@@ -113,8 +113,8 @@ formula_rows <- function(formula, data, subset, weights, na_action, caller) {
   rows <- if (is.null(data)) NROW(y) else table$rows
   if (NROW(y) != rows) abort_lengths(rows, NROW(y), "data", parsed$response)
 
-  plain <- setdiff(parsed$names, names(parsed$derived))
-  for (name in setdiff(plain, table$names)) {
+  plain <- parsed$names[!parsed$names %in% names(parsed$derived)]
+  for (name in plain[!plain %in% table$names]) {
     columns[[name]] <- evaluate_term(as.name(name), NULL, scope)
   }
   recipe <- learn_derived(parsed, columns, scope, rows)
@@ -165,6 +165,9 @@ multiply_weights <- function(weights, counts, rows) {
 
 # Falls back on the caller, for a formula that was made somewhere else.
 evaluate_argument <- function(expression, columns, scope, caller) {
+  if (!is.language(expression)) {
+    return(expression)
+  }
   outside <- setdiff(all.vars(expression), names(columns))
   if (!all(vapply(outside, is_data_in, NA, scope))) scope <- caller
   evaluate_term(expression, columns, scope)

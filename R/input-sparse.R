@@ -20,8 +20,9 @@ as_dgc_matrix <- function(x, argument) {
     if (!isTRUE(x@Dim[2L] == columns && x@Dim[1L] >= 0L)) {
       stop("its dimensions do not match its slots")
     }
-    if (!length(x@Dimnames[[2L]]) %in% c(0L, columns)) {
-      stop("its column names do not match its columns")
+    names <- lengths(x@Dimnames)
+    if (length(names) != 2L || any(names != 0L & names != x@Dim)) {
+      stop("its row or column names do not match its dimensions")
     }
     x
   })

@@ -28,7 +28,8 @@ new_training <- function(x, y, weights, settings, recipe = NULL) {
 
 label_table <- function(table, y, weights, inputs, argument) {
   response <- inputs$recipe$response %||% quote(y)
-  name <- deparse1(response)
+  # Only a message needs it.
+  delayedAssign("name", deparse1(response))
   if (NROW(y) != table$rows) {
     abort_lengths(table$rows, NROW(y), argument, response)
   }

@@ -63,11 +63,8 @@ predict.nbayes <- function(object, newdata = NULL,
   if (inherits(newdata, "tbl_lazy")) {
     return(predict_remote(model, newdata, type, cost))
   }
-  result <- score_sources(model, model_sources(model, newdata), type, cost)
-  if (type != "class" && keeps_row_names(model)) {
-    rownames(result) <- document_names(newdata %||% model$data$x)
-  }
-  result
+  rows <- if (keeps_row_names(model)) document_names(newdata %||% model$data$x)
+  score_sources(model, model_sources(model, newdata), type, cost, rows)
 }
 
 # The codes of Prediction::Type in src/core/score.h.
@@ -75,10 +72,10 @@ prediction_types <- c(
   class = 0L, prob = 1L, raw = 1L, log_prob = 2L, log_joint = 3L
 )
 
-score_sources <- function(model, sources, type, cost = NULL) {
+score_sources <- function(model, sources, type, cost = NULL, row_names = NULL) {
   request <- list(
     offset = model$log_prior + model$intercept, classes = model$classes,
-    type = prediction_types[[type]], cost = cost
+    type = prediction_types[[type]], cost = cost, row_names = row_names
   )
   terms <- lapply(model$groups, `[[`, "terms")
   scored <- in_core(core_score(terms, sources, request, engine()))

@@ -31,7 +31,9 @@ overall_moments <- function(stats) {
   list(n = n, mean = mean, squares = squares)
 }
 
-sample_sd <- function(moments) sqrt(moments$squares / pmax(moments$n - 1, 1))
+sample_sd <- function(moments) {
+  sqrt(moments$squares / pmax.int(moments$n - 1, 1))
+}
 
 # Whether a spread is no more than the rounding of the values.
 is_flat <- function(spread, mean) {
@@ -75,7 +77,7 @@ class_spread <- function(stats, features) {
 
 # Squares leave the range of doubles beyond about 1e150 and below 1e-150.
 check_scale <- function(overall, overall_sd, features) {
-  size <- pmax(overall_sd, abs(overall$mean))
+  size <- pmax.int(overall_sd, abs(overall$mean))
   extreme <- !is.finite(size) | (size > 0 & size < 1e-140)
   if (any(extreme)) {
     abort(

@@ -87,6 +87,9 @@ unobserved_features <- function(group, observed = observed_weights(group)) {
 # One warning for the classes with no value in a column, and one for those with
 # a single value where a spread is needed.
 warn_thin_classes <- function(summary, observed) {
+  if (do.call(min, c(observed, Inf)) >= 2) {
+    return(invisible())
+  }
   has_rows <- summary$class_weights > 0
   find <- function(groups, is_thin) {
     cells <- lapply(groups, function(group) {

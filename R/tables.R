@@ -117,8 +117,8 @@ table_cells <- function(name, params, columns, transposed = FALSE) {
   values <- likelihood(name)$values(params)
   stacked <- do.call(rbind, values)[, columns, drop = FALSE]
   if (!transposed) {
-    class <- rep(seq_len(nrow(values[[1L]])), length(values))
-    stacked <- stacked[order(class), , drop = FALSE]
+    by_class <- matrix(seq_len(nrow(stacked)), length(values), byrow = TRUE)
+    stacked <- stacked[by_class, , drop = FALSE]
   }
   feature <- structure(
     c(col(stacked)),

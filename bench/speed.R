@@ -3,7 +3,7 @@
 #
 #   Rscript bench/speed.R                 everything
 #   Rscript bench/speed.R dense text      some workloads, or `variants`
-#   Rscript bench/speed.R save            everything, into vignettes/*.csv too
+#   Rscript bench/speed.R save ...        also update vignettes/speed-*.csv
 #
 # scikit-learn runs if the Python that NBAYES_PYTHON names, or python3, has it.
 source("bench/measure.R")
@@ -144,6 +144,14 @@ ratios <- function(times) {
   )
 }
 
+# Replaces the rows that were measured, and keeps the others.
+save_rows <- function(table, file) {
+  saved <- utils::read.csv(file)
+  key <- function(rows) do.call(paste, Filter(is.character, rows))
+  saved[match(key(table), key(saved)), ] <- table
+  utils::write.csv(saved, file, row.names = FALSE)
+}
+
 report <- function(title, table, file = NULL) {
   numbers <- vapply(table, is.numeric, NA)
   table[numbers] <- signif(table[numbers], 3L)
@@ -152,7 +160,7 @@ report <- function(title, table, file = NULL) {
     row.names = FALSE
   )
   if (!is.null(file) && "save" %in% commandArgs(trailingOnly = TRUE)) {
-    utils::write.csv(table, file.path("vignettes", file), row.names = FALSE)
+    save_rows(table, file.path("vignettes", file))
   }
 }
 

@@ -21,8 +21,9 @@ SEXP wrap_findings(const std::vector<nbayes::Finding>& findings) {
 
 }  // namespace
 
-// `request` holds the offset, classes, type (0 to 3, as Prediction::Type) and
-// cost. Attributes are set here, since setting them in R would copy the result.
+// `request` holds the offset, classes, type (0 to 3, as Prediction::Type),
+// cost and row names. Attributes are set here, since setting them in R would
+// copy the result.
 // [[Rcpp::export(rng = false)]]
 SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP engine) {
   using nbayes::field;
@@ -55,7 +56,8 @@ SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP engine) {
     out.classes = INTEGER(result);
   } else {
     result = nbayes::new_matrix(rows, offset.size);
-    result.attr("dimnames") = Rcpp::List::create(R_NilValue, classes);
+    result.attr("dimnames") =
+        Rcpp::List::create(field(request, "row_names"), classes);
     out.matrix = REAL(result);
   }
   nbayes::Workers workers = nbayes::as_workers(engine);

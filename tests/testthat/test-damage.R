@@ -83,7 +83,7 @@ test_that("a malformed sparse matrix is an error", {
     i = with_first(1000L), i = with_first(-1L), i = rev, i = function(x) x[-1L],
     p = with_first(2L), p = rev, p = function(x) x * 100L,
     p = function(x) x[-1L], x = function(x) x[-1L], x = as.character,
-    Dim = function(x) x + 0:1
+    Dim = function(x) x + 0:1, Dimnames = function(x) list("one", x[[2L]])
   )
   for (name in c("multinomial", "gaussian", "kernel", "categorical")) {
     model <- naive_bayes(sound, data$y, likelihood = name)
