@@ -33,6 +33,10 @@ core_score <- function(terms, sources, request, engine) {
     .Call(`_nbayes_core_score`, terms, sources, request, engine)
 }
 
+core_score_folds <- function(models, sources, fold, classes, engine) {
+    .Call(`_nbayes_core_score_folds`, models, sources, fold, classes, engine)
+}
+
 core_score_values <- function(terms, size, feature, source, engine) {
     .Call(`_nbayes_core_score_values`, terms, size, feature, source, engine)
 }

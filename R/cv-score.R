@@ -25,7 +25,7 @@ plan_folds <- function(training, grid, fold) {
   plan <- list(
     sources = sources, labels = labels, totals = totals, settings = settings,
     rows = split_rows(fold, count), classes = classes,
-    sparse = training$inputs$sparse,
+    fold = fold, sparse = training$inputs$sparse,
     by_fold = Map(collect_group, names(sources), sources,
       MoreArgs = list(pairs, settings)
     )
@@ -129,17 +129,25 @@ each_fold <- function(plan, visit, folds = seq_along(plan$rows),
 }
 
 # A function of the settings that gives the fold's held-out probabilities.
-# With dense data it can score some `part` of the fold's rows.
 fold_predictor <- function(plan, fold, groups) {
   rows <- plan$rows[[fold]]
-  sources <- plan$sources
-  if (plan$sparse) sources <- lapply(sources, source_rows, rows)
+  sources <- if (plan$sparse) {
+    lapply(plan$sources, source_rows, rows)
+  } else {
+    lapply(plan$sources, c, list(selection = rows))
+  }
+  estimate <- fold_estimator(plan, fold, groups)
+  function(settings) score_sources(estimate(settings), sources, "prob")
+}
+
+# A function of the settings that gives the model of all the other folds.
+fold_estimator <- function(plan, fold, groups) {
   if (!is.null(groups$kernel)) {
     groups$kernel$stats$ratio <- plan$summary$groups$kernel$stats$ratio
   }
   # Kernels are slow to estimate, and a grid's `laplace` does not touch them.
   last <- list()
-  function(settings, part = rows) {
+  function(settings) {
     for (name in names(groups)) {
       numbers <- likelihood(name)$input == "numbers"
       key <- settings[if (numbers) "adjust" else "laplace"]
@@ -154,8 +162,7 @@ fold_predictor <- function(plan, fold, groups) {
       class_weights = rowSums(plan$totals[, -fold, drop = FALSE])
     )
     model$log_prior <- scoring_prior(model, settings)
-    if (!plan$sparse) sources <- lapply(sources, c, list(selection = part))
-    score_sources(model, sources, "prob")
+    model
   }
 }
 
@@ -198,30 +205,33 @@ grid_losses <- function(plan, grid, step) {
   t(sums) / sum(labels$totals)
 }
 
-# A fold's rows lie all over the data. So the folds take turns on one stretch of
-# it after another, while that stretch is in the processor's cache.
-rows_per_turn <- 4096L
-
 held_out_prob <- function(plan, settings, step) {
+  if (!plan$sparse && mean(lengths(plan$rows)) >= long_fold) {
+    return(long_folds_prob(plan, settings, step))
+  }
   prob <- matrix(NA_real_, length(plan$labels$class), length(plan$classes),
     dimnames = list(NULL, plan$classes)
   )
-  size <- lengths(plan$rows)
-  turns <- if (plan$sparse) 1L else ceiling(mean(size) / rows_per_turn)
-  score <- function(predictor, fold, turn) {
-    ends <- floor(as.double(size[fold]) * (turn - 1:0) / turns)
-    rows <- plan$rows[[fold]][seq.int(ends[1L] + 1, length.out = diff(ends))]
-    prob[rows, ] <<- predictor(settings, rows)
-  }
-  predictors <- list()
   each_fold(plan, function(fold, groups) {
-    predictor <- fold_predictor(plan, fold, groups)
-    score(predictor, fold, 1L)
-    if (turns > 1L) predictors[[fold]] <<- predictor
+    prob[plan$rows[[fold]], ] <<- fold_predictor(plan, fold, groups)(settings)
     step()
   })
-  for (turn in seq_len(turns)[-1L]) {
-    for (fold in seq_along(size)) score(predictors[[fold]], fold, turn)
-  }
   prob
+}
+
+# A fold's rows lie all over the data, so long folds are scored together in one
+# pass. Short ones can be too many for all their models to be held at once.
+long_fold <- 4096L
+
+long_folds_prob <- function(plan, settings, step) {
+  models <- list()
+  each_fold(plan, function(fold, groups) {
+    model <- fold_estimator(plan, fold, groups)(settings)
+    terms <- lapply(model$groups, `[[`, "terms")
+    models[[fold]] <<- list(terms = terms, offset = model$log_prior)
+    step()
+  })
+  in_core(
+    core_score_folds(models, plan$sources, plan$fold, plan$classes, engine())
+  )
 }

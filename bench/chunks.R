@@ -17,6 +17,7 @@ write_chunks <- function(file, chunks) {
 fit_in_chunks <- function(file, chunk_rows, usekernel) {
   source("bench/measure.R")
   model <- NULL
+  peak <- 0
   add <- function(chunk, position) {
     model <<- if (is.null(model)) {
       nbayes::naive_bayes(y ~ ., chunk,
@@ -25,6 +26,8 @@ fit_in_chunks <- function(file, chunk_rows, usekernel) {
     } else {
       nbayes::nb_update(model, chunk)
     }
+    # Not the pages of the file, which readr maps and the system can drop.
+    peak <<- max(peak, process_megabytes("RssAnon"))
   }
   readr::read_csv_chunked(file, add,
     chunk_size = chunk_rows,
@@ -32,7 +35,7 @@ fit_in_chunks <- function(file, chunk_rows, usekernel) {
   )
   c(
     rows = stats::nobs(model), file_mb = file.size(file) / 2^20,
-    peak_mb = process_megabytes("VmHWM"),
+    peak_mb = peak,
     model_kb = length(serialize(model, NULL)) / 2^10
   )
 }

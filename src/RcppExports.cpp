@@ -108,6 +108,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_score_folds
+SEXP core_score_folds(Rcpp::List models, Rcpp::List sources, SEXP fold, SEXP classes, SEXP engine);
+RcppExport SEXP _nbayes_core_score_folds(SEXP modelsSEXP, SEXP sourcesSEXP, SEXP foldSEXP, SEXP classesSEXP, SEXP engineSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::List >::type models(modelsSEXP);
+    Rcpp::traits::input_parameter< Rcpp::List >::type sources(sourcesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type fold(foldSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type classes(classesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_score_folds(models, sources, fold, classes, engine));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_score_values
 SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source, SEXP engine);
 RcppExport SEXP _nbayes_core_score_values(SEXP termsSEXP, SEXP sizeSEXP, SEXP featureSEXP, SEXP sourceSEXP, SEXP engineSEXP) {
@@ -247,6 +261,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
     {"_nbayes_core_score", (DL_FUNC) &_nbayes_core_score, 4},
+    {"_nbayes_core_score_folds", (DL_FUNC) &_nbayes_core_score_folds, 5},
     {"_nbayes_core_score_values", (DL_FUNC) &_nbayes_core_score_values, 5},
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},
     {"_nbayes_core_shares", (DL_FUNC) &_nbayes_core_shares, 4},

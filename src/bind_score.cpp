@@ -1,3 +1,5 @@
+#include <algorithm>
+
 #include "convert.h"
 #include "core/score.h"
 
@@ -64,6 +66,35 @@ SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP engine) {
   const Rcpp::RObject findings =
       wrap_findings(nbayes::score_rows(groups, rows, offset, workers, out));
   return Rcpp::List::create(result, findings);
+}
+
+// Each of `models` is list(terms, offset). Rows with no fold get NA.
+// [[Rcpp::export(rng = false)]]
+SEXP core_score_folds(Rcpp::List models, Rcpp::List sources, SEXP fold,
+                      SEXP classes, SEXP engine) {
+  std::vector<nbayes::Table> tables;
+  for (SEXP source : sources) tables.push_back(nbayes::as_table(source));
+  std::vector<nbayes::FoldModel> folds;
+  for (SEXP model : models) {
+    folds.push_back({{}, nbayes::as_reals(nbayes::field(model, "offset"))});
+    for (SEXP terms : Rcpp::List(nbayes::field(model, "terms"))) {
+      folds.back().terms.push_back(nbayes::as_terms(terms));
+    }
+  }
+  const auto codes = nbayes::as_integers(fold);
+  Rcpp::NumericMatrix prob =
+      nbayes::new_matrix(codes.size, Rf_xlength(classes));
+  prob.attr("dimnames") = Rcpp::List::create(R_NilValue, classes);
+  for (Index i = 0; i < codes.size; ++i) {
+    if (codes[i] < 1 || codes[i] > models.size()) {
+      Rcpp::NumericMatrix::Row row = prob.row(static_cast<int>(i));
+      std::fill(row.begin(), row.end(), NA_REAL);
+    }
+  }
+  nbayes::Workers workers = nbayes::as_workers(engine);
+  nbayes::score_folds(folds, tables, codes, workers,
+                      {prob.begin(), prob.size()});
+  return prob;
 }
 
 // `size` is c(classes, features).

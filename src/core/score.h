@@ -42,6 +42,18 @@ void score_values(const Terms& terms, Index features, Span<const int> feature,
                   const Table& values, Index classes, Workers& workers,
                   double* out);
 
+struct FoldModel {
+  std::vector<Terms> terms;  // One for each table.
+  Span<const double> offset;
+};
+
+// Writes each row's probabilities under the model of its 1-based `fold`, into a
+// rows x classes matrix. A row with no fold is left as it is. The tables are
+// dense.
+void score_folds(const std::vector<FoldModel>& models,
+                 const std::vector<Table>& tables, Span<const int> fold,
+                 Workers& workers, Span<double> prob);
+
 }  // namespace nbayes
 
 #endif  // NBAYES_CORE_SCORE_H_

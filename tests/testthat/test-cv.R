@@ -47,6 +47,17 @@ test_that("long folds of uneven size are scored in full", {
   )
 })
 
+test_that("a row with no class gets no probabilities in long folds", {
+  data <- cv_rows(10001L)
+  data$y[5L] <- NA
+  result <- with_one_warning(nb_cv(y ~ ., data, folds = 2), "Dropped 1 row")
+  expect_true(all(is.na(result$prob[5L, ])))
+  expect_equal(
+    result$prob[-5L, ],
+    direct_prob(data[-5L, -1L], data$y[-5L], result$folds[-5L])
+  )
+})
+
 test_that("sparse counts are cross-validated as direct fits are", {
   need_package("Matrix")
   withr::local_seed(1)
