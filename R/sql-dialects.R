@@ -5,6 +5,7 @@
 # `number`       A double, from its digits. `infinity` is one too.
 # `text`         A value as text that compares byte by byte.
 # `not_nan`      A double, or NULL for NaN.
+# `slow_nan_test`  Whether `not_nan` costs much beside the rest of a scan.
 # `flush`        A double that can be squared without an underflow error.
 # `ln`           The natural logarithm.
 # `greatest`     The larger of two values.
@@ -27,6 +28,7 @@ sql_dialects <- function() {
     greatest = "GREATEST(%s, %s)", days = "(%s - DATE '1970-01-01')",
     seconds = "EXTRACT(EPOCH FROM %s)", element = "(%s)[%s]", fence = "",
     columns = 16000L, name_bytes = Inf, folds_case = TRUE,
+    slow_nan_test = FALSE,
     name = function(con, text) as.character(DBI::dbQuoteIdentifier(con, text)),
     string = function(con, text) as.character(DBI::dbQuoteString(con, text)),
     run = function(con, query) DBI::dbGetQuery(con, query),
@@ -46,7 +48,7 @@ sql_dialects <- function() {
       fence = " LIMIT -1 OFFSET 0", columns = 2000L, unpivot = unpivot_by_join
     ),
     DuckDB = dialect(
-      connections = "duckdb_connection",
+      connections = "duckdb_connection", slow_nan_test = TRUE,
       text = "(CAST(%s AS VARCHAR) COLLATE C)", array = "'[%s]'::DOUBLE[]"
     ),
     PostgreSQL = dialect(

@@ -82,10 +82,12 @@ fetch_sums <- function(rows, chosen) {
     all <- do.call(cbind, sum_aggregates(rows, x))
     aggregates <- all[cbind(match(feature, j), match(statistic, colnames(all)))]
     own <- class_aggregates(rows)
-    result <- fetch_by_class(
-      db, c(own, aggregates), rows_query(rows, sql_as(rows$sql[j], x)),
-      "sums by class", most_counts() / max(length(j), 100)
-    )
+    result <- scan_for_sums(rows, j, function(sql) {
+      fetch_by_class(
+        db, c(own, aggregates), rows_query(rows, sql_as(sql, x)),
+        "sums by class", most_counts() / max(length(j), 100)
+      )
+    })
     sums <- sums %||% read_classes(rows, result, max(length(j), 100))
     class <- match_keys(result$y, rows$class, sums$classes)
     for (name in unique(statistic)) {
@@ -97,6 +99,22 @@ fetch_sums <- function(rows, chosen) {
     }
   }
   sums
+}
+
+# NaN is rare, and shows in a sum. So where testing each value for it is slow,
+# the first scan does not.
+scan_for_sums <- function(rows, j, scan) {
+  guarded <- rows$sql[j]
+  if (!rows$db$slow_nan_test) {
+    return(scan(guarded))
+  }
+  unguard <- function(value, sql) {
+    bare <- value$unguarded
+    plain <- !is.null(bare) && sql == sprintf(rows$db$not_nan, bare)
+    if (plain) bare else sql
+  }
+  result <- scan(as.character(Map(unguard, rows$features[j], guarded)))
+  if (any(is.nan(result$values))) scan(guarded) else result
 }
 
 # The rows, their weight, how many weights are unfit, and how many could give a
