@@ -109,12 +109,12 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_score_folds
-SEXP core_score_folds(Rcpp::List models, Rcpp::List sources, SEXP fold, SEXP classes, SEXP engine);
+SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources, SEXP fold, SEXP classes, SEXP engine);
 RcppExport SEXP _nbayes_core_score_folds(SEXP modelsSEXP, SEXP sourcesSEXP, SEXP foldSEXP, SEXP classesSEXP, SEXP engineSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< Rcpp::List >::type models(modelsSEXP);
-    Rcpp::traits::input_parameter< Rcpp::List >::type sources(sourcesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type models(modelsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type sources(sourcesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type fold(foldSEXP);
     Rcpp::traits::input_parameter< SEXP >::type classes(classesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);

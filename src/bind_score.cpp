@@ -70,8 +70,8 @@ SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP engine) {
 
 // Each of `models` is list(terms, offset). Rows with no fold get NA.
 // [[Rcpp::export(rng = false)]]
-SEXP core_score_folds(Rcpp::List models, Rcpp::List sources, SEXP fold,
-                      SEXP classes, SEXP engine) {
+SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources,
+                      SEXP fold, SEXP classes, SEXP engine) {
   std::vector<nbayes::Table> tables;
   for (SEXP source : sources) tables.push_back(nbayes::as_table(source));
   std::vector<nbayes::FoldModel> folds;
