@@ -15,14 +15,8 @@ constexpr Index kTermsPerTask = 2048;
 template <typename Visit>
 void for_each_term(const Rcpp::NumericMatrix& cells, SEXP engine,
                    const Visit& visit) {
-  const Index terms = cells.ncol();
-  const auto visit_block = [&](Index task) {
-    const Index last = std::min(terms, (task + 1) * kTermsPerTask);
-    for (Index j = task * kTermsPerTask; j < last; ++j) visit(j);
-  };
-  nbayes::as_workers(engine).run(nbayes::ceil_div(terms, kTermsPerTask),
-                                 static_cast<double>(cells.size()),
-                                 visit_block);
+  nbayes::as_workers(engine).run_each(cells.ncol(), kTermsPerTask,
+                                      static_cast<double>(cells.size()), visit);
 }
 
 }  // namespace

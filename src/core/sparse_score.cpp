@@ -54,15 +54,9 @@ bool is_near_zero(const QuadraticTerms& terms, Index feature, Index classes) {
 
 void check_columns(const Table& table, Workers& workers) {
   constexpr Index kFeaturesPerTask = 256;
-  const Index features = table.features();
-  const auto check_block = [&](Index task) {
-    const Index last = std::min(features, (task + 1) * kFeaturesPerTask);
-    for (Index j = task * kFeaturesPerTask; j < last; ++j) {
-      table.check_sparse_column(j);
-    }
-  };
-  workers.run(ceil_div(features, kFeaturesPerTask),
-              static_cast<double>(table.sparse().row.size), check_block);
+  workers.run_each(table.features(), kFeaturesPerTask,
+                   static_cast<double>(table.sparse().row.size),
+                   [&](Index j) { table.check_sparse_column(j); });
 }
 
 bool is_plain_count(double x) { return x >= 0 && x <= kCountLimit; }

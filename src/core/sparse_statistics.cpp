@@ -62,13 +62,8 @@ void for_each_cell(const Table& table, Index feature, const Labels& labels,
 template <typename Visit>
 void for_each_feature(const Table& table, Workers& workers,
                       const Visit& visit) {
-  const Index features = table.features();
-  const auto visit_block = [&](Index task) {
-    const Index last = std::min(features, (task + 1) * kFeaturesPerTask);
-    for (Index j = task * kFeaturesPerTask; j < last; ++j) visit(j);
-  };
-  workers.run(ceil_div(features, kFeaturesPerTask),
-              static_cast<double>(table.sparse().row.size), visit_block);
+  workers.run_each(table.features(), kFeaturesPerTask,
+                   static_cast<double>(table.sparse().row.size), visit);
 }
 
 }  // namespace

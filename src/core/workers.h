@@ -2,6 +2,7 @@
 #ifndef NBAYES_CORE_WORKERS_H_
 #define NBAYES_CORE_WORKERS_H_
 
+#include <algorithm>
 #include <atomic>
 #include <chrono>
 #include <functional>
@@ -21,6 +22,15 @@ class Workers {
   // exception once every thread has stopped. `work` is a rough count of
   // operations: small jobs stay on the calling thread.
   void run(Index tasks, double work, const std::function<void(Index)>& task);
+
+  // Calls visit(0) to visit(count - 1), in tasks of `per_task` items each.
+  template <typename Visit>
+  void run_each(Index count, Index per_task, double work, const Visit& visit) {
+    run(ceil_div(count, per_task), work, [&](Index task) {
+      const Index last = std::min(count, (task + 1) * per_task);
+      for (Index i = task * per_task; i < last; ++i) visit(i);
+    });
+  }
 
   // A long task calls this now and then; it throws when the job must stop.
   void checkpoint();
