@@ -102,18 +102,16 @@ fetch_sums <- function(rows, chosen) {
 }
 
 # NaN is rare, and shows in a sum. So where testing each value for it is slow,
-# the first scan does not.
+# the first scan reads plain columns of doubles as they are.
 scan_for_sums <- function(rows, j, scan) {
   guarded <- rows$sql[j]
   if (!rows$db$slow_nan_test) {
     return(scan(guarded))
   }
-  unguard <- function(value, sql) {
-    bare <- value$unguarded
-    plain <- !is.null(bare) && sql == sprintf(rows$db$not_nan, bare)
-    if (plain) bare else sql
-  }
-  result <- scan(as.character(Map(unguard, rows$features[j], guarded)))
+  names <- vapply(rows$features[j], `[[`, "", "name")
+  bare <- sql_double(rows$db, sql_name(rows$db, names))
+  plain <- guarded == sprintf(rows$db$not_nan, bare)
+  result <- scan(replace(guarded, plain, bare[plain]))
   if (any(is.nan(result$values))) scan(guarded) else result
 }
 

@@ -1,13 +1,11 @@
 # Columns and formula terms as SQL values: list(sql, type, name), where `type`
 # is a zero-length R vector of the kind that the term would have in memory.
-# Whatever is not text or logical is a double, with NULL for NaN. A plain
-# column of doubles also has `unguarded` SQL, which leaves NaN as it is.
+# Whatever is not text or logical is a double, with NULL for NaN.
 
 column_value <- function(table, name) {
   db <- table$db
   type <- table$types[[name]]
   sql <- sql_name(db, name)
-  unguarded <- if (is.double(type) && !is.object(type)) sql_double(db, sql)
   if (is.list(type) || is.raw(type)) {
     abort(
       "Column `", name, "` holds lists or binary data. Convert it with ",
@@ -24,7 +22,7 @@ column_value <- function(table, name) {
     sql <- sql_double(db, sql)
     if (is.double(type)) sql <- sprintf(db$not_nan, sql)
   }
-  list(sql = sql, type = type, name = name, unguarded = unguarded)
+  list(sql = sql, type = type, name = name)
 }
 
 is_text <- function(type) {
