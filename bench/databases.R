@@ -6,6 +6,7 @@
 # The default of 100 million rows for DuckDB takes 8 GB of temporary disk.
 library(nbayes)
 source(".ci/databases-connect.R")
+source("bench/measure.R")
 
 features <- paste0("x", 1:10)
 
@@ -58,10 +59,9 @@ bench_duckdb <- function(con, folder) {
   race(list("hand-written query" = by_hand, nbayes = fit))
   gap <- fitted_sd(suppressMessages(fit())) - as.matrix(by_hand()[features])
   cat("Largest difference in an sd:", format(max(abs(gap))), "\n")
-  peak <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
   cat(sprintf(
     "Peak memory of the R process, DuckDB included: %.0f MB\n",
-    as.double(gsub("[^0-9]", "", peak)) / 1024
+    process_megabytes("VmHWM")
   ))
 }
 

@@ -16,12 +16,12 @@ test_engines <- function() {
 }
 
 local_engine <- function(engine, frame = parent.frame()) {
-  need_package("dbplyr", "withr") # nolint: object_usage_linter.
+  need_package("dbplyr", "withr")
   con <- getOption("nbayes.test_connections")[[engine]]
   if (!is.null(con)) {
     return(con)
   }
-  need_package(embedded_engines[[engine]]) # nolint: object_usage_linter.
+  need_package(embedded_engines[[engine]])
   con <- switch(engine,
     SQLite = DBI::dbConnect(RSQLite::SQLite(), ":memory:"),
     DuckDB = DBI::dbConnect(duckdb::duckdb(config = list(threads = "2")))
