@@ -6,8 +6,8 @@ export NBAYES_ENV=${XDG_CACHE_HOME:-$HOME/.cache}/nbayes-ci/current
 export MAKEFLAGS=${MAKEFLAGS:--j$(nproc)}
 
 # What the stages build. A stage that is run alone builds what it lacks;
-# `rm -r .ci/work` makes it start again from the sources.
-work=$PWD/.ci/work
+# `rm -r .ci/build` makes it start again from the sources.
+work=$PWD/.ci/build
 system_library=$work/system-library
 mkdir -p "$system_library"
 
