@@ -41,12 +41,15 @@
 #' @section The response:
 #' A factor, or a character, logical or numeric vector. Numbers with fractions
 #' and over 20 distinct values are an error, since they call for a regression.
+#' Text classes that differ only in case or outer spaces stay apart, with a
+#' warning.
 #'
 #' @section Formulas:
 #' A term such as `log(x)`, `factor(k)`, `scale(x)` or `I(x - mean(x))` is
 #' evaluated on new data with the training data's centre, scale or mean. The
 #' model keeps the user's own functions and constants that such terms name, and
-#' nothing else of the formula's environment.
+#' nothing else of the formula's environment. A term whose value depends on the
+#' other rows, such as `rank(x)` or `cut(x, 3)`, gives a warning.
 #'
 #' @name nbayes-input
 #' @examples

@@ -62,6 +62,8 @@ warning, as is a level never seen in training.
 
 A factor, or a character, logical or numeric vector. Numbers with fractions
 and over 20 distinct values are an error, since they call for a regression.
+Text classes that differ only in case or outer spaces stay apart, with a
+warning.
 }
 
 \section{Formulas}{
@@ -69,7 +71,8 @@ and over 20 distinct values are an error, since they call for a regression.
 A term such as \code{log(x)}, \code{factor(k)}, \code{scale(x)} or \code{I(x - mean(x))} is
 evaluated on new data with the training data's centre, scale or mean. The
 model keeps the user's own functions and constants that such terms name, and
-nothing else of the formula's environment.
+nothing else of the formula's environment. A term whose value depends on the
+other rows, such as \code{rank(x)} or \code{cut(x, 3)}, gives a warning.
 }
 
 \examples{
