@@ -6,7 +6,7 @@
 # `settings`    The names of the settings that it reads.
 # `estimate`    function(stats, settings, features): the parameters.
 # `terms`       function(params, threshold, eps): score terms of one of the
-#               shapes in src/core/terms.h.
+#               shapes in src/core/score/terms.h.
 # `values`      function(params): a named list of matrices, for coef() and
 #               tables. Or `tables`, a function(params, columns) that gives one
 #               table per feature, with a column per class.

@@ -1,6 +1,6 @@
 # The rows on which the weights are fitted, each with its inner fold.
 
-# As kFolds in src/core/calibration.h.
+# As kFolds in src/core/fit/calibration.h.
 inner_folds <- 5L
 
 # The sample shrinks as rows get wider, to hold about `cells` terms. Each class

@@ -1,5 +1,5 @@
 # Calibrated and semi-naive models: a plain model whose terms are replaced by a
-# weighted sum of better ones. src/core/calibration.h has the plan.
+# weighted sum of better ones. src/core/fit/calibration.h has the plan.
 #
 # A *part* is some terms that get a weight each:
 #   held_out       their values for the sample's rows, in the core's layout

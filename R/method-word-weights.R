@@ -1,5 +1,5 @@
 # A weight per term of a count group, as one more term for calibration to weigh.
-# src/core/word_weights.h has the method.
+# src/core/fit/word_weights.h has the method.
 
 # list(scores, slope, part), or NULL if there is nothing to fit or no room to.
 # `scores` is the sample's rows x classes, out of fold, and `slope` is classes x

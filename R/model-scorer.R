@@ -30,7 +30,7 @@ model_scorer <- function(model, threshold = default_threshold, eps = 0,
   new_scorer(model$classes, log_prior + model$intercept, terms)
 }
 
-# The codes of Prediction::Type in src/core/score.h.
+# The codes of Prediction::Type in src/core/score/score.h.
 prediction_types <- c(
   class = 0L, prob = 1L, raw = 1L, log_prob = 2L, log_joint = 3L
 )

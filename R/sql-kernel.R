@@ -4,13 +4,13 @@
 # The lattice must be much finer than the bandwidth, which follows the smaller
 # of the sd and the IQR. The first scan trusts the sd. Each later one splits the
 # cells that prove too wide, until the quartiles and the common values stand
-# alone, as src/core/kernel_plan.h has them.
+# alone, as src/core/density/kernel_plan.h has them.
 #
 # A *plan* cuts one class's values of one feature into zones at its `breaks`.
 # It has a `step` for each zone: 0 joins no values, and -1 skips the zone, whose
 # cells it has `kept`.
 
-# kMostExactValues in src/core/kernel_plan.h.
+# kMostExactValues in src/core/density/kernel_plan.h.
 most_exact_rows <- 8192
 
 fetch_bins <- function(rows, j, moments, settings) {

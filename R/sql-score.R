@@ -1,4 +1,4 @@
-# Score terms as SQL: one function for each shape of src/core/terms.h.
+# Score terms as SQL: one function for each shape of src/core/score/terms.h.
 #
 # A plan is a query that grows by layers. Each shape takes the plan, a group's
 # terms and the values of its features `j`. It gives a term for each class and
@@ -149,7 +149,7 @@ element_terms <- function(before, size, index, db, table) {
   apply(table, 1L, sql_element, db = db, index = index)
 }
 
-# kCountLimit in src/core/terms.h.
+# kCountLimit in src/core/score/terms.h.
 count_limit <- 1e280
 
 linear_sql <- function(plan, terms, values, j, exact) {

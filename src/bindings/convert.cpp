@@ -1,0 +1,223 @@
+#include "bindings/convert.h"
+
+#include <algorithm>
+#include <cstring>
+#include <memory>
+#include <string_view>
+#include <utility>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+namespace nbayes {
+namespace {
+
+constexpr const char* kDamaged =
+    "The model is damaged: one of its parts is absent or of the wrong type. "
+    "Fit it again.";
+
+// Faulting in a large result 4 KB at a time takes as long as computing it.
+void request_huge_pages([[maybe_unused]] double* data,
+                        [[maybe_unused]] Index count) {
+#ifdef MADV_HUGEPAGE
+  constexpr std::size_t kHugePage = 1 << 21;
+  void* start = data;
+  std::size_t bytes = count * sizeof(double);
+  if (std::align(kHugePage, kHugePage, start, bytes) != nullptr) {
+    madvise(start, bytes - bytes % kHugePage, MADV_HUGEPAGE);
+  }
+#endif
+}
+
+Column as_column(SEXP vector) {
+  Column column;
+  column.size = Rf_xlength(vector);
+  if (TYPEOF(vector) == REALSXP) {
+    column.kind = Column::Kind::kReal;
+    column.real = REAL_RO(vector);
+  } else if (TYPEOF(vector) == INTSXP) {
+    column.kind = Column::Kind::kInteger;
+    column.integer = INTEGER_RO(vector);
+  } else {
+    require(TYPEOF(vector) == LGLSXP, "A column does not hold numbers.");
+    column.kind = Column::Kind::kInteger;
+    column.integer = LOGICAL_RO(vector);
+    column.first_code = 0;
+  }
+  return column;
+}
+
+Table list_table(SEXP data, SEXP maps, Index rows, Span<const int> position) {
+  std::vector<Column> columns(Rf_xlength(data));
+  const bool has_maps = TYPEOF(maps) == VECSXP;
+  require(!has_maps || Rf_xlength(maps) == position.size, kDamaged);
+  for (Index j = 0; j < position.size; ++j) {
+    if (position[j] < 1 || position[j] > length(columns)) continue;
+    Column& column = columns[position[j] - 1];
+    column = as_column(VECTOR_ELT(data, position[j] - 1));
+    column.mapped = has_maps && !Rf_isNull(VECTOR_ELT(maps, j));
+    if (column.mapped) column.level_of_code = as_integers(VECTOR_ELT(maps, j));
+  }
+  return Table::of_columns(std::move(columns), rows, position);
+}
+
+Table sparse_table(SEXP data, Index rows, Span<const int> position) {
+  const auto slot = [&](const char* name, int type) {
+    SEXP value = Rf_getAttrib(data, Rf_install(name));
+    require(TYPEOF(value) == type,
+            "The sparse matrix is malformed: a slot has the wrong type.");
+    return value;
+  };
+  return Table::of_sparse(
+      {as_integers(slot("p", INTSXP)), as_integers(slot("i", INTSXP)),
+       as_reals(slot("x", REALSXP))},
+      rows, position);
+}
+
+Table whole_table(SEXP source) {
+  SEXP data = field(source, "data");
+  const Index rows = as_count(field(source, "rows"));
+  const Span<const int> position = as_integers(field(source, "position"));
+  if (TYPEOF(data) == VECSXP) {
+    return list_table(data, field(source, "maps"), rows, position);
+  }
+  if (TYPEOF(data) == S4SXP) return sparse_table(data, rows, position);
+  require(Rf_isMatrix(data) == TRUE, "The data is not a table.");
+  return Table::of_matrix(as_column(data), rows, Rf_ncols(data), position);
+}
+
+}  // namespace
+
+SEXP field(SEXP list, const char* name) {
+  require(TYPEOF(list) == VECSXP, kDamaged);
+  SEXP names = Rf_getAttrib(list, R_NamesSymbol);
+  for (Index i = 0; i < Rf_xlength(names); ++i) {
+    if (std::strcmp(CHAR(STRING_ELT(names, i)), name) == 0) {
+      return VECTOR_ELT(list, i);
+    }
+  }
+  return R_NilValue;
+}
+
+Span<const double> as_reals(SEXP vector) {
+  if (Rf_isNull(vector) == TRUE) return {};
+  require(TYPEOF(vector) == REALSXP, kDamaged);
+  if (Rf_xlength(vector) == 0) return {};
+  return {REAL_RO(vector), Rf_xlength(vector)};
+}
+
+Span<const int> as_integers(SEXP vector) {
+  if (Rf_isNull(vector) == TRUE) return {};
+  require(TYPEOF(vector) == INTSXP, kDamaged);
+  if (Rf_xlength(vector) == 0) return {};
+  return {INTEGER_RO(vector), Rf_xlength(vector)};
+}
+
+int as_count(SEXP scalar) {
+  const Span<const int> value = as_integers(scalar);
+  require(value.size == 1 && value[0] >= 0, kDamaged);
+  return value[0];
+}
+
+std::vector<Index> as_starts(SEXP sizes) {
+  const Span<const int> size = as_integers(sizes);
+  std::vector<Index> starts(size.size + 1);
+  for (Index j = 0; j < size.size; ++j) {
+    starts[j + 1] = starts[j] + size[j];
+    require(size[j] >= 0 && starts[j + 1] <= INT_MAX, kDamaged);
+  }
+  return starts;
+}
+
+Table as_table(SEXP source) {
+  Table table = whole_table(source);
+  SEXP selection = field(source, "selection");
+  if (Rf_isNull(selection) == FALSE) table.select_rows(as_integers(selection));
+  return table;
+}
+
+Labels as_labels(SEXP labels, const Table& table) {
+  const Labels result{as_integers(field(labels, "class")),
+                      as_reals(field(labels, "weights")),
+                      as_count(field(labels, "classes"))};
+  require(result.code.size == table.rows() &&
+              (result.weight.empty() || result.weight.size == table.rows()),
+          "The data, the classes and the weights differ in length.");
+  return result;
+}
+
+std::vector<Axis> as_axes(SEXP axes) {
+  require(TYPEOF(axes) == VECSXP, kDamaged);
+  std::vector<Axis> result(Rf_xlength(axes));
+  for (Index a = 0; a < length(result); ++a) {
+    SEXP breaks = field(VECTOR_ELT(axes, a), "breaks");
+    SEXP levels = field(VECTOR_ELT(axes, a), "levels");
+    result[a] = TYPEOF(levels) == STRSXP ? Axis::of_levels(Rf_xlength(levels))
+                                         : Axis::of_breaks(as_reals(breaks));
+    require(Rf_isNull(breaks) != Rf_isNull(levels) &&
+                result[a].numeric == (TYPEOF(breaks) == REALSXP) &&
+                result[a].is_whole(),
+            kDamaged);
+  }
+  return result;
+}
+
+Terms as_terms(SEXP terms) {
+  const auto reals = [&](const char* name) {
+    return as_reals(field(terms, name));
+  };
+  SEXP name = field(terms, "shape");
+  require(TYPEOF(name) == STRSXP && Rf_xlength(name) == 1, kDamaged);
+  const std::string_view shape = CHAR(STRING_ELT(name, 0));
+  Terms result;
+  if (shape == "quadratic") {
+    result.shape = QuadraticTerms{reals("mean"), reals("scale"), reals("peak"),
+                                  reals("limit")};
+  } else if (shape == "lookup") {
+    result.shape = LookupTerms{reals("table"), as_starts(field(terms, "size"))};
+  } else if (shape == "linear") {
+    result.shape = LinearTerms{reals("base"), reals("step"), reals("slope"),
+                               reals("factorial")};
+  } else if (shape == "grid") {
+    result.shape = GridTerms{
+        as_axes(field(terms, "axes")), as_integers(field(terms, "first")),
+        as_integers(field(terms, "second")),
+        LookupTerms{reals("table"), as_starts(field(terms, "size"))}};
+  } else {
+    require(shape == "piecewise", kDamaged);
+    result.shape =
+        PiecewiseTerms{reals("knots"), reals("coefficients"), reals("limit"),
+                       as_starts(field(terms, "size"))};
+  }
+  const Span<const double> floor = reals("floor");
+  require(floor.empty() || floor.size == 2, kDamaged);
+  if (!floor.empty()) result.floor = Floor{floor[0], floor[1]};
+  return result;
+}
+
+Workers as_workers(SEXP threading) {
+  const bool baseline = Rf_asLogical(field(threading, "baseline")) == TRUE;
+  return {as_count(field(threading, "threads")),
+          baseline ? baseline_ops() : fastest_ops(),
+          [] { Rcpp::checkUserInterrupt(); }};
+}
+
+Rcpp::NumericMatrix new_matrix(Index rows, Index columns) {
+  require(rows <= INT_MAX && columns <= INT_MAX, "The result is too large.");
+  // R's own error for a failed allocation must not skip our destructors.
+  Rcpp::NumericMatrix matrix = Rcpp::unwindProtect([&] {
+    return Rf_allocMatrix(REALSXP, static_cast<int>(rows),
+                          static_cast<int>(columns));
+  });
+  request_huge_pages(matrix.begin(), rows * columns);
+  return matrix;
+}
+
+Rcpp::NumericMatrix zero_matrix(Index rows, Index columns) {
+  Rcpp::NumericMatrix matrix = new_matrix(rows, columns);
+  std::fill_n(matrix.begin(), rows * columns, 0.0);
+  return matrix;
+}
+
+}  // namespace nbayes

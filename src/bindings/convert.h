@@ -1,0 +1,43 @@
+// The one place where R objects become the core's views. Every conversion
+// checks its type and takes the data pointer here, on R's own thread: asking an
+// ALTREP vector for its pointer can allocate.
+#ifndef NBAYES_BINDINGS_CONVERT_H_
+#define NBAYES_BINDINGS_CONVERT_H_
+
+#include <Rcpp/Lightest>
+#include <vector>
+
+#include "core/data/table.h"
+#include "core/runtime/workers.h"
+#include "core/score/terms.h"
+
+namespace nbayes {
+
+// The element of a list with this exact name, or NULL.
+SEXP field(SEXP list, const char* name);
+
+// NULL gives an empty span.
+Span<const double> as_reals(SEXP vector);
+Span<const int> as_integers(SEXP vector);
+int as_count(SEXP scalar);
+
+// Turns sizes into running totals that start at 0.
+std::vector<Index> as_starts(SEXP sizes);
+
+// From a source list: see new_source() in R/base-core.R.
+Table as_table(SEXP source);
+// From list(class, weights, classes), checked against the table's rows.
+Labels as_labels(SEXP labels, const Table& table);
+// From a list of list(breaks) and list(levels).
+std::vector<Axis> as_axes(SEXP axes);
+Terms as_terms(SEXP terms);
+// From list(threads, baseline).
+Workers as_workers(SEXP threading);
+
+// The first leaves the cells unset.
+Rcpp::NumericMatrix new_matrix(Index rows, Index columns);
+Rcpp::NumericMatrix zero_matrix(Index rows, Index columns);
+
+}  // namespace nbayes
+
+#endif  // NBAYES_BINDINGS_CONVERT_H_

@@ -1,0 +1,164 @@
+#include <algorithm>
+
+#include "bindings/convert.h"
+#include "core/score/score.h"
+
+using nbayes::Index;
+using nbayes::Prediction;
+
+namespace {
+
+// A matrix with the columns group, feature and found, or NULL.
+SEXP wrap_findings(const std::vector<nbayes::Finding>& findings) {
+  if (findings.empty()) return R_NilValue;
+  const int count = static_cast<int>(findings.size());
+  Rcpp::IntegerMatrix result(count, 3);
+  for (int i = 0; i < count; ++i) {
+    result(i, 0) = static_cast<int>(findings[i].group + 1);
+    result(i, 1) = static_cast<int>(findings[i].feature + 1);
+    result(i, 2) = findings[i].found;
+  }
+  return result;
+}
+
+// Makes the result that `request` asks for, and points `out` at it. `request`
+// holds the classes, type (0 to 3, as Prediction::Type), cost, cutoff and row
+// names. Attributes are set here, since setting them in R would copy the
+// result.
+Rcpp::RObject new_result(SEXP request, Index rows, Index columns,
+                         Prediction& out) {
+  using nbayes::field;
+  SEXP classes = field(request, "classes");
+  const int type = nbayes::as_count(field(request, "type"));
+  nbayes::require(
+      TYPEOF(classes) == STRSXP && Rf_xlength(classes) == columns &&
+          type <= static_cast<int>(Prediction::Type::kLogJoint),
+      "The model is damaged: its prior does not match its classes.");
+  out.type = static_cast<Prediction::Type>(type);
+  out.cost = nbayes::as_reals(field(request, "cost"));
+  if (SEXP cutoff = field(request, "cutoff"); cutoff != R_NilValue) {
+    out.cutoff_class = nbayes::as_count(field(cutoff, "class"));
+    out.cutoff = Rf_asReal(field(cutoff, "at"));
+  }
+  Rcpp::RObject result;
+  if (out.type == Prediction::Type::kClass) {
+    result = Rf_allocVector(INTSXP, rows);
+    result.attr("levels") = classes;
+    result.attr("class") = "factor";
+    out.classes = INTEGER(result);
+  } else {
+    result = nbayes::new_matrix(rows, columns);
+    result.attr("dimnames") =
+        Rcpp::List::create(field(request, "row_names"), classes);
+    out.matrix = REAL(result);
+  }
+  return result;
+}
+
+}  // namespace
+
+// `request` also holds the offset, and whether to count blank rows.
+SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading) {
+  using nbayes::field;
+  nbayes::require(TYPEOF(terms) == VECSXP && TYPEOF(sources) == VECSXP &&
+                      Rf_xlength(terms) == Rf_xlength(sources) &&
+                      Rf_xlength(terms) > 0,
+                  "The model is damaged: it has no features. Fit it again.");
+  std::vector<nbayes::Group> groups;
+  for (Index g = 0; g < Rf_xlength(terms); ++g) {
+    groups.push_back({nbayes::as_terms(VECTOR_ELT(terms, g)),
+                      nbayes::as_table(VECTOR_ELT(sources, g))});
+  }
+  const Index rows = groups[0].table.rows();
+  const auto offset = nbayes::as_reals(field(request, "offset"));
+  Prediction out;
+  const Rcpp::RObject result = new_result(request, rows, offset.size, out);
+  std::atomic<Index> blank_rows{0};
+  if (Rf_asLogical(field(request, "count_blank")) == TRUE) {
+    out.blank_rows = &blank_rows;
+  }
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  const Rcpp::RObject findings =
+      wrap_findings(nbayes::score_rows(groups, rows, offset, workers, out));
+  return Rcpp::List::create(result, findings, static_cast<double>(blank_rows));
+}
+
+// The result of core_score(), from the matrix of its log joint scores.
+SEXP core_finish(const Rcpp::NumericMatrix& scores, SEXP request,
+                 SEXP threading) {
+  Prediction out;
+  const Rcpp::RObject result =
+      new_result(request, scores.nrow(), scores.ncol(), out);
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  nbayes::finish_scores(nbayes::as_reals(scores), scores.ncol(), workers, out);
+  return result;
+}
+
+// Each of `models` is list(terms, offset). Rows with no fold get NA.
+SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources,
+                      SEXP fold, SEXP classes, SEXP threading) {
+  std::vector<nbayes::Table> tables;
+  for (SEXP source : sources) tables.push_back(nbayes::as_table(source));
+  std::vector<nbayes::FoldModel> folds;
+  for (SEXP model : models) {
+    folds.push_back({{}, nbayes::as_reals(nbayes::field(model, "offset"))});
+    for (SEXP terms : Rcpp::List(nbayes::field(model, "terms"))) {
+      folds.back().terms.push_back(nbayes::as_terms(terms));
+    }
+  }
+  const auto codes = nbayes::as_integers(fold);
+  Rcpp::NumericMatrix scores =
+      nbayes::new_matrix(codes.size, Rf_xlength(classes));
+  scores.attr("dimnames") = Rcpp::List::create(R_NilValue, classes);
+  for (Index i = 0; i < codes.size; ++i) {
+    if (codes[i] < 1 || codes[i] > models.size()) {
+      Rcpp::NumericMatrix::Row row = scores.row(static_cast<int>(i));
+      std::fill(row.begin(), row.end(), NA_REAL);
+    }
+  }
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  nbayes::score_folds(folds, tables, codes, workers,
+                      {scores.begin(), scores.size()});
+  return scores;
+}
+
+// `size` is c(classes, features).
+SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
+                       SEXP threading) {
+  const auto dimensions = nbayes::as_integers(size);
+  nbayes::require(dimensions.size == 2 && dimensions[0] > 0,
+                  "The model is damaged: it has no classes.");
+  const nbayes::Table values = nbayes::as_table(source);
+  Rcpp::NumericMatrix result = nbayes::new_matrix(values.rows(), dimensions[0]);
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  nbayes::score_values(nbayes::as_terms(terms), dimensions[1],
+                       nbayes::as_integers(feature), values, dimensions[0],
+                       workers, result.begin());
+  return result;
+}
+
+// The rows x axes matrix of 1-based bins, from a source with a feature per
+// axis.
+SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading) {
+  const std::vector<nbayes::Axis> own = nbayes::as_axes(axes);
+  const nbayes::Table table = nbayes::as_table(source);
+  const Index rows = table.rows();
+  nbayes::require(nbayes::length(own) == table.features(),
+                  "Each axis needs one column.");
+  Rcpp::IntegerMatrix result(
+      Rcpp::no_init(static_cast<int>(rows), static_cast<int>(own.size())));
+  int* cells = result.begin();
+  const auto bin_axis = [&](Index a) {
+    int* bins = cells + a * rows;
+    table.check_sparse_column(a);
+    nbayes::bin_rows(own[a], table, a, 0, rows, bins);
+    for (Index i = 0; i < rows; ++i) bins[i] += static_cast<int>(bins[i] >= 0);
+  };
+  nbayes::as_workers(threading).run(
+      table.features(), static_cast<double>(result.size()), bin_axis);
+  return result;
+}
+
+SEXP core_instruction_set(SEXP threading) {
+  return Rf_mkString(nbayes::as_workers(threading).ops().name);
+}

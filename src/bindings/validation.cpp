@@ -1,0 +1,85 @@
+#include <cmath>
+#include <initializer_list>
+
+#include "bindings/convert.h"
+#include "core/metrics/ranking.h"
+#include "core/metrics/validation.h"
+
+using nbayes::as_reals;
+using nbayes::field;
+using nbayes::Index;
+using nbayes::length;
+
+namespace {
+
+nbayes::Labels labels_of_rows(SEXP labels) {
+  return {nbayes::as_integers(field(labels, "class")),
+          as_reals(field(labels, "weights")),
+          nbayes::as_count(field(labels, "classes"))};
+}
+
+Rcpp::NumericMatrix new_table(Index rows, const Rcpp::CharacterVector& names) {
+  Rcpp::NumericMatrix table = nbayes::new_matrix(rows, names.size());
+  table.attr("dimnames") = Rcpp::List::create(R_NilValue, names);
+  return table;
+}
+
+void set_row(Rcpp::NumericMatrix& table, Index row,
+             std::initializer_list<double> values) {
+  Index cell = row;
+  for (const double value : values) {
+    table[cell] = std::isnan(value) ? NA_REAL : value;
+    cell += table.nrow();
+  }
+}
+
+}  // namespace
+
+// Two matrices: `by_class`, and the `cutoffs` of one class after another.
+SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
+               SEXP threading) {
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  const std::vector<nbayes::Ranking> rankings =
+      nbayes::rank_classes(as_reals(scores), as_reals(prob),
+                           labels_of_rows(labels), with_cutoffs, workers);
+  Index count = 0;
+  for (const nbayes::Ranking& own : rankings) count += length(own.cutoffs);
+  Rcpp::NumericMatrix by_class =
+      new_table(length(rankings), {"auc", "average_precision", "pairwise_auc"});
+  Rcpp::NumericMatrix cutoffs = new_table(
+      count, {"class", "cutoff", "precision", "recall", "specificity"});
+  Index row = 0;
+  for (Index k = 0; k < length(rankings); ++k) {
+    const nbayes::Ranking& own = rankings[k];
+    set_row(by_class, k, {own.auc, own.average_precision, own.pairwise_auc});
+    for (const nbayes::Cutoff& cutoff : own.cutoffs) {
+      set_row(cutoffs, row++,
+              {static_cast<double>(k + 1), cutoff.at, cutoff.precision,
+               cutoff.recall, cutoff.specificity});
+    }
+  }
+  return Rcpp::List::create(Rcpp::Named("by_class") = by_class,
+                            Rcpp::Named("cutoffs") = cutoffs);
+}
+
+SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds) {
+  return Rcpp::wrap(
+      nbayes::fold_log_losses(as_reals(prob), labels_of_rows(labels),
+                              {nbayes::as_integers(fold), {}, folds}));
+}
+
+// A matrix with a row for each bin of each class, empty or not.
+SEXP core_probability_bins(SEXP prob, SEXP labels, int bins) {
+  const std::vector<nbayes::ProbabilityBin> sums =
+      nbayes::bin_probabilities(as_reals(prob), labels_of_rows(labels), bins);
+  Rcpp::NumericMatrix result =
+      new_table(length(sums), {"class", "predicted", "observed", "rows"});
+  for (Index i = 0; i < length(sums); ++i) {
+    const nbayes::ProbabilityBin& bin = sums[i];
+    const Index k = i / bins;
+    set_row(result, i,
+            {static_cast<double>(k + 1), bin.predicted / bin.rows,
+             bin.observed / bin.rows, bin.rows});
+  }
+  return result;
+}

@@ -1,0 +1,357 @@
+#include "core/fit/word_weights.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <utility>
+#include <vector>
+
+#include "core/fit/documents.h"
+
+namespace nbayes {
+namespace {
+
+using Floats = std::vector<float>;
+
+// The intercept's stand-in for a ratio, which leaves it next to no penalty.
+constexpr float kInterceptRatio = 10;
+constexpr double kRounding = 1e-9;
+constexpr int kMostFolds = 100;
+constexpr int kMostSteps = 30;
+constexpr int kMostGradients = 50;
+constexpr int kMostHalvings = 30;
+
+double dot(const Floats& a, const Floats& b) {
+  double sum = 0;
+  for (Index c = 0; c < length(a); ++c) sum += static_cast<double>(a[c]) * b[c];
+  return sum;
+}
+
+// Minimises the log loss plus half the squared weights by Newton's method, with
+// conjugate gradients for each step. A slope is a weight times its ratio. Of
+// two classes only the first has a score, and the second stays at 0.
+class Fit {
+ public:
+  Fit(const Documents& documents, const Labels& labels, std::vector<int> rows,
+      Workers& workers)
+      : documents_(documents),
+        labels_(labels),
+        rows_(std::move(rows)),
+        workers_(workers),
+        scored_(labels.classes == 2 ? 1 : labels.classes),
+        lanes_(Documents::lanes_for(scored_)),
+        weight_(documents.terms() * lanes_),
+        score_(rows_.size() * lanes_),
+        prob_(score_.size()),
+        own_(lanes_) {
+    find_ratios();
+  }
+
+  Index scored() const { return scored_; }
+  Index lanes() const { return lanes_; }
+
+  // The terms x lanes slopes, with 0 for the intercept.
+  Floats solve(double tolerance) {
+    Floats step(weight_.size());
+    Floats change(score_.size());
+    double value = loss(step, change, 0);
+    for (int steps = 0; steps < kMostSteps; ++steps) {
+      const double descent = newton_step(step, change);
+      double size = 1;
+      double next = loss(step, change, size);
+      for (int i = 0; !(next <= value - 0.01 * size * descent); ++i) {
+        if (i == kMostHalvings) return slopes();
+        size /= 2;
+        next = loss(step, change, size);
+      }
+      add_scaled(step, size, weight_);
+      add_scaled(change, size, score_);
+      if (descent / 2 <= tolerance * next) break;
+      value = next;
+    }
+    return slopes();
+  }
+
+ private:
+  static void add_scaled(const Floats& from, double size, Floats& to) {
+    const auto factor = static_cast<float>(size);
+    for (Index c = 0; c < length(to); ++c) to[c] += factor * from[c];
+  }
+
+  // Calls visit(row, its first lane in the arrays by row, its weight).
+  template <typename Visit>
+  void each_row(const Visit& visit) {
+    for (Index r = 0; r < length(rows_); ++r) {
+      if (r % 1024 == 0) workers_.checkpoint();
+      visit(rows_[r], r * lanes_,
+            static_cast<float>(labels_.weight_of(rows_[r])));
+    }
+  }
+
+  Floats slopes() {
+    for (Index c = 0; c < length(weight_); ++c) weight_[c] *= ratio_[c];
+    std::fill_n(weight_.begin(), lanes_, 0);
+    return std::move(weight_);
+  }
+
+  // The log of a class's share of each term over the other classes' share, with
+  // 1 added to both counts.
+  void find_ratios() {
+    const Index classes = labels_.classes;
+    const Index terms = documents_.terms();
+    std::vector<double> sum(terms * classes);
+    std::vector<int> held(terms);
+    each_row([&](Index i, Index /*at*/, float weight) {
+      const Span<const Documents::Cell> row = documents_.row(i);
+      double* own = &sum[labels_.class_of(i)];
+      for (Index c = 1; c < row.size; ++c) {
+        own[row[c].term * classes] +=
+            static_cast<double>(weight) * row[c].count;
+        ++held[row[c].term];
+      }
+    });
+    const auto each_share = [&](const auto& visit) {
+      for (Index term = 1; term < terms; ++term) {
+        if (held[term] < 2) continue;
+        const double* own = &sum[term * classes];
+        const double all = std::accumulate(own, own + classes, 0.0);
+        for (Index k = 0; k < scored_; ++k) {
+          visit(term, k, own[k] + 1, all - own[k] + 1);
+        }
+      }
+    };
+    std::vector<double> inside(scored_);
+    std::vector<double> outside(scored_);
+    each_share([&](Index /*term*/, Index k, double own, double others) {
+      inside[k] += own;
+      outside[k] += others;
+    });
+    ratio_.resize(weight_.size());
+    std::fill_n(ratio_.begin(), scored_, kInterceptRatio);
+    each_share([&](Index term, Index k, double own, double others) {
+      ratio_[term * lanes_ + k] =
+          static_cast<float>(std::log(own / inside[k] * outside[k] / others));
+    });
+  }
+
+  // The loss at `size` times a step of the weights and its change of the
+  // scores. It leaves the probabilities there in `prob_`.
+  double loss(const Floats& step, const Floats& change, double size) {
+    double value = dot(weight_, weight_) / 2 +
+                   size * (dot(weight_, step) + size * dot(step, step) / 2);
+    const auto factor = static_cast<float>(size);
+    each_row([&](Index i, Index at, float weight) {
+      float* prob = &prob_[at];
+      for (Index k = 0; k < scored_; ++k) {
+        prob[k] = score_[at + k] + factor * change[at + k];
+      }
+      const Index truth = labels_.class_of(i);
+      const float right = truth < scored_ ? prob[truth] : 0;
+      const float best = scored_ == 1 ? std::max(prob[0], 0.0F)
+                                      : *std::max_element(prob, prob + scored_);
+      // Numbers too small to be normal floats are very slow to add.
+      const auto odds = [&](float x) {
+        return std::exp(std::max(x - best, -30.0F));
+      };
+      double total = scored_ == 1 ? odds(0) : 0;
+      for (Index k = 0; k < scored_; ++k) total += prob[k] = odds(prob[k]);
+      const auto inverse = static_cast<float>(1 / total);
+      for (Index k = 0; k < scored_; ++k) prob[k] *= inverse;
+      value += weight * (best - right + std::log(total));
+    });
+    return value;
+  }
+
+  // Minus the gradient, and the inverse of the Hessian's diagonal.
+  void differentiate(Floats& downhill, Floats& scale) {
+    Floats curvature(lanes_);
+    each_row([&](Index i, Index at, float weight) {
+      const Index truth = labels_.class_of(i);
+      for (Index k = 0; k < scored_; ++k) {
+        const float prob = prob_[at + k];
+        own_[k] = weight * (static_cast<float>(k == truth) - prob);
+        curvature[k] = weight * prob * (1 - prob);
+      }
+      documents_.spread(i, own_.data(), lanes_, downhill.data());
+      documents_.spread_squares(i, curvature.data(), lanes_, scale.data());
+    });
+    for (Index c = 0; c < length(weight_); ++c) {
+      downhill[c] = ratio_[c] * downhill[c] - weight_[c];
+      scale[c] = 1 / (1 + ratio_[c] * ratio_[c] * scale[c]);
+    }
+  }
+
+  // Writes the Hessian times `direction`, and the change that it makes to the
+  // scores.
+  void curve(const Floats& direction, Floats& product, Floats& change) {
+    slope_.resize(direction.size());
+    for (Index c = 0; c < length(slope_); ++c) {
+      slope_[c] = ratio_[c] * direction[c];
+      product[c] = 0;
+    }
+    each_row([&](Index i, Index at, float weight) {
+      const float* prob = &prob_[at];
+      float* moved = &change[at];
+      documents_.multiply(i, slope_.data(), lanes_, moved);
+      const float mean = std::inner_product(prob, prob + scored_, moved, 0.0F);
+      for (Index k = 0; k < scored_; ++k) {
+        own_[k] = weight * prob[k] * (moved[k] - mean);
+      }
+      documents_.spread(i, own_.data(), lanes_, product.data());
+    });
+    for (Index c = 0; c < length(slope_); ++c) {
+      product[c] = ratio_[c] * product[c] + direction[c];
+    }
+  }
+
+  // Writes a step and its change of the scores. Returns how fast the loss falls
+  // along it.
+  double newton_step(Floats& step, Floats& change) {
+    const Index size = length(weight_);
+    Floats residual(size);
+    Floats scale(size);
+    Floats direction(size);
+    Floats product(size);
+    Floats moved(change.size());
+    differentiate(residual, scale);
+    std::fill(step.begin(), step.end(), 0);
+    std::fill(change.begin(), change.end(), 0);
+    double descent = 0;
+    double last_norm = kInfinity;
+    for (int count = 1; count <= kMostGradients; ++count) {
+      for (Index c = 0; c < size; ++c) product[c] = scale[c] * residual[c];
+      const double norm = dot(product, residual);
+      const auto kept = static_cast<float>(norm / last_norm);
+      for (Index c = 0; c < size; ++c) {
+        direction[c] = product[c] + kept * direction[c];
+      }
+      curve(direction, product, moved);
+      const double distance = norm / dot(direction, product);
+      if (!(distance > 0 && distance < kInfinity)) break;
+      add_scaled(direction, distance, step);
+      add_scaled(moved, distance, change);
+      add_scaled(product, -distance, residual);
+      descent += distance * norm;
+      // Nash and Sofer's rule (1990): stop once an iteration gains much less
+      // than the mean of them all.
+      if (count * distance * norm <= descent / 2) break;
+      last_norm = norm;
+    }
+    return descent;
+  }
+
+  const Documents& documents_;
+  const Labels& labels_;
+  std::vector<int> rows_;
+  Workers& workers_;
+  Index scored_;
+  Index lanes_;
+  Floats weight_;  // This and the next two are by term.
+  Floats ratio_;
+  Floats slope_;
+  Floats score_;  // This and the next are by row.
+  Floats prob_;
+  Floats own_;
+};
+
+// For each row, one row that stands for all those with its class and counts.
+std::vector<int> find_copies(const Documents& documents, const Labels& labels) {
+  const auto less = [&](int a, int b) {
+    const Span<const Documents::Cell> x = documents.row(a);
+    const Span<const Documents::Cell> y = documents.row(b);
+    if (labels.code[a] != labels.code[b])
+      return labels.code[a] < labels.code[b];
+    if (x.size != y.size) return x.size < y.size;
+    return std::lexicographical_compare(
+        x.data, x.data + x.size, y.data, y.data + y.size,
+        [](Documents::Cell p, Documents::Cell q) {
+          return std::pair(p.term, p.count) < std::pair(q.term, q.count);
+        });
+  };
+  std::vector<int> order(documents.rows());
+  std::iota(order.begin(), order.end(), 0);
+  std::stable_sort(order.begin(), order.end(), less);
+  std::vector<int> original(order.size());
+  for (Index r = 0; r < length(order); ++r) {
+    const bool copy = r > 0 && !less(order[r - 1], order[r]);
+    original[order[r]] = copy ? original[order[r - 1]] : order[r];
+  }
+  return original;
+}
+
+// The rows' weights without a fold's cases. A case may stand for many copies of
+// its row, so its weight is taken from all of them.
+std::vector<double> weights_without(Index fold, const WordWeightPlan& plan,
+                                    const Labels& labels,
+                                    const std::vector<int>& original) {
+  std::vector<double> total(original.size());
+  for (Index i = 0; i < length(original); ++i) {
+    total[original[i]] += labels.weight_of(i);
+  }
+  std::vector<double> left = total;
+  for (Index s = 0; s < plan.row.size; ++s) {
+    if (plan.fold[s] == fold) left[original[plan.row[s] - 1]] -= plan.weight[s];
+  }
+  std::vector<double> weight(original.size());
+  for (Index i = 0; i < length(original); ++i) {
+    const double share = left[original[i]] / total[original[i]];
+    weight[i] = share > kRounding ? share * labels.weight_of(i) : 0;
+  }
+  return weight;
+}
+
+}  // namespace
+
+void fit_word_weights(const Table& table, const Labels& labels,
+                      const WordWeightPlan& plan, Workers& workers,
+                      Span<double> scores, Span<double> slope) {
+  const Index classes = labels.classes;
+  const Index held_out = plan.row.size;
+  require(
+      classes >= 2 && table.rows() > 0 && labels.code.size == table.rows() &&
+          (labels.weight.empty() || labels.weight.size == table.rows()) &&
+          held_out > 0 && plan.fold.size == held_out &&
+          plan.weight.size == held_out && scores.size == held_out * classes &&
+          slope.size == classes * table.features(),
+      "The counts, the classes and the folds do not match.");
+  for (Index s = 0; s < held_out; ++s) {
+    require(plan.row[s] >= 1 && plan.row[s] <= table.rows() &&
+                plan.fold[s] >= 1 && plan.fold[s] <= kMostFolds,
+            "Each held-out case must lie in the data, and in a fold.");
+  }
+  const Documents documents(table, plan.presence, workers);
+  const std::vector<int> original = find_copies(documents, labels);
+  std::fill_n(scores.data, scores.size, 0);
+  std::fill_n(slope.data, slope.size, 0);
+
+  // Task 0 is the fit on all rows. No fold's fit starts from it, which would
+  // leak the fold's own classes into its scores.
+  const auto fit_without = [&](Index task) {
+    const std::vector<double> weight =
+        weights_without(task, plan, labels, original);
+    const Labels rest{labels.code, {weight.data(), length(weight)}, classes};
+    std::vector<int> rows;
+    for (int i = 0; i < table.rows(); ++i) {
+      if (rest.class_of(i) >= 0) rows.push_back(i);
+    }
+    Fit fit(documents, rest, std::move(rows), workers);
+    const Floats slopes = fit.solve(plan.tolerance);
+    Floats score(fit.lanes());
+    for (Index s = 0; s < held_out; ++s) {
+      if (plan.fold[s] != task) continue;
+      documents.multiply(plan.row[s] - 1, slopes.data(), fit.lanes(),
+                         score.data());
+      for (Index k = 0; k < fit.scored(); ++k)
+        scores[k * held_out + s] = score[k];
+    }
+    for (Index term = 1; task == 0 && term < documents.terms(); ++term) {
+      std::copy_n(&slopes[term * fit.lanes()], fit.scored(),
+                  &slope[documents.feature_of(term) * classes]);
+    }
+  };
+  workers.run(*std::max_element(plan.fold.data, plan.fold.data + held_out) + 1,
+              static_cast<double>(documents.cells() * classes * kMostSteps),
+              fit_without);
+}
+
+}  // namespace nbayes

@@ -1,0 +1,248 @@
+#include "core/score/score.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/score/sparse_score.h"
+
+namespace nbayes {
+namespace {
+
+constexpr Index kTileRows = 512;
+constexpr Index kTasksPerThread = 8;
+
+constexpr const char* kNotFinite =
+    "The model is damaged: it gives scores that are not numbers. Fit it again.";
+
+// The first class with the highest probability.
+void pick_best(ScoreTile scores, int* out) {
+  double* best = scores.of_class(0);
+  std::fill_n(out, scores.rows, 1);
+  for (Index k = 1; k < scores.classes; ++k) {
+    const double* score = scores.of_class(k);
+    const int label = static_cast<int>(k + 1);
+    for (Index i = 0; i < scores.rows; ++i) {
+      out[i] += (label - out[i]) & -static_cast<int>(score[i] > best[i]);
+      best[i] = std::max(best[i], score[i]);
+    }
+  }
+}
+
+// The first class with the least expected cost.
+void pick_cheapest(ScoreTile prob, Span<const double> cost, int* out) {
+  const Index classes = prob.classes;
+  for (Index i = 0; i < prob.rows; ++i) {
+    double least = kInfinity;
+    out[i] = 1;
+    for (Index predicted = 0; predicted < classes; ++predicted) {
+      double expected = 0;
+      for (Index truth = 0; truth < classes; ++truth) {
+        expected += prob.of_class(truth)[i] * cost[predicted * classes + truth];
+      }
+      if (expected < least) {
+        least = expected;
+        out[i] = static_cast<int>(predicted + 1);
+      }
+    }
+  }
+}
+
+// Puts a class ahead of all the others, or behind them.
+void apply_cutoff(double* prob, Index rows, double cutoff) {
+  for (Index i = 0; i < rows; ++i) prob[i] = prob[i] >= cutoff ? 2 : -1;
+}
+
+Index count_blank(ScoreTile scores, Span<const double> offset) {
+  Index count = 0;
+  for (Index i = 0; i < scores.rows; ++i) {
+    Index k = 0;
+    while (k < scores.classes && scores.of_class(k)[i] == offset[k]) ++k;
+    count += static_cast<Index>(k == scores.classes);
+  }
+  return count;
+}
+
+void copy_out(ScoreTile scores, Index begin, Index rows, double* matrix) {
+  for (Index k = 0; k < scores.classes; ++k) {
+    std::copy_n(scores.of_class(k), scores.rows, matrix + k * rows + begin);
+  }
+}
+
+void check_request(const Prediction& out, Index classes) {
+  require(classes > 0, "The model is damaged: it has no classes.");
+  require(out.cost.empty() || out.cost.size == classes * classes,
+          "`cost` must have a row and a column per class.");
+  require(out.cutoff_class <= classes, "`cutoff` names no class.");
+}
+
+void finish_tile(ScoreTile scores, Index begin, Index rows,
+                 const VectorOps& ops, const Prediction& out) {
+  using Type = Prediction::Type;
+  if (out.type != Type::kLogJoint) {
+    require(ops.softmax(scores, out.type == Type::kLogProb), kNotFinite);
+  }
+  if (out.type != Type::kClass) {
+    copy_out(scores, begin, rows, out.matrix);
+  } else if (out.cost.empty()) {
+    if (out.cutoff_class > 0) {
+      apply_cutoff(scores.of_class(out.cutoff_class - 1), scores.rows,
+                   out.cutoff);
+    }
+    pick_best(scores, out.classes + begin);
+  } else {
+    pick_cheapest(scores, out.cost, out.classes + begin);
+  }
+}
+
+// Copies the row's first score, which keeps R's NA apart from NaN.
+void leave_missing(Index row, Index rows, Span<const double> scores,
+                   const Prediction& out) {
+  if (out.classes != nullptr) out.classes[row] = kMissingInt;
+  for (Index i = row; out.matrix != nullptr && i < scores.size; i += rows) {
+    out.matrix[i] = scores[row];
+  }
+}
+
+// Scores the features that are read a tile at a time.
+class TileScorer {
+ public:
+  TileScorer(const std::vector<Group>& groups, const SparsePlan& plan,
+             Index rows, Index classes, Workers& workers, FoundBits& found)
+      : groups_(groups),
+        plan_(plan),
+        workers_(workers),
+        found_(found),
+        dense_(classes, std::min(rows, kTileRows), workers.ops()) {}
+
+  ScoreTile score_tile(Index begin, Index count, Span<const double> offset) {
+    const ScoreTile tile = dense_.start_tile(count, offset);
+    for (Index g = 0; g < length(groups_); ++g) {
+      const Table& table = groups_[g].table;
+      if (const auto* grid = std::get_if<GridTerms>(&groups_[g].terms.shape)) {
+        dense_.add_pairs(*grid, table, begin, tile);
+        continue;
+      }
+      for (const Index j : plan_.tiled_features(g)) {
+        if (j % 256 == 255) workers_.checkpoint();
+        found_.add(g, j,
+                   dense_.add(groups_[g].terms, j, table, j, begin, tile));
+      }
+    }
+    return tile;
+  }
+
+ private:
+  const std::vector<Group>& groups_;
+  const SparsePlan& plan_;
+  Workers& workers_;
+  FoundBits& found_;
+  TermScorer dense_;
+};
+
+}  // namespace
+
+std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
+                                Span<const double> offset, Workers& workers,
+                                const Prediction& out) {
+  const Index classes = offset.size;
+  check_request(out, classes);
+  for (const Group& group : groups) {
+    group.terms.check(classes, group.table.features());
+    require(group.table.rows() == rows, "The data's columns differ in length.");
+  }
+  const SparsePlan plan(groups, offset, workers);
+  FoundBits found(groups);
+
+  // A row's score does not depend on its neighbours, so the borders between
+  // tasks can follow the number of threads.
+  // Each task of a sparse matrix starts with a search in every column, so there
+  // are few of them.
+  const Index tasks =
+      workers.threads() * (plan.parts().empty() ? kTasksPerThread : 1);
+  const Index block_rows = plan.block_rows(kTileRows, workers.threads());
+  const Index task_rows = std::max(kTileRows / 2, ceil_div(rows, tasks));
+  const auto score_task = [&](Index task) {
+    const Index first = task * task_rows;
+    const Index end = std::min(rows, first + task_rows);
+    TileScorer scorer(groups, plan, end - first, classes, workers, found);
+    SparseScorer sparse(plan, first, workers, found);
+    for (Index block = first; block < end; block += block_rows) {
+      const Index block_end = std::min(end, block + block_rows);
+      sparse.score_block(block, block_end);
+      for (Index begin = block; begin < block_end; begin += kTileRows) {
+        workers.checkpoint();
+        const ScoreTile tile = scorer.score_tile(
+            begin, std::min(kTileRows, block_end - begin), plan.offset());
+        sparse.add_to(begin, tile);
+        if (out.blank_rows != nullptr) {
+          *out.blank_rows += count_blank(tile, offset);
+        }
+        finish_tile(tile, begin, rows, workers.ops(), out);
+      }
+    }
+  };
+  workers.run(ceil_div(rows, task_rows),
+              plan.cells(rows) * static_cast<double>(classes), score_task);
+  return found.findings();
+}
+
+void finish_scores(Span<const double> scores, Index classes, Workers& workers,
+                   const Prediction& out) {
+  check_request(out, classes);
+  const Index rows = scores.size / classes;
+  constexpr Index kTaskRows = 32 * kTileRows;
+  const auto finish_task = [&](Index task) {
+    const Index end = std::min(rows, (task + 1) * kTaskRows);
+    TermScorer scorer(classes, std::min(rows, kTileRows), workers.ops());
+    for (Index begin = task * kTaskRows; begin < end; begin += kTileRows) {
+      workers.checkpoint();
+      const Index count = std::min(kTileRows, end - begin);
+      const ScoreTile tile = scorer.start_tile(count, {});
+      for (Index k = 0; k < classes; ++k) {
+        const double* column = &scores[k * rows + begin];
+        std::transform(column, column + count, tile.of_class(k),
+                       [](double x) { return std::isnan(x) ? 0 : x; });
+      }
+      finish_tile(tile, begin, rows, workers.ops(), out);
+      for (Index i = begin; i < begin + count; ++i) {
+        if (std::isnan(scores[i])) leave_missing(i, rows, scores, out);
+      }
+    }
+  };
+  workers.run(ceil_div(rows, kTaskRows), static_cast<double>(scores.size),
+              finish_task);
+}
+
+void score_values(const Terms& terms, Index features, Span<const int> feature,
+                  const Table& values, Index classes, Workers& workers,
+                  double* out) {
+  const Index rows = values.rows();
+  const auto* grid = std::get_if<GridTerms>(&terms.shape);
+  (grid == nullptr ? terms : Terms{grid->cells, {}}).check(classes, features);
+  require(classes > 0 && values.features() == 1 &&
+              (feature.size == 1 || feature.size == rows),
+          "Each value needs one feature.");
+  const auto feature_of = [&](Index row) -> Index {
+    return feature[feature.size == 1 ? 0 : row];
+  };
+  constexpr Index kTaskRows = 32 * kTileRows;
+  const auto score_task = [&](Index task) {
+    const Index end = std::min(rows, (task + 1) * kTaskRows);
+    TermScorer scorer(classes, std::min(rows, kTileRows), workers.ops());
+    for (Index begin = task * kTaskRows; begin < end;) {
+      const Index j = feature_of(begin);
+      require(j >= 1 && j <= features, "A value names no feature.");
+      const Index most = std::min(kTileRows, end - begin);
+      Index count = 1;
+      while (count < most && feature_of(begin + count) == j) ++count;
+      const ScoreTile tile = scorer.start_tile(count, {});
+      scorer.add(terms, j - 1, values, 0, begin, tile);
+      copy_out(tile, begin, rows, out);
+      begin += count;
+    }
+  };
+  workers.run(ceil_div(rows, kTaskRows), static_cast<double>(rows * classes),
+              score_task);
+}
+
+}  // namespace nbayes

@@ -1,0 +1,106 @@
+// What R can call. Rcpp::compileAttributes() reads no subfolder, so the
+// functions of bindings/ are declared here.
+#ifndef NBAYES_EXPORTS_H_
+#define NBAYES_EXPORTS_H_
+
+#include <Rcpp/Lightest>
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
+// [[Rcpp::export(rng = false)]]
+SEXP core_losses(SEXP prob, SEXP labels);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_column_kinds(SEXP columns, SEXP rows);
+// [[Rcpp::export(rng = false)]]
+SEXP core_same_levels(SEXP columns, SEXP levels);
+// [[Rcpp::export(rng = false)]]
+SEXP core_encode_text(SEXP text);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second,
+                           SEXP top);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_finish(const Rcpp::NumericMatrix& scores, SEXP request,
+                 SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources,
+                      SEXP fold, SEXP classes, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
+                       SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_instruction_set(SEXP threading);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals,
+                 SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
+                     double lowest, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
+               SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_rebin(SEXP points, SEXP lattice, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel,
+                        double max_cells, SEXP threading);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
+               SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
+// [[Rcpp::export(rng = false)]]
+SEXP core_probability_bins(SEXP prob, SEXP labels, int bins);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_draw_cases(SEXP sources, SEXP labels, double size, double least,
+                     SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_place_rows(SEXP source, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_knot_counts(SEXP source, SEXP labels, SEXP knots, SEXP size,
+                      SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_feature_terms(SEXP sample, SEXP cells, SEXP rule, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_linear_terms(SEXP sample, SEXP cells, SEXP rule, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_score_term(SEXP sample, SEXP scores);
+// [[Rcpp::export(rng = false)]]
+SEXP core_pair_counts(SEXP source, SEXP labels, SEXP pairs, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_pair_terms(SEXP sample, SEXP pairs, SEXP counts, SEXP rule,
+                     SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_pair_scores(SEXP sample, SEXP pairs, SEXP prob, SEXP rule,
+                      SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_pair_residuals(SEXP sample, SEXP pairs, SEXP prob, SEXP step,
+                         SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
+
+#endif  // NBAYES_EXPORTS_H_
