@@ -11,30 +11,6 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
-// core_deal_folds
-SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
-RcppExport SEXP _nbayes_core_deal_folds(SEXP class_codesSEXP, SEXP classesSEXP, SEXP foldsSEXP, SEXP seedSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type class_codes(class_codesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type classes(classesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type folds(foldsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_deal_folds(class_codes, classes, folds, seed));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_losses
-SEXP core_losses(SEXP prob, SEXP labels);
-RcppExport SEXP _nbayes_core_losses(SEXP probSEXP, SEXP labelsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_losses(prob, labels));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_column_kinds
 SEXP core_column_kinds(SEXP columns, SEXP rows);
 RcppExport SEXP _nbayes_core_column_kinds(SEXP columnsSEXP, SEXP rowsSEXP) {
@@ -67,17 +43,120 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_leading_evidence
-SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second, SEXP top);
-RcppExport SEXP _nbayes_core_leading_evidence(SEXP evidenceSEXP, SEXP rowSEXP, SEXP bestSEXP, SEXP secondSEXP, SEXP topSEXP) {
+// core_moments
+SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
+RcppExport SEXP _nbayes_core_moments(SEXP sourceSEXP, SEXP labelsSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type evidence(evidenceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type row(rowSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type best(bestSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type second(secondSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type top(topSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_leading_evidence(evidence, row, best, second, top));
+    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_moments(source, labels, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_sums
+SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing, SEXP threading);
+RcppExport SEXP _nbayes_core_sums(SEXP sourceSEXP, SEXP labelsSEXP, SEXP binarySEXP, SEXP count_missingSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< bool >::type binary(binarySEXP);
+    Rcpp::traits::input_parameter< bool >::type count_missing(count_missingSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_sums(source, labels, binary, count_missing, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_level_counts
+SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading);
+RcppExport SEXP _nbayes_core_level_counts(SEXP sourceSEXP, SEXP labelsSEXP, SEXP levelsSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type levels(levelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_level_counts(source, labels, levels, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_shares
+SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals, SEXP threading);
+RcppExport SEXP _nbayes_core_shares(SEXP sumsSEXP, SEXP laplaceSEXP, SEXP totalsSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type sums(sumsSEXP);
+    Rcpp::traits::input_parameter< double >::type laplace(laplaceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type totals(totalsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_shares(sums, laplace, totals, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_log_shares
+SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals, double lowest, SEXP threading);
+RcppExport SEXP _nbayes_core_log_shares(SEXP sumsSEXP, SEXP laplaceSEXP, SEXP log_totalsSEXP, SEXP lowestSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type sums(sumsSEXP);
+    Rcpp::traits::input_parameter< double >::type laplace(laplaceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type log_totals(log_totalsSEXP);
+    Rcpp::traits::input_parameter< double >::type lowest(lowestSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_log_shares(sums, laplace, log_totals, lowest, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_columns_by_feature
+SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix);
+RcppExport SEXP _nbayes_core_columns_by_feature(SEXP matricesSEXP, SEXP columnsSEXP, SEXP by_matrixSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type matrices(matricesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< bool >::type by_matrix(by_matrixSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_columns_by_feature(matrices, columns, by_matrix));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_bins
+SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading);
+RcppExport SEXP _nbayes_core_bins(SEXP sourceSEXP, SEXP labelsSEXP, SEXP latticeSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type lattice(latticeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_bins(source, labels, lattice, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_rebin
+SEXP core_rebin(SEXP points, SEXP lattice, SEXP threading);
+RcppExport SEXP _nbayes_core_rebin(SEXP pointsSEXP, SEXP latticeSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type lattice(latticeSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_rebin(points, lattice, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_kernel_pieces
+SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel, double max_cells, SEXP threading);
+RcppExport SEXP _nbayes_core_kernel_pieces(SEXP binsSEXP, SEXP bandwidthSEXP, SEXP kernelSEXP, SEXP max_cellsSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type bins(binsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type bandwidth(bandwidthSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type kernel(kernelSEXP);
+    Rcpp::traits::input_parameter< double >::type max_cells(max_cellsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_kernel_pieces(bins, bandwidth, kernel, max_cells, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -146,6 +225,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_leading_evidence
+SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second, SEXP top);
+RcppExport SEXP _nbayes_core_leading_evidence(SEXP evidenceSEXP, SEXP rowSEXP, SEXP bestSEXP, SEXP secondSEXP, SEXP topSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type evidence(evidenceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type row(rowSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type best(bestSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type second(secondSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type top(topSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_leading_evidence(evidence, row, best, second, top));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_instruction_set
 SEXP core_instruction_set(SEXP threading);
 RcppExport SEXP _nbayes_core_instruction_set(SEXP threadingSEXP) {
@@ -156,120 +249,40 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_shares
-SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals, SEXP threading);
-RcppExport SEXP _nbayes_core_shares(SEXP sumsSEXP, SEXP laplaceSEXP, SEXP totalsSEXP, SEXP threadingSEXP) {
+// core_count_words
+SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
+RcppExport SEXP _nbayes_core_count_words(SEXP textSEXP, SEXP settingsSEXP, SEXP locateSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type sums(sumsSEXP);
-    Rcpp::traits::input_parameter< double >::type laplace(laplaceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type totals(totalsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type text(textSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type settings(settingsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type locate(locateSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_shares(sums, laplace, totals, threading));
+    rcpp_result_gen = Rcpp::wrap(core_count_words(text, settings, locate, threading));
     return rcpp_result_gen;
 END_RCPP
 }
-// core_log_shares
-SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals, double lowest, SEXP threading);
-RcppExport SEXP _nbayes_core_log_shares(SEXP sumsSEXP, SEXP laplaceSEXP, SEXP log_totalsSEXP, SEXP lowestSEXP, SEXP threadingSEXP) {
+// core_deal_folds
+SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
+RcppExport SEXP _nbayes_core_deal_folds(SEXP class_codesSEXP, SEXP classesSEXP, SEXP foldsSEXP, SEXP seedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type sums(sumsSEXP);
-    Rcpp::traits::input_parameter< double >::type laplace(laplaceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type log_totals(log_totalsSEXP);
-    Rcpp::traits::input_parameter< double >::type lowest(lowestSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_log_shares(sums, laplace, log_totals, lowest, threading));
+    Rcpp::traits::input_parameter< SEXP >::type class_codes(class_codesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type classes(classesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_deal_folds(class_codes, classes, folds, seed));
     return rcpp_result_gen;
 END_RCPP
 }
-// core_columns_by_feature
-SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix);
-RcppExport SEXP _nbayes_core_columns_by_feature(SEXP matricesSEXP, SEXP columnsSEXP, SEXP by_matrixSEXP) {
+// core_losses
+SEXP core_losses(SEXP prob, SEXP labels);
+RcppExport SEXP _nbayes_core_losses(SEXP probSEXP, SEXP labelsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type matrices(matricesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
-    Rcpp::traits::input_parameter< bool >::type by_matrix(by_matrixSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_columns_by_feature(matrices, columns, by_matrix));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_moments
-SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
-RcppExport SEXP _nbayes_core_moments(SEXP sourceSEXP, SEXP labelsSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
     Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_moments(source, labels, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_sums
-SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing, SEXP threading);
-RcppExport SEXP _nbayes_core_sums(SEXP sourceSEXP, SEXP labelsSEXP, SEXP binarySEXP, SEXP count_missingSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< bool >::type binary(binarySEXP);
-    Rcpp::traits::input_parameter< bool >::type count_missing(count_missingSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_sums(source, labels, binary, count_missing, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_level_counts
-SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading);
-RcppExport SEXP _nbayes_core_level_counts(SEXP sourceSEXP, SEXP labelsSEXP, SEXP levelsSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type levels(levelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_level_counts(source, labels, levels, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_bins
-SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading);
-RcppExport SEXP _nbayes_core_bins(SEXP sourceSEXP, SEXP labelsSEXP, SEXP latticeSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type lattice(latticeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_bins(source, labels, lattice, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_rebin
-SEXP core_rebin(SEXP points, SEXP lattice, SEXP threading);
-RcppExport SEXP _nbayes_core_rebin(SEXP pointsSEXP, SEXP latticeSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type lattice(latticeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_rebin(points, lattice, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_kernel_pieces
-SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel, double max_cells, SEXP threading);
-RcppExport SEXP _nbayes_core_kernel_pieces(SEXP binsSEXP, SEXP bandwidthSEXP, SEXP kernelSEXP, SEXP max_cellsSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type bins(binsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type bandwidth(bandwidthSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type kernel(kernelSEXP);
-    Rcpp::traits::input_parameter< double >::type max_cells(max_cellsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_kernel_pieces(bins, bandwidth, kernel, max_cells, threading));
+    rcpp_result_gen = Rcpp::wrap(core_losses(prob, labels));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -309,6 +322,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
     Rcpp::traits::input_parameter< int >::type bins(binsSEXP);
     rcpp_result_gen = Rcpp::wrap(core_probability_bins(prob, labels, bins));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_word_weights
+SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
+RcppExport SEXP _nbayes_core_word_weights(SEXP sourceSEXP, SEXP labelsSEXP, SEXP planSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_word_weights(source, labels, plan, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -456,58 +482,34 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_word_weights
-SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
-RcppExport SEXP _nbayes_core_word_weights(SEXP sourceSEXP, SEXP labelsSEXP, SEXP planSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type plan(planSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_word_weights(source, labels, plan, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_count_words
-SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
-RcppExport SEXP _nbayes_core_count_words(SEXP textSEXP, SEXP settingsSEXP, SEXP locateSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type text(textSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type settings(settingsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type locate(locateSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_count_words(text, settings, locate, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
 
 static const R_CallMethodDef CallEntries[] = {
-    {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 4},
-    {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},
     {"_nbayes_core_column_kinds", (DL_FUNC) &_nbayes_core_column_kinds, 2},
     {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
-    {"_nbayes_core_leading_evidence", (DL_FUNC) &_nbayes_core_leading_evidence, 5},
+    {"_nbayes_core_moments", (DL_FUNC) &_nbayes_core_moments, 3},
+    {"_nbayes_core_sums", (DL_FUNC) &_nbayes_core_sums, 5},
+    {"_nbayes_core_level_counts", (DL_FUNC) &_nbayes_core_level_counts, 4},
+    {"_nbayes_core_shares", (DL_FUNC) &_nbayes_core_shares, 4},
+    {"_nbayes_core_log_shares", (DL_FUNC) &_nbayes_core_log_shares, 5},
+    {"_nbayes_core_columns_by_feature", (DL_FUNC) &_nbayes_core_columns_by_feature, 3},
+    {"_nbayes_core_bins", (DL_FUNC) &_nbayes_core_bins, 4},
+    {"_nbayes_core_rebin", (DL_FUNC) &_nbayes_core_rebin, 3},
+    {"_nbayes_core_kernel_pieces", (DL_FUNC) &_nbayes_core_kernel_pieces, 5},
     {"_nbayes_core_score", (DL_FUNC) &_nbayes_core_score, 4},
     {"_nbayes_core_finish", (DL_FUNC) &_nbayes_core_finish, 3},
     {"_nbayes_core_score_folds", (DL_FUNC) &_nbayes_core_score_folds, 5},
     {"_nbayes_core_score_values", (DL_FUNC) &_nbayes_core_score_values, 5},
     {"_nbayes_core_axis_bins", (DL_FUNC) &_nbayes_core_axis_bins, 3},
+    {"_nbayes_core_leading_evidence", (DL_FUNC) &_nbayes_core_leading_evidence, 5},
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},
-    {"_nbayes_core_shares", (DL_FUNC) &_nbayes_core_shares, 4},
-    {"_nbayes_core_log_shares", (DL_FUNC) &_nbayes_core_log_shares, 5},
-    {"_nbayes_core_columns_by_feature", (DL_FUNC) &_nbayes_core_columns_by_feature, 3},
-    {"_nbayes_core_moments", (DL_FUNC) &_nbayes_core_moments, 3},
-    {"_nbayes_core_sums", (DL_FUNC) &_nbayes_core_sums, 5},
-    {"_nbayes_core_level_counts", (DL_FUNC) &_nbayes_core_level_counts, 4},
-    {"_nbayes_core_bins", (DL_FUNC) &_nbayes_core_bins, 4},
-    {"_nbayes_core_rebin", (DL_FUNC) &_nbayes_core_rebin, 3},
-    {"_nbayes_core_kernel_pieces", (DL_FUNC) &_nbayes_core_kernel_pieces, 5},
+    {"_nbayes_core_count_words", (DL_FUNC) &_nbayes_core_count_words, 4},
+    {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 4},
+    {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},
     {"_nbayes_core_rank", (DL_FUNC) &_nbayes_core_rank, 5},
     {"_nbayes_core_fold_losses", (DL_FUNC) &_nbayes_core_fold_losses, 4},
     {"_nbayes_core_probability_bins", (DL_FUNC) &_nbayes_core_probability_bins, 3},
+    {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
     {"_nbayes_core_draw_cases", (DL_FUNC) &_nbayes_core_draw_cases, 5},
     {"_nbayes_core_place_rows", (DL_FUNC) &_nbayes_core_place_rows, 2},
     {"_nbayes_core_knot_counts", (DL_FUNC) &_nbayes_core_knot_counts, 5},
@@ -519,8 +521,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_pair_scores", (DL_FUNC) &_nbayes_core_pair_scores, 5},
     {"_nbayes_core_pair_residuals", (DL_FUNC) &_nbayes_core_pair_residuals, 5},
     {"_nbayes_core_fit_weights", (DL_FUNC) &_nbayes_core_fit_weights, 4},
-    {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
-    {"_nbayes_core_count_words", (DL_FUNC) &_nbayes_core_count_words, 4},
     {NULL, NULL, 0}
 };
 

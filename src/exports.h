@@ -5,10 +5,7 @@
 
 #include <Rcpp/Lightest>
 
-// [[Rcpp::export(rng = false)]]
-SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
-// [[Rcpp::export(rng = false)]]
-SEXP core_losses(SEXP prob, SEXP labels);
+// bindings/data.cpp
 
 // [[Rcpp::export(rng = false)]]
 SEXP core_column_kinds(SEXP columns, SEXP rows);
@@ -17,9 +14,35 @@ SEXP core_same_levels(SEXP columns, SEXP levels);
 // [[Rcpp::export(rng = false)]]
 SEXP core_encode_text(SEXP text);
 
+// bindings/stats.cpp
+
 // [[Rcpp::export(rng = false)]]
-SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second,
-                           SEXP top);
+SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
+               SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals,
+                 SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
+                     double lowest, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix);
+
+// bindings/density.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_rebin(SEXP points, SEXP lattice, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel,
+                        double max_cells, SEXP threading);
+
+// bindings/score.cpp
 
 // [[Rcpp::export(rng = false)]]
 SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading);
@@ -35,32 +58,22 @@ SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
 // [[Rcpp::export(rng = false)]]
 SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading);
 // [[Rcpp::export(rng = false)]]
+SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second,
+                           SEXP top);
+// [[Rcpp::export(rng = false)]]
 SEXP core_instruction_set(SEXP threading);
 
-// [[Rcpp::export(rng = false)]]
-SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals,
-                 SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
-                     double lowest, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix);
+// bindings/text.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
-               SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_rebin(SEXP points, SEXP lattice, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel,
-                        double max_cells, SEXP threading);
+SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
 
+// bindings/metrics.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
+// [[Rcpp::export(rng = false)]]
+SEXP core_losses(SEXP prob, SEXP labels);
 // [[Rcpp::export(rng = false)]]
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                SEXP threading);
@@ -68,6 +81,13 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
 SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
 // [[Rcpp::export(rng = false)]]
 SEXP core_probability_bins(SEXP prob, SEXP labels, int bins);
+
+// bindings/word_weights.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
+
+// bindings/weights.cpp
 
 // [[Rcpp::export(rng = false)]]
 SEXP core_draw_cases(SEXP sources, SEXP labels, double size, double least,
@@ -96,11 +116,5 @@ SEXP core_pair_residuals(SEXP sample, SEXP pairs, SEXP prob, SEXP step,
                          SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
-
-// [[Rcpp::export(rng = false)]]
-SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
-
-// [[Rcpp::export(rng = false)]]
-SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
 
 #endif  // NBAYES_EXPORTS_H_

@@ -8,14 +8,9 @@
 
 #include "core/data/table.h"
 #include "core/runtime/workers.h"
-#include "core/score/terms.h"
+#include "core/score/group.h"
 
 namespace nbayes {
-
-struct Group {
-  Terms terms;
-  Table table;
-};
 
 struct Prediction {
   enum class Type : std::uint8_t { kClass, kProb, kLogProb, kLogJoint };
@@ -29,13 +24,6 @@ struct Prediction {
   double cutoff = 0;
   // Optional: counts the rows to whose scores no feature added anything.
   std::atomic<Index>* blank_rows = nullptr;
-};
-
-// A feature whose values held something that the caller must report.
-struct Finding {
-  Index group;
-  Index feature;
-  int found;  // kFoundInfinite and kFoundNegative.
 };
 
 // `offset` is each class's score before any feature.

@@ -94,21 +94,6 @@ inline __attribute__((always_inline)) void prefetch_scores(
 
 }  // namespace
 
-FoundBits::FoundBits(const std::vector<Group>& groups) {
-  for (const Group& group : groups) bits_.emplace_back(group.table.features());
-}
-
-std::vector<Finding> FoundBits::findings() const {
-  std::vector<Finding> result;
-  for (Index g = 0; g < length(bits_); ++g) {
-    for (Index j = 0; j < length(bits_[g]); ++j) {
-      const int found = bits_[g][j];
-      if (found != 0) result.push_back({g, j, found});
-    }
-  }
-  return result;
-}
-
 SparsePlan::SparsePlan(const std::vector<Group>& groups,
                        Span<const double> offset, Workers& workers)
     : tiled_(groups.size()), offset_(offset.data, offset.data + offset.size) {

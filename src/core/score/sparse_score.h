@@ -4,25 +4,12 @@
 #define NBAYES_CORE_SCORE_SPARSE_SCORE_H_
 
 #include <array>
-#include <atomic>
 #include <vector>
 
-#include "core/score/score.h"
+#include "core/runtime/workers.h"
+#include "core/score/group.h"
 
 namespace nbayes {
-
-// The kFound bits of every feature, which any thread may add to.
-class FoundBits {
- public:
-  explicit FoundBits(const std::vector<Group>& groups);
-  void add(Index group, Index feature, int found) {
-    if (found != 0) bits_[group][feature] |= static_cast<std::uint8_t>(found);
-  }
-  std::vector<Finding> findings() const;
-
- private:
-  std::vector<std::vector<std::atomic<std::uint8_t>>> bits_;
-};
 
 // Decides which features are scored by their stored cells and which a tile at
 // a time, and holds what the threads share.

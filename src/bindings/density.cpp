@@ -1,9 +1,9 @@
+// The bins of kernel densities, and their pieces.
 #include <algorithm>
 #include <cmath>
 
 #include "bindings/convert.h"
 #include "core/density/kernel.h"
-#include "core/stats/statistics.h"
 
 using nbayes::as_reals;
 using nbayes::field;
@@ -18,22 +18,6 @@ namespace {
 
 constexpr const char* kDamagedBins =
     "The model is damaged: its kernel bins do not match its features.";
-
-// What every pass over the training rows starts from.
-struct Training {
-  Training(SEXP source, SEXP label_list, SEXP threading)
-      : table(nbayes::as_table(source)),
-        labels(nbayes::as_labels(label_list, table)),
-        workers(nbayes::as_workers(threading)) {}
-
-  Rcpp::NumericMatrix cells() const {
-    return zero_matrix(labels.classes, table.features());
-  }
-
-  nbayes::Table table;
-  nbayes::Labels labels;
-  nbayes::Workers workers;
-};
 
 // A list(size, at, weight) of R, whose cell i holds the next size[i] values.
 struct StoredBins {
@@ -96,51 +80,12 @@ SEXP wrap_bins(const std::vector<nbayes::Bins>& bins) {
 
 }  // namespace
 
-SEXP core_moments(SEXP source, SEXP labels, SEXP threading) {
-  Training data(source, labels, threading);
-  Rcpp::NumericMatrix weight = data.cells();
-  Rcpp::NumericMatrix mean = data.cells();
-  Rcpp::NumericMatrix squares = data.cells();
-  const auto collect =
-      data.table.is_sparse() ? nbayes::sparse_moments : nbayes::dense_moments;
-  collect(data.table, data.labels, data.workers,
-          {weight.begin(), mean.begin(), squares.begin()});
-  return Rcpp::List::create(Named("n") = weight, Named("mean") = mean,
-                            Named("squares") = squares);
-}
-
-SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
-               SEXP threading) {
-  Training data(source, labels, threading);
-  Rcpp::NumericMatrix sum = data.cells();
-  Rcpp::NumericMatrix missing =
-      count_missing ? data.cells() : zero_matrix(0, 0);
-  Rcpp::IntegerVector found(data.table.features());
-  const auto collect =
-      data.table.is_sparse() ? nbayes::sparse_sums : nbayes::dense_sums;
-  collect(data.table, data.labels, data.workers,
-          {sum.begin(), count_missing ? missing.begin() : nullptr,
-           found.begin(), binary});
-  return Rcpp::List::create(Named("sum") = sum, Named("missing") = missing,
-                            Named("found") = found);
-}
-
-SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading) {
-  Training data(source, labels, threading);
-  const std::vector<Index> first = nbayes::as_starts(levels);
-  require(length(first) == data.table.features() + 1,
-          "Each categorical feature needs its number of levels.");
-  Rcpp::NumericMatrix counts = zero_matrix(data.labels.classes, first.back());
-  nbayes::level_counts(data.table, data.labels, first, data.workers,
-                       counts.begin());
-  return counts;
-}
-
 SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading) {
-  Training data(source, labels, threading);
-  const Index cells = data.labels.classes * data.table.features();
-  return wrap_bins(nbayes::bin_table(data.table, data.labels,
-                                     as_rules(lattice, cells), data.workers));
+  const nbayes::Table table = nbayes::as_table(source);
+  const nbayes::Labels rows = nbayes::as_labels(labels, table);
+  const auto rules = as_rules(lattice, rows.classes * table.features());
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  return wrap_bins(nbayes::bin_table(table, rows, rules, workers));
 }
 
 // Bins each cell's weighted values, which may come in any order.

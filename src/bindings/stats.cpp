@@ -1,14 +1,34 @@
-// Work on a classes x features matrix. In R it takes as long as counting a
-// large corpus, because each step faults in a new matrix.
+// Moments, sums and counts of the training rows, and their shares.
 #include <algorithm>
 #include <array>
 #include <cmath>
 
 #include "bindings/convert.h"
+#include "core/stats/statistics.h"
 
 using nbayes::Index;
+using nbayes::length;
+using nbayes::require;
+using nbayes::zero_matrix;
+using Rcpp::Named;
 
 namespace {
+
+// What every pass over the training rows starts from.
+struct Training {
+  Training(SEXP source, SEXP label_list, SEXP threading)
+      : table(nbayes::as_table(source)),
+        labels(nbayes::as_labels(label_list, table)),
+        workers(nbayes::as_workers(threading)) {}
+
+  Rcpp::NumericMatrix cells() const {
+    return zero_matrix(labels.classes, table.features());
+  }
+
+  nbayes::Table table;
+  nbayes::Labels labels;
+  nbayes::Workers workers;
+};
 
 constexpr Index kTermsPerTask = 2048;
 
@@ -21,13 +41,56 @@ void for_each_term(const Rcpp::NumericMatrix& cells, SEXP threading,
 
 }  // namespace
 
+SEXP core_moments(SEXP source, SEXP labels, SEXP threading) {
+  Training data(source, labels, threading);
+  Rcpp::NumericMatrix weight = data.cells();
+  Rcpp::NumericMatrix mean = data.cells();
+  Rcpp::NumericMatrix squares = data.cells();
+  const auto collect =
+      data.table.is_sparse() ? nbayes::sparse_moments : nbayes::dense_moments;
+  collect(data.table, data.labels, data.workers,
+          {weight.begin(), mean.begin(), squares.begin()});
+  return Rcpp::List::create(Named("n") = weight, Named("mean") = mean,
+                            Named("squares") = squares);
+}
+
+SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
+               SEXP threading) {
+  Training data(source, labels, threading);
+  Rcpp::NumericMatrix sum = data.cells();
+  Rcpp::NumericMatrix missing =
+      count_missing ? data.cells() : zero_matrix(0, 0);
+  Rcpp::IntegerVector found(data.table.features());
+  const auto collect =
+      data.table.is_sparse() ? nbayes::sparse_sums : nbayes::dense_sums;
+  collect(data.table, data.labels, data.workers,
+          {sum.begin(), count_missing ? missing.begin() : nullptr,
+           found.begin(), binary});
+  return Rcpp::List::create(Named("sum") = sum, Named("missing") = missing,
+                            Named("found") = found);
+}
+
+SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading) {
+  Training data(source, labels, threading);
+  const std::vector<Index> first = nbayes::as_starts(levels);
+  require(length(first) == data.table.features() + 1,
+          "Each categorical feature needs its number of levels.");
+  Rcpp::NumericMatrix counts = zero_matrix(data.labels.classes, first.back());
+  nbayes::level_counts(data.table, data.labels, first, data.workers,
+                       counts.begin());
+  return counts;
+}
+
+// The rest work on a classes x features matrix. In R that takes as long as
+// counting a large corpus, because each step faults in a new matrix.
+
 // (sums + laplace) / totals with a total per class, as terms x classes.
 SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals,
                  SEXP threading) {
   const Index classes = sums.nrow();
   const Index terms = sums.ncol();
   const auto total = nbayes::as_reals(totals);
-  nbayes::require(total.size == classes, "Each class needs a total.");
+  require(total.size == classes, "Each class needs a total.");
   Rcpp::NumericMatrix shares = nbayes::new_matrix(terms, classes);
   for_each_term(
       sums, threading, [=, in = sums.begin(), out = shares.begin()](Index j) {
@@ -43,7 +106,7 @@ SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
                      double lowest, SEXP threading) {
   const Index classes = sums.nrow();
   const auto log_total = nbayes::as_reals(log_totals);
-  nbayes::require(log_total.size == classes, "Each class needs a total.");
+  require(log_total.size == classes, "Each class needs a total.");
   // Most sums of a vocabulary are small whole numbers.
   constexpr int kSmall = 256;
   std::array<double, kSmall> small{};
@@ -76,8 +139,8 @@ SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix) {
     const Index first = (chosen[j] - Index{1}) * classes;
     for (Index m = 0; m < count; ++m) {
       const auto values = nbayes::as_reals(VECTOR_ELT(matrices, m));
-      nbayes::require(first >= 0 && first + classes <= values.size,
-                      "A feature has no parameters.");
+      require(first >= 0 && first + classes <= values.size,
+              "A feature has no parameters.");
       for (Index k = 0; k < classes; ++k) {
         table[by_matrix ? m * classes + k : k * count + m] = values[first + k];
       }

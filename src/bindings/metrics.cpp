@@ -1,3 +1,4 @@
+// Folds, losses and ranks.
 #include <cmath>
 #include <initializer_list>
 
@@ -12,6 +13,7 @@ using nbayes::length;
 
 namespace {
 
+// For functions that read no table, and check the lengths themselves.
 nbayes::Labels labels_of_rows(SEXP labels) {
   return {nbayes::as_integers(field(labels, "class")),
           as_reals(field(labels, "weights")),
@@ -34,6 +36,23 @@ void set_row(Rcpp::NumericMatrix& table, Index row,
 }
 
 }  // namespace
+
+SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed) {
+  const nbayes::Labels labels{
+      nbayes::as_integers(class_codes), {}, nbayes::as_count(classes)};
+  Rcpp::IntegerVector fold(Rcpp::no_init(labels.code.size));
+  nbayes::deal_folds(labels, nbayes::as_count(folds), nbayes::as_count(seed),
+                     fold.begin());
+  return fold;
+}
+
+SEXP core_losses(SEXP prob, SEXP labels) {
+  const nbayes::Losses sums =
+      nbayes::sum_losses(as_reals(prob), labels_of_rows(labels));
+  return Rcpp::NumericVector::create(Rcpp::Named("accuracy") = sums.correct,
+                                     Rcpp::Named("log_loss") = sums.log_loss,
+                                     Rcpp::Named("brier") = sums.brier);
+}
 
 // Two matrices: `by_class`, and the `cutoffs` of one class after another.
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
