@@ -17,6 +17,9 @@ abort_core <- function(condition) abort(conditionMessage(condition))
 
 in_core <- function(call) withCallingHandlers(call, "C++Error" = abort_core)
 
+# The level number of a label that the model does not know. It is not missing.
+unseen_level <- 0L
+
 # The columns that feed one group of features. `data` is a list of columns, a
 # matrix or a dgCMatrix. Feature j reads column `position[j]`, where NA stands
 # for missing values and 0 for zeros. A categorical feature's codes become its
@@ -48,10 +51,14 @@ found_negative <- 2L
 
 # The score terms of single values, as a values x classes matrix. `feature` is
 # the position in the group, one for all or one per value. A categorical value
-# is an integer level number, and a missing value scores 0.
+# is an integer level number, or `unseen_level`.
 term_values <- function(group, classes, feature, values) {
-  in_core(core_score_values(
+  unseen <- if (!is.null(group$terms$levels)) which(values == unseen_level)
+  if (length(unseen) > 0L) values[unseen] <- NA
+  terms <- in_core(core_score_values(
     group$terms, c(classes, length(group$features)), as.integer(feature),
     new_source(list(values), length(values), 1L), threading()
   ))
+  terms[unseen, ] <- 0
+  terms
 }

@@ -47,13 +47,14 @@ known_level_source <- function(table, position, features, levels) {
     map <- level_map(coded, levels[[j]])
     source$data[[j]] <- coded$codes
     source$maps <- source$maps %||% vector("list", length(columns))
-    source$maps[j] <- list(map)
     if (has_infinite(coded)) source$infinite <- c(source$infinite, features[j])
     if (anyNA(map)) {
-      unseen <- coded$labels[is.na(map) & code_counts(coded) > 0L]
-      unseen <- unique(unseen[!is.na(unseen)])
+      unknown <- is.na(map) & !is.na(coded$labels)
+      map[unknown] <- unseen_level
+      unseen <- unique(coded$labels[unknown & code_counts(coded) > 0L])
       if (length(unseen) > 0L) source$unseen[[features[j]]] <- as.list(unseen)
     }
+    source$maps[j] <- list(map)
   }
   source
 }
@@ -78,8 +79,8 @@ level_map <- function(coded, levels) {
 has_infinite <- function(coded) isTRUE(coded$infinite)
 
 # One feature's values as the core reads them: numbers, level numbers, or the
-# cell numbers of a pair.
-source_values <- function(source, j) {
+# cell numbers of a pair. A level that the model does not know is `unseen`.
+source_values <- function(source, j, unseen = NA_integer_) {
   if (!is.null(source[["cells"]])) {
     return(source$cells(source, j))
   }
@@ -94,7 +95,7 @@ source_values <- function(source, j) {
   }
   codes <- as.integer(values) + is.logical(values)
   map <- source$maps[[j]]
-  if (is.null(map)) codes else map[codes]
+  if (is.null(map)) codes else replace(map, map == unseen_level, unseen)[codes]
 }
 
 abort_infinite <- function(features) {

@@ -1,6 +1,7 @@
 # Tables over pairs of features, which semi_naive_bayes() fits. An axis is
-# list(breaks) or list(levels). A pair's cells have its first axis varying
-# fastest, and the pairs' cells stand side by side in `table` and `counts`.
+# list(breaks) or list(levels), and may have `missing`, `special` and `limits`:
+# see CONTRIBUTING.md. A pair's cells have its first axis varying fastest, and
+# the pairs' cells stand side by side in `table` and `counts`.
 
 pair_likelihood <- function() {
   list(
@@ -48,11 +49,13 @@ pair_axes <- function(group, j) {
 }
 
 axis_sizes <- function(axes) {
-  size <- function(axis) length(axis$levels %||% c(0, axis$breaks))
+  size <- function(axis) {
+    length(axis$levels %||% c(0, axis$breaks)) + isTRUE(axis$missing)
+  }
   vapply(axes, size, 0L, USE.NAMES = FALSE)
 }
 
-# The rows x axes bins of a source's values, which are NA where missing.
+# The rows x axes bins of a source's values, which are NA for a value in none.
 axis_bins <- function(axes, source) {
   in_core(core_axis_bins(axes, source, threading()))
 }
@@ -111,7 +114,14 @@ pair_cells <- function(group, j, units = NULL) {
   c(first, list(value2 = second$value, number2 = second$number))
 }
 
+missing_label <- "(missing)"
+
 axis_values <- function(axis, unit) {
+  bins <- present_bins(axis, unit)
+  if (isTRUE(axis$missing)) Map(c, bins, list(missing_label, NA)) else bins
+}
+
+present_bins <- function(axis, unit) {
   breaks <- axis$breaks
   if (length(breaks) == 0L) {
     value <- axis$levels %||% "any"

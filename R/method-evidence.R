@@ -42,6 +42,7 @@ value_text <- function(group, feature, values, units) {
   }
   if (!is.null(levels)) {
     before <- cumsum(lengths(levels)) - lengths(levels)
+    values[values == unseen_level] <- NA
     return(as.character(unlist(levels))[before[feature] + values])
   }
   # Writing numbers is slow, and most columns repeat theirs.

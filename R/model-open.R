@@ -22,6 +22,7 @@ open_model <- function(object, argument = "model") {
     is_whole_groups(model[["groups"]], length(model$inputs$names))
   )
   if (!whole) abort_damaged()
+  # Format 3 only adds optional fields to format 2.
   if (version == 1L) migrate_format_1(model) else model
 }
 

@@ -152,7 +152,7 @@ warn_unseen <- function(unseen) {
   shown <- utils::head(unseen, 5L)
   values <- vapply(shown, function(x) quote_values(unlist(x), most = 3L), "")
   warn(
-    "Levels never seen in training are treated as missing: ",
+    "Levels never seen in training are left out of the prediction: ",
     enumerate(paste0(values, " in `", names(shown), "`"), length(unseen)), "."
   )
 }

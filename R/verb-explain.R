@@ -167,7 +167,7 @@ source_entries <- function(source, count, folded) {
   features <- if (folded) which(source$position > 0L) else seq_len(count)
   rows <- seq_len(source$rows)
   columns <- lapply(features, function(j) {
-    values <- source_values(source, j)
+    values <- source_values(source, j, unseen_level)
     if (!folded) {
       return(list(row = rows, values = values))
     }

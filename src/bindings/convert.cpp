@@ -87,6 +87,25 @@ Table whole_table(SEXP source) {
   return Table::of_matrix(as_column(data), rows, Rf_ncols(data), position);
 }
 
+Axis as_axis(SEXP list) {
+  SEXP breaks = field(list, "breaks");
+  SEXP levels = field(list, "levels");
+  Axis axis = TYPEOF(levels) == STRSXP ? Axis::of_levels(Rf_xlength(levels))
+                                       : Axis::of_breaks(as_reals(breaks));
+  if (Rf_asLogical(field(list, "missing")) == TRUE) axis.add_missing_bin();
+  axis.special = as_reals(field(list, "special"));
+  const Span<const double> limits = as_reals(field(list, "limits"));
+  require(limits.empty() || limits.size == 2, kDamaged);
+  if (!limits.empty()) {
+    axis.low = limits[0];
+    axis.high = limits[1];
+  }
+  require(Rf_isNull(breaks) != Rf_isNull(levels) &&
+              axis.numeric == (TYPEOF(breaks) == REALSXP) && axis.is_whole(),
+          kDamaged);
+  return axis;
+}
+
 }  // namespace
 
 SEXP field(SEXP list, const char* name) {
@@ -151,14 +170,7 @@ std::vector<Axis> as_axes(SEXP axes) {
   require(TYPEOF(axes) == VECSXP, kDamaged);
   std::vector<Axis> result(Rf_xlength(axes));
   for (Index a = 0; a < length(result); ++a) {
-    SEXP breaks = field(VECTOR_ELT(axes, a), "breaks");
-    SEXP levels = field(VECTOR_ELT(axes, a), "levels");
-    result[a] = TYPEOF(levels) == STRSXP ? Axis::of_levels(Rf_xlength(levels))
-                                         : Axis::of_breaks(as_reals(breaks));
-    require(Rf_isNull(breaks) != Rf_isNull(levels) &&
-                result[a].numeric == (TYPEOF(breaks) == REALSXP) &&
-                result[a].is_whole(),
-            kDamaged);
+    result[a] = as_axis(VECTOR_ELT(axes, a));
   }
   return result;
 }
@@ -193,6 +205,11 @@ Terms as_terms(SEXP terms) {
   const Span<const double> floor = reals("floor");
   require(floor.empty() || floor.size == 2, kDamaged);
   if (!floor.empty()) result.floor = Floor{floor[0], floor[1]};
+  if (SEXP apart = field(terms, "apart"); apart != R_NilValue) {
+    result.apart = {as_reals(field(apart, "values")),
+                    as_reals(field(apart, "table")),
+                    as_starts(field(apart, "size"))};
+  }
   return result;
 }
 

@@ -97,9 +97,9 @@ for (name in all_likelihoods) {
 
 test_that("a newer format, or none, is refused", {
   model <- naive_bayes(y ~ ., toy_data())
-  model$format_version <- 3L
+  model$format_version <- 4L
   for (verb in c(predict, print, coef, nb_merge)) {
-    expect_nb_error(verb(model), "version 3.*Update")
+    expect_nb_error(verb(model), "version 4.*Update")
   }
   expect_nb_error(predict(structure(list(), class = "nbayes")), "damaged")
 })

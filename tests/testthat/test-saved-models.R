@@ -7,7 +7,7 @@ test_that("every format has a saved model of every kind", {
     paste0("format-1/", kinds, ".rds"),
     paste0("format-2/", c(kinds, "klar", "semi", "words"), ".rds")
   )
-  expect_identical(current_format, 2L)
+  expect_identical(current_format, 3L)
   expect_setequal(sub(".*fixtures/", "", saved_files), expected)
 })
 

@@ -29,7 +29,8 @@ struct Column {
   const int* integer = nullptr;  // The row numbers, for kSparse.
   Index size = 0;
   // How an integer column is read as levels: its lowest code, and the 1-based
-  // level of each code. With no map, codes are the levels in order.
+  // level of each code, which is kMissingInt for a missing value and 0 for an
+  // unknown label. With no map, codes are the levels in order.
   int first_code = 1;
   bool mapped = false;
   Span<const int> level_of_code;
@@ -55,6 +56,12 @@ struct LevelCodes {
     if (map == nullptr) return offset;
     const unsigned mapped = static_cast<unsigned>(map[offset]) - 1;
     return mapped < levels ? static_cast<Index>(mapped) : -1;
+  }
+
+  // For a row that has no level, tells a missing value from an unknown label.
+  bool is_missing(Index i) const {
+    return code[i] == kMissingInt ||
+           map[static_cast<unsigned>(code[i]) - first] == kMissingInt;
   }
 };
 

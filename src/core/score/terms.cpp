@@ -61,6 +61,12 @@ bool has_sizes(const GridTerms& terms, Index classes, Index features) {
   return true;
 }
 
+bool has_sizes(const Apart& apart, Index classes, Index features) {
+  return length(apart.first) == features + 1 &&
+         apart.values.size == apart.first.back() &&
+         apart.table.size == classes * apart.first.back();
+}
+
 // Stirling's series. std::lgamma() writes a global, so threads cannot share it.
 double stirling_log_factorial(double x) {
   double product = 1;
@@ -87,11 +93,22 @@ double log_factorial(double x) {
   return stirling_log_factorial(x);
 }
 
+Index Apart::missing_entry(Index feature) const {
+  for (Index entry = begin(feature); entry < end(feature); ++entry) {
+    if (std::isnan(values[entry])) return entry;
+  }
+  return -1;
+}
+
 void Terms::check(Index classes, Index features) const {
   const auto sized = [&](const auto& terms) {
     return has_sizes(terms, classes, features);
   };
-  require(std::visit(sized, shape),
+  const bool takes_apart =
+      !floor && (std::holds_alternative<PiecewiseTerms>(shape) ||
+                 std::holds_alternative<LookupTerms>(shape));
+  require(std::visit(sized, shape) &&
+              (apart.first.empty() || (takes_apart && sized(apart))),
           "The model is damaged: its score terms do not match its classes and "
           "features. Fit it again.");
 }
@@ -123,7 +140,7 @@ ScoreTile TermScorer::start_tile(Index rows, Span<const double> offset) {
 
 int TermScorer::add(const Terms& terms, Index feature, const Table& table,
                     Index column, Index begin, ScoreTile scores) {
-  const Input input{table, column, begin};
+  const Input input{table, column, begin, terms.apart};
   const auto add_to = [&](ScoreTile tile) {
     return std::visit(
         [&](const auto& shape) { return add(shape, feature, input, tile); },
@@ -153,6 +170,39 @@ int TermScorer::read(const Input& input, Index rows, double limit) {
   return ops_.clean(x, rows, limit, values_.data());
 }
 
+const double* TermScorer::missing_term(const Apart& apart,
+                                       Index feature) const {
+  const Index entry = apart.missing_entry(feature);
+  return entry < 0 ? zeros_.data() : &apart.table[entry * classes_];
+}
+
+// Scores those of `x` that stand apart, and blanks their cleaned values.
+void TermScorer::add_apart(const Apart& apart, Index feature, const double* x,
+                           ScoreTile scores) {
+  const double* zeros = zeros_.data();
+  const double* missing = missing_term(apart, feature);
+  const double** row = coefficients_.data();
+  double* cleaned = values_.data();
+  for (Index i = 0; i < scores.rows; ++i) {
+    row[i] = std::isnan(cleaned[i]) ? missing : zeros;
+  }
+  for (Index entry = apart.begin(feature); entry < apart.end(feature);
+       ++entry) {
+    const double value = apart.values[entry];
+    if (!std::isfinite(value)) continue;
+    // Indexed by the match, since a branch on a common value is unpredictable.
+    const std::array<double, 2> blank = {0, kNaN};
+    std::array<const double*, 2> term = {zeros, &apart.table[entry * classes_]};
+    for (Index i = 0; i < scores.rows; ++i) {
+      const auto match = static_cast<std::size_t>(x[i] == value);
+      term[0] = row[i];
+      row[i] = term[match];
+      cleaned[i] += blank[match];
+    }
+  }
+  ops_.add_rows(row, scores);
+}
+
 int TermScorer::add(const QuadraticTerms& terms, Index feature,
                     const Input& input, ScoreTile scores) {
   const int found = read(input, scores.rows, terms.limit[feature]);
@@ -172,11 +222,16 @@ int TermScorer::add(const LookupTerms& terms, Index feature, const Input& input,
                               terms.first[feature + 1] - first, codes_.data());
   const Index classes = classes_;
   const double* table = terms.table.data + first * classes;
+  const double* missing = missing_term(input.apart, feature);
   const double* zeros = zeros_.data();
   const double** row = coefficients_.data();
   for (Index i = 0; i < scores.rows; ++i) {
     const Index level = codes.level(i);
-    row[i] = level < 0 ? zeros : table + level * classes;
+    if (level >= 0) {
+      row[i] = table + level * classes;
+    } else {
+      row[i] = codes.is_missing(i) ? missing : zeros;
+    }
   }
   ops_.add_rows(coefficients_.data(), scores);
   return 0;
@@ -205,7 +260,14 @@ int TermScorer::add(const LinearTerms& terms, Index feature, const Input& input,
 
 int TermScorer::add(const PiecewiseTerms& terms, Index feature,
                     const Input& input, ScoreTile scores) {
-  const int found = read(input, scores.rows, terms.limit[feature]);
+  // A value apart may lie past the limit, so it is matched as it was given.
+  const double* given =
+      input.table.read(input.column, input.begin, scores.rows, derived_.data());
+  const int found =
+      ops_.clean(given, scores.rows, terms.limit[feature], values_.data());
+  if (input.apart.end(feature) > input.apart.begin(feature)) {
+    add_apart(input.apart, feature, given, scores);
+  }
   const Index first = terms.first[feature];
   const double* knots = &terms.knots[first];
   const Index count = terms.first[feature + 1] - first;

@@ -1,5 +1,6 @@
 // The five shapes of score term. A class's score is its offset plus one term
-// per feature that is not missing. Every array has the class varying fastest.
+// per feature. A missing value adds 0, unless it stands apart, and so does an
+// unknown level. Every array has the class varying fastest.
 #ifndef NBAYES_CORE_SCORE_TERMS_H_
 #define NBAYES_CORE_SCORE_TERMS_H_
 
@@ -61,11 +62,29 @@ struct Floor {
   double value;
 };
 
+// Values that get a column of `table` in place of a piecewise or lookup term.
+// NaN stands for a missing value, which is all that a lookup can set apart.
+// Feature j owns first[j] to first[j + 1], and `first` is empty if none has
+// any.
+struct Apart {
+  Span<const double> values;
+  Span<const double> table;
+  std::vector<Index> first;
+
+  Index begin(Index feature) const {
+    return first.empty() ? 0 : first[feature];
+  }
+  Index end(Index feature) const { return begin(feature + 1); }
+  // The entry for the feature's missing values, or -1.
+  Index missing_entry(Index feature) const;
+};
+
 struct Terms {
   std::variant<QuadraticTerms, LookupTerms, LinearTerms, PiecewiseTerms,
                GridTerms>
       shape;
   std::optional<Floor> floor;
+  Apart apart = {};
 
   // Throws unless every array has the size that the scorer will read.
   void check(Index classes, Index features) const;
@@ -100,8 +119,12 @@ class TermScorer {
     const Table& table;
     Index column;
     Index begin;
+    const Apart& apart;
   };
   int read(const Input& input, Index rows, double limit);
+  const double* missing_term(const Apart& apart, Index feature) const;
+  void add_apart(const Apart& apart, Index feature, const double* x,
+                 ScoreTile scores);
   int add(const QuadraticTerms& terms, Index feature, const Input& input,
           ScoreTile scores);
   int add(const LookupTerms& terms, Index feature, const Input& input,
