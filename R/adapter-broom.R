@@ -17,10 +17,13 @@
 #'   * `parameter`: `"mean"`, `"sd"`, `"bw"`, `"lambda"` or `"prob"`, or the
 #'     level whose probability this is.
 #'   * `class`: the class.
-#'   * `estimate`: the value. In a calibrated model, it is before any weighting.
+#'   * `estimate`: the value.
 #'
-#'   A semi-naive model's pairs come last, with the term `"a:b"`, a parameter
-#'   for each cell, and the share of the class's rows in that cell.
+#'   A calibrated or semi-naive model gives the terms that it scores with, as
+#'   [coef.nbayes()] does. After the priors comes the term `"(baseline)"`, and
+#'   then each feature and each pair `"a:b"`. There `likelihood` is the term's
+#'   form, as in [summary.nbayes()], `parameter` is the feature's value, and
+#'   `estimate` is what that value adds to the class's score.
 #'
 #'   `glance()` has one row: `nobs`, `n_classes`, `n_features`, `laplace` and
 #'   `calibrated`, which is also `TRUE` for a semi-naive model.
@@ -37,36 +40,21 @@
 tidy.nbayes <- function(x, ...) {
   model <- open_statistics(x, "x")
   report_unknown(dots_names(...), character())
-  own <- parameter_rows(model)
-  likelihoods <- feature_likelihoods(model)
-  own$likelihood <- unname(likelihoods)[match(own$feature, names(likelihoods))]
-  paired <- Filter(function(group) group_is(group, "source"), model$groups)
-  parts <- c(list(own), lapply(paired, cell_shares, model$inputs$units))
-  column <- function(prior, field) {
-    each_class(c(prior, joined(parts, field)), length(model$classes))
+  fitted <- is_calibrated(model)
+  rows <- if (fitted) term_rows(model) else parameter_rows(model)
+  features <- lapply(model$groups, `[[`, "features")
+  forms <- rep(group_forms(model), lengths(features))
+  forms <- forms[match(rows$feature, unlist(features, use.names = FALSE))]
+  column <- function(prior, baseline, others) {
+    each_class(c(prior, if (fitted) baseline, others), length(model$classes))
   }
-  values <- do.call(rbind, lapply(parts, `[[`, "values"))
+  estimate <- c(class_prior(model), rows$baseline, t(rows$values))
   as_tidy(list(
-    term = column("(prior)", "feature"), likelihood = column(NA, "likelihood"),
-    parameter = column("prob", "parameter"),
-    class = rep(model$classes, nrow(values) + 1L),
-    estimate = c(class_prior(model), t(values))
+    term = column("(prior)", "(baseline)", rows$feature),
+    likelihood = column(NA, NA, forms),
+    parameter = column("prob", "score", rows$parameter),
+    class = rep_len(model$classes, length(estimate)), estimate = estimate
   ))
-}
-
-# As parameter_rows(), for the share of each class's rows in a pair's cells.
-cell_shares <- function(group, units) {
-  cells <- lapply(seq_along(group$features), pair_cells, group = group, units)
-  owner <- rep(seq_along(cells), group$stats$size)
-  counts <- t(group$stats$counts)
-  totals <- rowsum(counts, owner)[owner, , drop = FALSE]
-  list(
-    feature = group$features[owner],
-    parameter =
-      paste(joined(cells, "value"), joined(cells, "value2"), sep = ", "),
-    likelihood = rep(group$likelihood, length(owner)),
-    values = counts / pmax(totals, least_probability)
-  )
 }
 
 #' @rdname tidy.nbayes

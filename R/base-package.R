@@ -3,8 +3,6 @@
 #'   score. Results do not depend on it.
 #' * `nbayes.max_cells` (a number, 2e8 by default): the most parameters that a
 #'   model may have. A larger one is refused before its memory is taken.
-#' * `nbayes.baseline` (a flag, `FALSE` by default): use the portable vector
-#'   code even on a processor with AVX2. Results differ by rounding only.
 #'
 #' @section Conditions:
 #' Errors have the class `nbayes_error`, and warnings `nbayes_warning`. A call

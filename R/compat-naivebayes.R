@@ -68,6 +68,12 @@ fit_special <- function(.likelihood, .x, .y, .call, .prior, .laplace, ...,
                         weights = NULL) {
   check_xy_given(is.null(.call$x), is.null(.call$y))
   style <- special_styles[[.likelihood]]
+  if (inherits(.x, "formula")) {
+    abort(
+      "`", style, "()` takes `x` and `y`. For a formula, use ",
+      "naive_bayes(formula, data, likelihood = \"", .likelihood, "\")."
+    )
+  }
   arguments <- list(...)
   fixed <- names(arguments) %in% c("likelihood", "usekernel", "usepoisson")
   if (any(fixed)) {

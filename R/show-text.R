@@ -24,3 +24,11 @@ format_call <- function(call) {
   lines <- deparse(call, width.cutoff = 65L, nlines = 4L)
   if (length(lines) > 3L) c(lines[1:2], "    ...") else lines
 }
+
+# The value of each line of effects, or both values if it is a pair's.
+effect_labels <- function(effects) {
+  labels <- effects$value
+  paired <- which(!is.na(effects[["value2"]]))
+  labels[paired] <- paste0(labels[paired], ", ", effects$value2[paired])
+  labels
+}

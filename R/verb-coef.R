@@ -7,6 +7,13 @@
 #'   feature and a column per class and parameter, as in the naivebayes package.
 #'   Otherwise it has a row per feature and parameter, and a column per class.
 #'
+#'   A calibrated or semi-naive model gives the terms that it scores with, in a
+#'   column per class: the row `"(baseline)"`, and then a row `"feature:value"`
+#'   for each value of [nb_effects()]. A class's score is the baseline plus the
+#'   rows of a case's values, and the probabilities are in proportion to the
+#'   scores' exponentials. A curve is listed at some of its values. The zeros
+#'   of text and of sparse data are in the baseline.
+#'
 #'   `nobs()` gives the number of training rows, counted by their weights.
 #'   `formula()` gives the formula with `.` written out, so [stats::update()]
 #'   can refit the model.
@@ -15,10 +22,16 @@
 #' coef(model)
 #' nobs(model)
 #' coef(update(model, . ~ . - ses + socst))
+#' coef(calibrated_naive_bayes(Survived ~ ., Titanic))
 #' @export
 coef.nbayes <- function(object, ...) {
   model <- open_statistics(object, "object")
   report_unknown(dots_names(...), character())
+  if (is_calibrated(model)) {
+    rows <- term_rows(model)
+    values <- rbind("(baseline)" = rows$baseline, labelled_values(rows, model))
+    return(as_labelled_frame(values))
+  }
   group <- model$groups[[1L]]
   if (length(model$groups) > 1L || group_is(group, "tables")) {
     return(as_labelled_frame(parameter_matrix(model)))
@@ -74,10 +87,36 @@ parameter_rows <- function(model, features = model$inputs$names) {
   )
 }
 
-parameter_matrix <- function(model, features = model$inputs$names) {
-  rows <- parameter_rows(model, features)
+# As parameter_rows(), for a fitted model's terms. It also has the `baseline`.
+term_rows <- function(model) {
+  effects <- effects_table(model, scored_features(model))
+  first <- as.integer(effects$class) == 1L
+  feature <- effects$feature[first]
+  values <- t(matrix(effects$evidence, length(model$classes)))
+  baseline <- model$log_prior + model$intercept
+  for (group in model$groups) {
+    if (!folds_zeros(group, model$inputs$sparse)) next
+    # A value that is listed takes the place of a zero that is not.
+    each <- seq_along(group$features)
+    zero <- value_evidence(group, model, each, numeric(length(each)))
+    own <- match(feature, group$features)
+    listed <- !is.na(own)
+    values[listed, ] <- values[listed, ] - zero[own[listed], ]
+    baseline <- baseline + colSums(zero)
+  }
+  list(
+    feature = feature, parameter = effect_labels(effects)[first],
+    values = values, baseline = unname(baseline)
+  )
+}
+
+labelled_values <- function(rows, model) {
   labels <- paste(rows$feature, rows$parameter, sep = ":")
   `dimnames<-`(rows$values, list(labels, model$classes))
+}
+
+parameter_matrix <- function(model, features = model$inputs$names) {
+  labelled_values(parameter_rows(model, features), model)
 }
 
 #' @rdname coef.nbayes

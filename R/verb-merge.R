@@ -5,13 +5,15 @@
 #' would give, without the earlier rows at hand. New classes, levels and terms
 #' may appear at any time.
 #'
-#' The result equals one fit to about 1e-10. With kernels, whose bins are used
-#' again, probabilities agree to 0.01, and a `bw` rule that needs the raw values
-#' keeps its ratio to the default rule.
-#'
 #' Models can be merged if they have the same response, columns, likelihoods,
 #' `laplace`, `prior` and kernel settings. A model fitted with `prior` can gain
 #' no class, so give it all its classes as factor levels from the start.
+#'
+#' @section Agreement with one fit:
+#' Statistics that are summed in parts, here or in folds or in a database, give
+#' the model of one fit to 1e-8. With kernels, whose bins are used again,
+#' probabilities agree to 0.01, and a `bw` rule that needs the raw values keeps
+#' its ratio to the default rule.
 #'
 #' @param model A model of class `nbayes`.
 #' @param x,data A data frame, matrix or sparse matrix of new rows. For a model

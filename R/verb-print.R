@@ -2,24 +2,38 @@
 #'
 #' `print()` shows the prior and each feature's table. A model too large for
 #' that shows its first parameters, and [tables()] gives the rest. A calibrated
-#' or semi-naive model shows its out-of-fold scores, and the terms of greatest
-#' [nb_importance()]. `summary()` shows the model's size, likelihoods and prior.
+#' or semi-naive model shows its constraints, its out-of-fold scores, and the
+#' terms of greatest [nb_importance()].
+#'
+#' `summary()` says what decides a prediction. It ranks the terms, and gives the
+#' value at which each leading one favours a class most.
 #'
 #' @param x,object A model of class `nbayes`.
+#' @param n A whole number: how many of the leading terms to describe.
 #' @param ... Passed to [print()], such as `digits` (a whole number).
 #' @return `print()` gives the model, invisibly. `summary()` gives a list with
 #'   the `call`, `laplace`, `classes`, `rows`, `features`, `likelihoods` (the
-#'   number of features with each) and `prior`.
+#'   number of features with each) and `prior`. Its `terms` is a data frame with
+#'   a row for each of the `n` leading features and pairs:
+#'
+#'   * `term`: its name.
+#'   * `form`: its likelihood. In a calibrated or semi-naive model it is
+#'     `"curve"`, `"table"`, `"slope"` or `"pair"`.
+#'   * `missing`: the share of the training rows that lack it, if that is known.
+#'   * `importance`: in bits, as in [nb_importance()].
+#'   * `value`, `class` and `evidence`: its line of [nb_effects()] with the most
+#'     evidence.
 #' @examples
 #' model <- naive_bayes(prog ~ science + ses, data = students)
 #' print(model, digits = 3)
 #' summary(model)
+#' summary(calibrated_naive_bayes(prog ~ . - id - train, data = students))
 #' @export
 print.nbayes <- function(x, ...) {
   model <- open_statistics(x, "x")
   if (is_calibrated(model)) {
     print(model_overview(model), ...)
-    print_calibration(model)
+    print_importance(model)
   } else if (!model_spelling(model)$print(model, ...)) {
     print(model_overview(model), ...)
     print_first_parameters(model, ...)
@@ -38,16 +52,9 @@ print_first_parameters <- function(model, digits = 4L, ...) {
   print(values, digits = digits, ...)
 }
 
-print_calibration <- function(model) {
-  scores <- model$calibration$scores
-  if (!is.null(scores)) {
-    cat(sprintf(
-      "\nOut of fold: accuracy %.3f, log loss %.3f\n",
-      scores[["accuracy"]], scores[["log_loss"]]
-    ))
-  }
+print_importance <- function(model) {
   best <- lapply(rank_features(model), utils::head, 8L)
-  cat("\nTerms that count most, once weighted (nb_effects() shows them all):\n")
+  cat("\nTerms that count most (summary() and nb_effects() say how):\n")
   table <- data.frame(
     term = label_text(best$feature, 64L), bits = format_digits(best$importance)
   )
@@ -56,27 +63,73 @@ print_calibration <- function(model) {
 
 #' @rdname print.nbayes
 #' @export
-summary.nbayes <- function(object, ...) {
-  model_overview(open_statistics(object, "object"))
+summary.nbayes <- function(object, n = 20L, ...) {
+  model <- open_statistics(object, "object")
+  summary <- model_overview(model)
+  summary$terms <- leading_terms(model, check_count(n, "n"))
+  summary
 }
 
+# What print() and summary() both start with.
 model_overview <- function(model) {
-  names <- joined(model$groups, "likelihood")
   sizes <- lengths(lapply(model$groups, `[[`, "features"))
+  count_by <- function(key) vapply(split(sizes, key)[unique(key)], sum, 0L)
   summary <- list(
     call = model$call, laplace = shown_laplace(model),
     classes = length(model$classes), rows = as_whole(sum(model$class_weights)),
     features = length(model$inputs$names),
-    likelihoods = vapply(split(sizes, names)[unique(names)], sum, 0L),
+    likelihoods = count_by(joined(model$groups, "likelihood")),
+    forms = count_by(group_forms(model)),
     prior = stats::setNames(class_prior(model), model$classes),
-    calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]])
+    calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]]),
+    monotone = model$settings[["monotone"]],
+    special = model$settings[["special"]],
+    scores = model[["calibration"]][["scores"]]
   )
   structure(summary, class = "summary.nbayes")
 }
 
+# A fitted term no longer has the form of the likelihood that it started from.
+fitted_forms <- c(
+  quadratic = "curve", piecewise = "curve", lookup = "table", linear = "slope",
+  grid = "pair"
+)
+
+group_forms <- function(model) {
+  if (!is_calibrated(model)) {
+    return(joined(model$groups, "likelihood"))
+  }
+  unname(fitted_forms[joined(lapply(model$groups, `[[`, "terms"), "shape")])
+}
+
+leading_terms <- function(model, n) {
+  best <- lapply(rank_features(model), utils::head, n)
+  features <- lapply(model$groups, `[[`, "features")
+  place <- match(best$feature, unlist(features, use.names = FALSE))
+  missing <- lapply(model$groups, missing_shares, sum(model$class_weights))
+  effects <- effects_table(model, best$feature)
+  strongest <- order(-effects$evidence)
+  line <- strongest[match(best$feature, effects$feature[strongest])]
+  data.frame(
+    term = best$feature,
+    form = rep(group_forms(model), lengths(features))[place],
+    missing = unlist(missing, use.names = FALSE)[place],
+    importance = best$importance, value = effect_labels(effects)[line],
+    class = effects$class[line], evidence = effects$evidence[line]
+  )
+}
+
+missing_shares <- function(group, total) {
+  observed <- observed_weights(group)
+  if (is.null(observed)) {
+    return(rep(NA_real_, length(group$features)))
+  }
+  # Sums of weights differ by rounding, which is no missing value.
+  round(1 - colSums(observed) / total, 10L) + 0
+}
+
 #' @export
 print.summary.nbayes <- function(x, ...) {
-  likelihoods <- paste(format_count(x$likelihoods), names(x$likelihoods))
   titles <- c("Naive", "Calibrated naive", "Semi-naive")
   cat(
     titles[1L + sum(x$calibrated, x$semi)], " Bayes model: ",
@@ -84,8 +137,8 @@ print.summary.nbayes <- function(x, ...) {
     count_of(x$classes, "class", "classes"), ", ",
     count_of(x$features, "feature"), "\n",
     "Call: ", paste(format_call(x$call), collapse = "\n"), "\n",
-    "Likelihoods: ", paste(likelihoods, collapse = ", "), "\n",
-    "Laplace smoothing: ", format(x$laplace), "\n\nPrior probabilities",
+    paste0(if (x$calibrated) fitted_lines(x) else plain_lines(x), "\n"),
+    "\nPrior probabilities",
     if (x$classes > most_classes_shown) {
       paste0(" (the first ", most_classes_shown, ")")
     },
@@ -94,5 +147,61 @@ print.summary.nbayes <- function(x, ...) {
   )
   prior <- utils::head(x$prior, most_classes_shown)
   print(stats::setNames(prior, shorten_label(names(prior), 24L)), ...)
+  if (!is.null(x[["terms"]])) print_leading_terms(x$terms, sum(x$forms))
   invisible(x)
+}
+
+plain_lines <- function(x) {
+  c(
+    paste("Likelihoods:", toString(paste(
+      format_count(x$likelihoods), names(x$likelihoods)
+    ))),
+    paste("Laplace smoothing:", format(x$laplace))
+  )
+}
+
+fitted_lines <- function(x) {
+  listing <- function(title, names, notes) {
+    items <- toString(paste0(label_text(names), " (", notes, ")"))
+    if (length(names) > 0L) strwrap(paste(title, items), 78L, exdent = 2L)
+  }
+  c(
+    paste("Terms:", toString(mapply(count_of, x$forms, names(x$forms)))),
+    listing(
+      "Monotone:", names(x$monotone), ifelse(x$monotone > 0, "rises", "falls")
+    ),
+    listing(
+      "Special values:", names(x$special), vapply(x$special, toString, "")
+    ),
+    sprintf(
+      "Out of fold: accuracy %.3f, log loss %.3f",
+      x$scores[["accuracy"]], x$scores[["log_loss"]]
+    )
+  )
+}
+
+print_leading_terms <- function(terms, total) {
+  cat(
+    "\n", if (nrow(terms) < total) {
+      paste("The leading", nrow(terms), "of", count_of(total, "term"))
+    } else {
+      "Terms"
+    },
+    ", and the strongest evidence that each gives:\n",
+    sep = ""
+  )
+  blank <- function(text, where) replace(text, where, "")
+  idle <- is.na(terms$evidence) | terms$evidence == 0
+  lacking <- !is.na(terms$missing) & terms$missing > 0
+  missing <- sprintf("%.1f%%", 100 * terms$missing)
+  table <- data.frame(
+    term = label_text(terms$term, 18L), form = terms$form,
+    missing = blank(replace(missing, missing == "0.0%", "<0.1%"), !lacking),
+    bits = format_digits(terms$importance),
+    at = blank(short_values(terms$value, 24L - 8L * any(lacking)), idle),
+    favours = blank(label_text(terms$class, 10L), idle),
+    by = blank(format_digits(terms$evidence, "+"), idle)
+  )
+  if (!any(lacking)) table$missing <- NULL
+  print_columns(table, left = c("term", "form", "at", "favours"))
 }

@@ -6,8 +6,8 @@
 #' written. `nb_sql()` gives the scoring query as text, to run without R.
 #'
 #' @section Fitting:
-#' The model is an ordinary one. It equals the fit on the collected rows to
-#' 1e-8, or with kernels to 0.01 in its probabilities, and keeps no rows.
+#' The model is an ordinary one. It equals the fit on the collected rows as
+#' closely as [nb_merge()] does, and keeps no rows.
 #'
 #' `na.action` can be `na.pass` or `na.omit`. These are errors: a `bw` rule that
 #' needs the raw values, such as `"SJ"`; a fit that would fetch over a million

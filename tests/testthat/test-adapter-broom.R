@@ -96,10 +96,11 @@ test_that("the verbs describe a semi-naive model and its pairs", {
   data$a <- ifelse(data$a > 0, "high", "low")
   model <- semi_naive_bayes(y ~ ., data, pairs = 1)
   tidied <- generics::tidy(model)
-  expect_identical(unique(tidied$term), c("(prior)", "a", "g", "z", "a:g"))
-  pair <- tidied[tidied$likelihood %in% "pair", ]
-  shares <- proportions(table(data$y, paste0(data$a, ", ", data$g)), 1L)
-  expect_equal(pair$estimate, shares[cbind(pair$class, pair$parameter)])
+  expect_identical(
+    unique(tidied$term), c("(prior)", "(baseline)", "a", "g", "z", "a:g")
+  )
+  expect_identical(unique(tidied$likelihood), c(NA, "table", "curve", "pair"))
+  expect_identical(tidied$estimate[-(1:2)], c(t(coef(model))))
   expect_identical(
     as.list(generics::glance(model)[c("n_features", "calibrated")]),
     list(n_features = 3L, calibrated = TRUE)

@@ -2,10 +2,11 @@ test_that("a forked child can use threads after its parent has", {
   need_package("parallel")
   skip_on_os("windows")
   data <- random_data("gaussian", 100000L)
-  score <- function(...) probabilities(naive_bayes(data$x, data$y))
+  score <- function() probabilities(naive_bayes(data$x, data$y))
   in_parent <- score()
-  in_children <- parallel::mclapply(1:2, score, mc.cores = 2L)
-  expect_identical(in_children, list(in_parent, in_parent))
+  # One child, whose two threads are all that CRAN allows.
+  in_child <- parallel::mccollect(parallel::mcparallel(score()))
+  expect_identical(in_child[[1L]], in_parent)
 })
 
 test_that("an interrupt stops a long call, and R carries on", {

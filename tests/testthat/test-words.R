@@ -45,7 +45,7 @@ test_that("long documents, long words and text with no spaces are counted", {
     strrep("\u4eca\u5929\u5929\u6c14\u5f88\u597d\u3002", 2e4)
   )
   wanted <- reference_words(text, 2L)
-  for (threads in c(1, 3)) {
+  for (threads in 1:2) {
     withr::local_options(nbayes.threads = threads)
     expect_true(identical(nb_words(text, 2), wanted))
   }
