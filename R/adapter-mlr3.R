@@ -22,7 +22,7 @@
 #' | `method` | `"plain"`, `"calibrated"` or `"semi"` | `"plain"` | Below |
 #' | `calibrate` | flag | `FALSE` | Below |
 #' | `pairs` | whole number, for `"semi"` | `NULL` | [semi_naive_bayes()] |
-#' | `threshold` | number, 0 or more | 0.001 | [predict.nbayes()] |
+#' | `threshold` | number, 0 or more | `NULL` | [predict.nbayes()] |
 #' | `eps` | number, 0 or more | 0 | [predict.nbayes()] |
 #'
 #' `method` chooses [naive_bayes()], [calibrated_naive_bayes()] or
@@ -140,7 +140,7 @@ mlr3_parameters <- function() {
     ),
     threshold = paradox::p_dbl(
       0,
-      default = default_threshold, tags = "predict"
+      special_vals = list(NULL), default = NULL, tags = "predict"
     ),
     eps = paradox::p_dbl(0, default = 0, tags = "predict")
   )

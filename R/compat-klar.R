@@ -101,7 +101,7 @@ klar_layout <- function(name, params, columns, features, model) {
 
 #' @rdname nbayes-klar
 #' @export
-predict.nbayes_klar <- function(object, newdata = NULL, threshold = 0.001, ...,
+predict.nbayes_klar <- function(object, newdata = NULL, threshold = NULL, ...,
                                 type = NULL) {
   # The third argument of any other model's predict() is its type.
   if (is.character(threshold)) {

@@ -32,9 +32,15 @@ tidypredict_obstacle <- function(object) {
     "a column that was missing in every row"
   } else if (anyNA(model$groups$categorical$terms$levels, recursive = TRUE)) {
     "a factor with NA as a level"
-  } else if (!is.null(model$groups$poisson$terms$step)) {
-    "a Poisson rate of 0, which `laplace = 1` would avoid"
+  } else if (!all(vapply(model$groups, has_peer_zeros, NA))) {
+    "this model's zero counts, which `laplace = 1` would avoid"
   }
+}
+
+# tidypredict puts 0.001 for a level's zero, and has no rule for a rate of 0.
+has_peer_zeros <- function(group) {
+  theirs <- group_terms(group, peer_threshold)
+  is.null(theirs$step) && isTRUE(all.equal(theirs$table, group$terms$table))
 }
 
 # In klaR's layout, tidypredict tells the likelihoods from the kept columns.

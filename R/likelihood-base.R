@@ -1,19 +1,37 @@
 # What the likelihoods share.
 
-default_threshold <- 0.001
+# What the peers put in place of a probability of zero.
+peer_threshold <- 0.001
 
 # The smallest probability that scoring uses. It keeps every term finite, so a
 # row that is impossible in every class still gets probabilities.
 least_probability <- 1e-300
 
-log_threshold <- function(threshold) log(max(threshold, least_probability))
+log_threshold <- function(threshold) log(pmax(threshold, least_probability))
 
-# The peers' rule for a probability at or below `eps`.
-log_or_threshold <- function(probability, threshold, eps) {
-  replace(log(probability), probability <= eps, log_threshold(threshold))
+# What stands in for the `zero` cells of `probability`, a matrix of shares of
+# `rows` with a column per value. So as never to outweigh rows that were seen,
+# it is the least of the peers' number, half a row of the class, and the value's
+# share of all rows. A value that no class had must favour none.
+stand_ins <- function(probability, rows, zero) {
+  column <- (zero - 1) %/% nrow(probability) + 1
+  share <- (colSums(probability * rows) / colSums(rows))[column]
+  least <- pmin(peer_threshold, 0.5 / rows[zero], share)
+  replace(least, is.na(share) | share == 0, peer_threshold)
 }
 
-# The same rule for densities, which the core applies as it scores. With
+# A `threshold` asks for the peers' rule for a probability at or below `eps`.
+log_probabilities <- function(probability, rows, threshold, eps) {
+  zero <- which(probability <= eps)
+  logs <- log(probability)
+  if (length(zero) > 0L) {
+    threshold <- threshold %||% stand_ins(probability, rows, zero)
+    logs[zero] <- log_threshold(threshold)
+  }
+  logs
+}
+
+# The peers' rule for densities, which the core applies as it scores. With
 # eps = 0 there is nothing to do, since log densities do not underflow.
 density_floor <- function(threshold, eps) {
   if (eps > 0) c(log(eps), log_threshold(threshold))

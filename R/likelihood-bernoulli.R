@@ -7,13 +7,13 @@ bernoulli_likelihood <- function() {
       rows <- sums$n + 2 * settings$laplace
       list(
         absent = (remainder(sums$n, sums$sum) + settings$laplace) / rows,
-        present = (sums$sum + settings$laplace) / rows
+        present = (sums$sum + settings$laplace) / rows, rows = rows
       )
     },
     terms = function(params, threshold, eps) {
-      base <- log_or_threshold(params$absent, threshold, eps)
-      step <- log_or_threshold(params$present, threshold, eps) - base
-      list(shape = "linear", base = base, step = step)
+      logs <- function(x) log_probabilities(x, params$rows, threshold, eps)
+      base <- logs(params$absent)
+      list(shape = "linear", base = base, step = logs(params$present) - base)
     },
     values = function(params) list("0" = params$absent, "1" = params$present),
     curve = function(params, j, ...) {

@@ -5,7 +5,7 @@ categorical_likelihood <- function() {
     terms = function(params, threshold, eps) {
       list(
         shape = "lookup", levels = params$levels, size = lengths(params$levels),
-        table = log_or_threshold(params$prob, threshold, eps)
+        table = log_probabilities(params$prob, params$rows, threshold, eps)
       )
     },
     tables = level_tables,
@@ -32,7 +32,8 @@ estimate_levels <- function(stats, settings, features) {
   observed <- pool_empty(observed, observed == 0)
   size <- each_class(lengths(stats$levels)[owner], nrow(counts))
   prob <- (counts + settings$laplace) / (observed + settings$laplace * size)
-  list(levels = stats$levels, prob = replace(prob, is.nan(prob), 0))
+  prob[is.nan(prob)] <- 0
+  list(levels = stats$levels, prob = prob, rows = observed)
 }
 
 level_tables <- function(params, columns) {

@@ -55,10 +55,23 @@ warn_coarse_bins <- function(params) {
 kernel_terms <- function(params, threshold, eps) {
   terms <- params$pieces
   if (params$kernel != "gaussian") {
-    terms$coefficients[terms$coefficients == -Inf] <- log_threshold(threshold)
+    zero <- which(terms$coefficients == -Inf)
+    piece <- (zero - 1) %/% nrow(terms$coefficients) + 1
+    terms$coefficients[zero] <- log_threshold(
+      threshold %||% rep(kernel_stand_ins(params), terms$size)[piece]
+    )
   }
   terms$floor <- density_floor(threshold, eps)
   terms
+}
+
+# What stands in, by feature, for the density out of a compact kernel's reach:
+# at most that of half a row among all rows, under the widest kernel. The lowest
+# peak of a kernel with sd 1 is the rectangle's, 1 / sqrt(12).
+kernel_stand_ins <- function(params) {
+  widest <- apply(params$bandwidth, 2L, max)
+  half_row <- 0.5 / colSums(params$n) / (sqrt(12) * widest)
+  pmin(peer_threshold, half_row, na.rm = TRUE)
 }
 
 # Per feature, one object per class like those of stats::density().

@@ -3,9 +3,10 @@ poisson_likelihood <- function() {
     label = "Poisson", kind = sum_kind(observed = TRUE), settings = "laplace",
     estimate = function(stats, settings, features) {
       sums <- pooled_sums(stats)
-      list(lambda = (sums$sum + settings$laplace) / sums$n)
+      list(lambda = (sums$sum + settings$laplace) / sums$n, rows = sums$n)
     },
-    terms = poisson_terms, values = identity, curve = poisson_curve,
+    terms = poisson_terms, values = function(params) params["lambda"],
+    curve = poisson_curve,
     support = over_nodes(poisson_nodes), check = "dispersion",
     advice = paste(
       "The variance of %s is far from the mean, which a Poisson count would",
@@ -14,12 +15,15 @@ poisson_likelihood <- function() {
   )
 }
 
-# At a rate of 0 any count above 0 is impossible, and gets `threshold`.
+# At a rate of 0 any count above 0 is impossible, and gets `threshold`. Without
+# one, the stand-in is the rate: any fixed probability would outweigh a count
+# that is large for the classes that have counts.
 poisson_terms <- function(params, threshold, eps) {
   lambda <- params$lambda
-  never <- lambda == 0
+  never <- lambda == 0 & !is.null(threshold)
+  slope <- log_probabilities(lambda, params$rows, NULL, 0)
   list(
-    shape = "linear", base = -lambda, slope = replace(log(lambda), never, 0),
+    shape = "linear", base = -lambda, slope = replace(slope, never, 0),
     step = if (any(never)) never * log_threshold(threshold),
     factorial = never - 1, floor = density_floor(threshold, eps)
   )

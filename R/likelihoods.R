@@ -6,7 +6,8 @@
 # `settings`    The names of the settings that it reads.
 # `estimate`    function(stats, settings, features): the parameters.
 # `terms`       function(params, threshold, eps): score terms of one of the
-#               shapes in src/core/score/terms.h.
+#               shapes in src/core/score/terms.h. `threshold` is NULL unless the
+#               user gave one, or an `eps`.
 # `values`      function(params): a named list of matrices, for coef() and
 #               tables. Or `tables`, a function(params, columns) that gives one
 #               table per feature, with a column per class.
@@ -78,7 +79,7 @@ group_parameters <- function(group) {
   group_likelihood(group)$estimate(group$stats, group$settings, group$features)
 }
 
-group_terms <- function(group, threshold = default_threshold, eps = 0) {
+group_terms <- function(group, threshold = NULL, eps = 0) {
   group_likelihood(group)$terms(group_parameters(group), threshold, eps)
 }
 

@@ -18,7 +18,7 @@ new_model <- function(summary, settings, call = NULL, data = NULL,
     group$unobserved <- unobserved_features(group, observed[[id]])
     if (!any(id == left)) {
       params[[id]] <- own$estimate(group$stats, group$settings, group$features)
-      group$terms <- own$terms(params[[id]], default_threshold, 0)
+      group$terms <- own$terms(params[[id]], NULL, 0)
       if (!is.null(own$review)) own$review(params[[id]])
     }
     summary$groups[[id]] <- group

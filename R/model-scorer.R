@@ -6,11 +6,10 @@ new_scorer <- function(classes, offset, terms) {
 }
 
 # The stored terms are those of the default `threshold` and `eps`.
-model_scorer <- function(model, threshold = default_threshold, eps = 0,
-                         prior = NULL) {
+model_scorer <- function(model, threshold = NULL, eps = 0, prior = NULL) {
   terms <- lapply(model$groups, `[[`, "terms")
-  if (!identical(threshold, default_threshold) || !identical(eps, 0)) {
-    threshold <- check_number(threshold, "threshold")
+  if (!is.null(threshold) || !(is_number(eps) && eps == 0)) {
+    threshold <- check_number(threshold %||% peer_threshold, "threshold")
     eps <- check_number(eps, "eps")
     if (is_calibrated(model)) {
       warn(

@@ -179,7 +179,10 @@ labelled_rows <- function(model, data, y, weights, caller) {
   response <- recipe$response
   if (is_call_to(response, "$")) response <- as.name(response[[3L]])
   if (!any(all.vars(response) %in% table$names)) {
-    abort("`data` lacks the response ", quote_names(all.vars(response)), ".")
+    abort(
+      "`data` lacks the response ", quote_names(all.vars(response)),
+      ". Pass the classes as `y`."
+    )
   }
   if (is.null(weights) && isTRUE(recipe$weights %in% table$names)) {
     weights <- as.name(recipe$weights)

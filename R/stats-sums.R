@@ -29,8 +29,8 @@ collect_sums <- function(source, labels, binary = FALSE, observed = FALSE) {
   list(sum = sums$sum, n = remainder(labels$totals, sums$missing))
 }
 
-# total - part, where what rounding leaves of equal sums is 0. A zero becomes
-# `threshold` at predict time, so 1e-17 in its place would change the answer.
+# total - part, where what rounding leaves of equal sums is 0. A zero gets a
+# stand-in, so 1e-17 in its place would change the answer.
 remainder <- function(total, part) {
   rest <- total - part
   replace(rest, rest <= 1e-11 * total, 0)

@@ -14,13 +14,26 @@
 #' * `"cutoff"` draws one class's precision, recall and specificity against the
 #'   cut-off.
 #'
+#' @section Beside yardstick:
+#' | Result | Here | In yardstick |
+#' |---|---|---|
+#' | `confusion` | True classes in rows | `conf_mat()` is its transpose |
+#' | `brier` | From 0 to 2 | `brier_class()` is half of it |
+#' | `balanced_accuracy` | The mean recall | See below |
+#' | `by_class` | Each class against the rest | The first class, or a mean |
+#' | `log_loss` | Probabilities are held above 1e-15 | Above 2e-16 |
+#'
+#' `bal_accuracy()` is the mean of recall and specificity, which is the same for
+#' two classes only. For more, `recall()` gives our figure.
+#'
 #' @param model A model of class `nbayes`, or the result of [nb_cv()]. Without
 #'   `data`, that result's out-of-fold predictions are judged.
 #' @param data A data frame, matrix or sparse matrix of rows to predict. For a
 #'   model fitted by formula it holds the response too, and may be a contingency
 #'   table.
 #' @param y A factor or vector of the rows' classes, for a model fitted on `x`
-#'   and `y`.
+#'   and `y`, as a workflow's engine is. Give that engine `data` as the
+#'   workflow's recipe leaves it.
 #' @param weights A numeric vector of case weights, looked up in `data`. If the
 #'   model's own `weights` named a column, that column is the default.
 #' @param prior,threshold,eps As in [predict.nbayes()].
@@ -79,7 +92,7 @@
 #' @export
 nb_evaluate <- function(model, data, y = NULL, weights = NULL, ...,
                         prior = NULL, cost = NULL, cutoff = NULL,
-                        threshold = 0.001, eps = 0) {
+                        threshold = NULL, eps = 0) {
   report_unknown(dots_names(...), names(formals(nb_evaluate)), abort)
   cv <- if (inherits(model, "nbayes_cv")) model
   model <- open_model(cv$model %||% model)

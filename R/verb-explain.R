@@ -68,7 +68,7 @@
 #' proportions(score, 1)
 #' predict(model, students[1:2, ], type = "prob")
 #' @export
-nb_explain <- function(model, newdata = NULL, threshold = 0.001, eps = 0, ...,
+nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
                        prior = NULL, top = NULL) {
   model <- open_model(model)
   report_unknown(

@@ -6,6 +6,20 @@
 #' In a model of term counts alone, a document with no known term gets the
 #' prior, and one warning of class `nbayes_no_terms` counts such rows.
 #'
+#' @section Zero counts:
+#' With no smoothing, a value that a class never had would rule that class out.
+#' A small number stands in for the zero, so as never to outweigh rows that were
+#' seen:
+#' * For a level, a Bernoulli value or a Poisson rate, it is the least of 0.001,
+#'   half a row of that class, and the value's share of all rows. A value that
+#'   no class had favours none.
+#' * Out of a compact kernel's reach, it is the density of half a row among all
+#'   rows, and at most 0.001.
+#'
+#' `threshold = 0.001` gives the rule of e1071, naivebayes and klaR. Multinomial
+#' and complement terms rely on `laplace` instead, and a calibrated or
+#' semi-naive model has no zeros.
+#'
 #' @param object A model of class `nbayes`.
 #' @param newdata A data frame, matrix or sparse matrix, or a named vector or
 #'   list for one row: see [nbayes-input]. `NULL` scores the training rows. A
@@ -13,12 +27,10 @@
 #' @param type A string: `"class"`; `"prob"`, or e1071's `"raw"`, for
 #'   probabilities; `"log_prob"` for their logarithms; or `"log_joint"` for the
 #'   log prior plus the log likelihood.
-#' @param threshold A number that stands in for a probability of zero: a level,
-#'   Bernoulli value or Poisson count that a class never had, or a value out of
-#'   a compact kernel's reach. Multinomial and complement terms rely on
-#'   `laplace` instead, and a calibrated model has no zeros.
+#' @param threshold A number that stands in for every probability of zero, or
+#'   `NULL` for the rule under "Zero counts".
 #' @param eps A number. If it is above 0, every probability, density and
-#'   standard deviation at or below it becomes `threshold`.
+#'   standard deviation at or below it becomes `threshold`, or else 0.001.
 #' @param ... For `fitted()`, arguments of `predict()`.
 #' @param prior A numeric vector with one probability per class, to use in place
 #'   of the fitted prior. It is matched by name if it has names.
@@ -49,7 +61,7 @@ predict.nbayes <- function(object, newdata = NULL,
                              "class", "prob", "raw", "log_prob",
                              "log_joint"
                            ),
-                           threshold = 0.001, eps = 0, ..., prior = NULL,
+                           threshold = NULL, eps = 0, ..., prior = NULL,
                            cost = NULL, cutoff = NULL) {
   model <- open_model(object, "object")
   if (...length() > 0L) {

@@ -13,32 +13,36 @@ exact_log_kernel <- function(x, values, bw) {
   }, 0)
 }
 
-floored_log <- function(p, threshold = 0.001) log(ifelse(p == 0, threshold, p))
-
-# The log likelihood of `new` under one class's `values` of one feature.
+# The log likelihood of `new` under one class's `values` of one feature. `all`
+# are the values of every class.
 reference_terms <- list(
-  gaussian = function(new, values, laplace) {
+  gaussian = function(new, values, laplace, all) {
     stats::dnorm(new, mean(values), stats::sd(values), log = TRUE)
   },
-  kernel = function(new, values, laplace) {
+  kernel = function(new, values, laplace, all) {
     exact_log_kernel(new, values, stats::bw.nrd0(values))
   },
-  categorical = function(new, values, laplace) {
-    p <- (table(values) + laplace) /
+  categorical = function(new, values, laplace, all) {
+    at <- function(counts) as.vector(counts[as.character(new)])
+    p <- (at(table(values)) + laplace) /
       (length(values) + laplace * nlevels(values))
-    floored_log(as.vector(p[as.character(new)]))
+    log(or_stand_in(p, length(values), at(table(all)) / length(all)))
   },
-  bernoulli = function(new, values, laplace) {
-    rows <- length(values) + 2 * laplace
-    same <- ifelse(new != 0, sum(values != 0), sum(values == 0))
-    floored_log((same + laplace) / rows)
+  bernoulli = function(new, values, laplace, all) {
+    same <- function(x) ifelse(new != 0, sum(x != 0), sum(x == 0))
+    p <- (same(values) + laplace) / (length(values) + 2 * laplace)
+    log(or_stand_in(p, length(values), same(all) / length(all)))
   },
-  poisson = function(new, values, laplace) {
+  poisson = function(new, values, laplace, all) {
     rate <- (sum(values) + laplace) / length(values)
-    logs <- stats::dpois(new, rate, log = TRUE)
-    ifelse(logs == -Inf, log(0.001), logs)
+    new * log(or_stand_in(rate, length(values), mean(all))) - rate -
+      lfactorial(new)
   }
 )
+
+or_stand_in <- function(p, rows, share) {
+  ifelse(p > 0, p, ifelse(share > 0, pmin(0.001, 0.5 / rows, share), 0.001))
+}
 
 reference_log_joint <- function(x, y, new, likelihood, laplace) {
   score_class <- function(class) {
@@ -52,7 +56,8 @@ reference_log_joint <- function(x, y, new, likelihood, laplace) {
     }
     terms <- lapply(names(x), function(name) {
       values <- x[[name]][own & !is.na(x[[name]])]
-      term <- reference_terms[[likelihood]](new[[name]], values, laplace)
+      all <- x[[name]][!is.na(x[[name]])]
+      term <- reference_terms[[likelihood]](new[[name]], values, laplace, all)
       replace(term, is.na(new[[name]]), 0)
     })
     Reduce(`+`, terms) + log(mean(own))

@@ -47,7 +47,8 @@ test_that("tidypredict is refused what it would misread", {
     fields = nbayes::NaiveBayes(y ~ count, data, likelihood = "categorical"),
     level = fit(y ~ gaps),
     log = fit(y ~ log(noise)), day = fit(y ~ day),
-    missing = fit(y ~ strong + empty), rate = fit(y ~ never, usepoisson = TRUE)
+    missing = fit(y ~ strong + empty), zero = fit(y ~ never, usepoisson = TRUE),
+    zero = naive_bayes(rep(c("u", "v"), c(1999L, 1L)), gl(2L, 1000L))
   )
   for (i in seq_along(models)) {
     for (read in c(tidypredict::tidypredict_fit, tidypredict::parse_model)) {

@@ -90,6 +90,25 @@ test_that("several classes agree with yardstick, ties included", {
   )
 })
 
+test_that("the results differ from yardstick's as the help page says", {
+  need_package("yardstick")
+  model <- naive_bayes(prog ~ ses + read, students)
+  rows <- data.frame(truth = students$prog, answer = fitted(model))
+  result <- nb_evaluate(model, students)
+  theirs <- yardstick::conf_mat(rows, "truth", "answer")$table
+  expect_equal(c(result$confusion), c(t(theirs)))
+  expect_equal(
+    result$brier / 2,
+    yardstick::brier_class_vec(rows$truth, probabilities(model, students))
+  )
+  of <- function(measure) measure(rows$truth, rows$answer)
+  expect_equal(result$balanced_accuracy, of(yardstick::recall_vec))
+  expect_equal(
+    (result$balanced_accuracy + of(yardstick::spec_vec)) / 2,
+    of(yardstick::bal_accuracy_vec)
+  )
+})
+
 test_that("probabilities that round to 0 and 1 still rank", {
   model <- naive_bayes(c(-1, 1, 0, 2), c("a", "a", "b", "b"))
   x <- c(1e4, 2e4, 3e4, 4e4, -2e4, -1e4)

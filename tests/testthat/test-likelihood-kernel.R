@@ -77,7 +77,7 @@ test_that("a merge keeps a raw-value rule's ratio to the default", {
   )
 })
 
-test_that("compact kernels match density(), and use threshold at zero", {
+test_that("compact kernels match density(), with a stand-in at zero", {
   x <- withr::with_seed(4L, c(stats::rnorm(60L), 30))
   kernels <- eval(formals(stats::density.default)$kernel)[-1L]
   for (kernel in kernels) {
@@ -88,7 +88,8 @@ test_that("compact kernels match density(), and use threshold at zero", {
     error <- abs(density(at) / stats::approx(peer$x, peer$y, at)$y - 1)
     # density()'s grid blurs the rectangular kernel's jumps.
     expect_lt(stats::quantile(error, 0.9), 0.003)
-    expect_equal(density(c(-20, 15, 1e9)), rep(0.001, 3L))
+    half_row <- 0.5 / 61 / (sqrt(12) * peer$bw)
+    expect_equal(density(c(-20, 15, 1e9)), rep(min(0.001, half_row), 3L))
     expect_equal(density(15, threshold = 0.2), 0.2, ignore_attr = TRUE)
   }
 })

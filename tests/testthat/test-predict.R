@@ -8,7 +8,7 @@ test_that("threshold stands in for a zero", {
   for (name in names(zeros)) {
     model <- naive_bayes(y ~ k, data, likelihood = name)
     joint <- function(...) c(exp(predict(model, c(k = 2), "log_joint", ...)))
-    expect_equal(joint(), c(0.001, zeros[[name]]) / 2)
+    expect_equal(joint(threshold = 0.001), c(0.001, zeros[[name]]) / 2)
     expect_equal(joint(threshold = 0.05), c(0.05, zeros[[name]]) / 2)
     expect_equal(joint(threshold = 0), c(0, zeros[[name]]) / 2)
   }
