@@ -32,6 +32,7 @@ reference:
       - nb_effects
       - nb_importance
       - nb_diagnose
+      - nb_drift
   - title: Databases
     contents:
       - nb_sql

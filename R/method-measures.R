@@ -3,7 +3,7 @@
 
 measure_names <- c(
   accuracy = "Accuracy", log_loss = "Log loss", brier = "Brier", auc = "AUC",
-  balanced_accuracy = "Balanced accuracy", cost = "Cost"
+  ks = "KS", balanced_accuracy = "Balanced accuracy", cost = "Cost"
 )
 
 # What score_sources() would have given, from its log joint scores.
@@ -54,6 +54,9 @@ evaluate_scores <- function(scores, labels, shares, cost, cutoff) {
     baseline = baseline_measures(shares / sum(shares), labels$totals),
     cutoffs = class_frame(ranks$cutoffs, labels$names)
   )
+  if (sum(shares > 0) == 2L) {
+    result$ks <- unname(ranks$by_class[which.max(shares > 0), "ks"])
+  }
   if (!is.null(cost)) {
     priced <- nrow(cost) == nrow(confusion)
     result$cost <- if (priced) sum(cost * proportions(confusion)) else NA_real_

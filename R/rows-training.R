@@ -11,12 +11,6 @@ check_xy_given <- function(no_x, no_y, y = "y") {
 }
 
 xy_training <- function(x, y, weights, settings) {
-  if (inherits(x, "formula")) {
-    abort(
-      "`", settings$style, "()` takes `x` and `y`. For a formula, use ",
-      "naive_bayes(formula, data, likelihood = \"", settings$likelihood, "\")."
-    )
-  }
   if (is.character(x) && length(x) == 1L && grepl("~", x, fixed = TRUE)) {
     abort("The formula is a string. Remove its quotes, or use as.formula().")
   }
@@ -68,6 +62,7 @@ new_training <- function(x, y, weights, settings, recipe = NULL) {
   if (settings$keep_data) {
     x <- if (is.list(table$data) || is_sparse(x)) x else table$data
     training$data <- list(x = x, y = training$y)
+    training$data$weights <- training$labels$weights
   }
   training
 }

@@ -71,6 +71,8 @@
 #'   * `cutoffs`: a data frame of `class`, `cutoff`, `precision`, `recall` and
 #'     `specificity`, with at most 1,000 rows for each class. Passing a row's
 #'     cut-off as `cutoff` gives that row's rates.
+#'   * `ks`: for two classes only, the Kolmogorov-Smirnov statistic: the widest
+#'     gap between the two classes' cumulative distributions of the score.
 #'   * `cost`: the mean cost of a row, if `cost` was given. It is `NA` if some
 #'     rows have a class that the model does not know.
 #'

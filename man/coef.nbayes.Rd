@@ -23,6 +23,13 @@ Bernoulli, Poisson, multinomial or complement likelihood, it has a row per
 feature and a column per class and parameter, as in the naivebayes package.
 Otherwise it has a row per feature and parameter, and a column per class.
 
+A calibrated or semi-naive model gives the terms that it scores with, in a
+column per class: the row \code{"(baseline)"}, and then a row \code{"feature:value"}
+for each value of \code{\link[=nb_effects]{nb_effects()}}. A class's score is the baseline plus the
+rows of a case's values, and the probabilities are in proportion to the
+scores' exponentials. A curve is listed at some of its values. The zeros
+of text and of sparse data are in the baseline.
+
 \code{nobs()} gives the number of training rows, counted by their weights.
 \code{formula()} gives the formula with \code{.} written out, so \code{\link[stats:update]{stats::update()}}
 can refit the model.
@@ -35,4 +42,5 @@ model <- naive_bayes(prog ~ science + ses, data = students)
 coef(model)
 nobs(model)
 coef(update(model, . ~ . - ses + socst))
+coef(calibrated_naive_bayes(Survived ~ ., Titanic))
 }

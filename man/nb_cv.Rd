@@ -116,9 +116,9 @@ ratio of a \code{bw} rule that needs the raw values to the default rule.
 
 For plain models the rows are counted once for each value of \code{usekernel},
 whatever the number of folds and settings: a fold's model is a sum of the
-other folds' statistics. With kernels its probabilities agree with a direct
-fit to 0.01, as in \code{\link[=nb_merge]{nb_merge()}}. The other methods are fitted anew in each
-fold, and so are plain models on splits that do not divide the rows into
+other folds' statistics, which agrees with a direct fit as closely as
+\code{\link[=nb_merge]{nb_merge()}} does. The other methods are fitted anew in each fold, and so
+are plain models on splits that do not divide the rows into
 folds, such as those in time order. A long run shows its progress in an
 interactive session.
 

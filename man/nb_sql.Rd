@@ -34,8 +34,8 @@ written. \code{nb_sql()} gives the scoring query as text, to run without R.
 }
 \section{Fitting}{
 
-The model is an ordinary one. It equals the fit on the collected rows to
-1e-8, or with kernels to 0.01 in its probabilities, and keeps no rows.
+The model is an ordinary one. It equals the fit on the collected rows as
+closely as \code{\link[=nb_merge]{nb_merge()}} does, and keeps no rows.
 
 \code{na.action} can be \code{na.pass} or \code{na.omit}. These are errors: a \code{bw} rule that
 needs the raw values, such as \code{"SJ"}; a fit that would fetch over a million

@@ -38,14 +38,18 @@ would give, without the earlier rows at hand. New classes, levels and terms
 may appear at any time.
 }
 \details{
-The result equals one fit to about 1e-10. With kernels, whose bins are used
-again, probabilities agree to 0.01, and a \code{bw} rule that needs the raw values
-keeps its ratio to the default rule.
-
 Models can be merged if they have the same response, columns, likelihoods,
 \code{laplace}, \code{prior} and kernel settings. A model fitted with \code{prior} can gain
 no class, so give it all its classes as factor levels from the start.
 }
+\section{Agreement with one fit}{
+
+Statistics that are summed in parts, here or in folds or in a database, give
+the model of one fit to 1e-8. With kernels, whose bins are used again,
+probabilities agree to 0.01, and a \code{bw} rule that needs the raw values keeps
+its ratio to the default rule.
+}
+
 \examples{
 odd <- naive_bayes(Species ~ ., iris[c(TRUE, FALSE), ])
 even <- naive_bayes(Species ~ ., iris[c(FALSE, TRUE), ])

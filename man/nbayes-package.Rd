@@ -15,8 +15,6 @@ Fits naive Bayes classifiers with Gaussian, categorical, kernel, Bernoulli, Pois
 score. Results do not depend on it.
 \item \code{nbayes.max_cells} (a number, 2e8 by default): the most parameters that a
 model may have. A larger one is refused before its memory is taken.
-\item \code{nbayes.baseline} (a flag, \code{FALSE} by default): use the portable vector
-code even on a processor with AVX2. Results differ by rounding only.
 }
 }
 

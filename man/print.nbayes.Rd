@@ -7,26 +7,43 @@
 \usage{
 \method{print}{nbayes}(x, ...)
 
-\method{summary}{nbayes}(object, ...)
+\method{summary}{nbayes}(object, n = 20L, ...)
 }
 \arguments{
 \item{x, object}{A model of class \code{nbayes}.}
 
 \item{...}{Passed to \code{\link[=print]{print()}}, such as \code{digits} (a whole number).}
+
+\item{n}{A whole number: how many of the leading terms to describe.}
 }
 \value{
 \code{print()} gives the model, invisibly. \code{summary()} gives a list with
 the \code{call}, \code{laplace}, \code{classes}, \code{rows}, \code{features}, \code{likelihoods} (the
-number of features with each) and \code{prior}.
+number of features with each) and \code{prior}. Its \code{terms} is a data frame with
+a row for each of the \code{n} leading features and pairs:
+\itemize{
+\item \code{term}: its name.
+\item \code{form}: its likelihood. In a calibrated or semi-naive model it is
+\code{"curve"}, \code{"table"}, \code{"slope"} or \code{"pair"}.
+\item \code{missing}: the share of the training rows that lack it, if that is known.
+\item \code{importance}: in bits, as in \code{\link[=nb_importance]{nb_importance()}}.
+\item \code{value}, \code{class} and \code{evidence}: its line of \code{\link[=nb_effects]{nb_effects()}} with the most
+evidence.
+}
 }
 \description{
 \code{print()} shows the prior and each feature's table. A model too large for
 that shows its first parameters, and \code{\link[=tables]{tables()}} gives the rest. A calibrated
-or semi-naive model shows its out-of-fold scores, and the terms of greatest
-\code{\link[=nb_importance]{nb_importance()}}. \code{summary()} shows the model's size, likelihoods and prior.
+or semi-naive model shows its constraints, its out-of-fold scores, and the
+terms of greatest \code{\link[=nb_importance]{nb_importance()}}.
+}
+\details{
+\code{summary()} says what decides a prediction. It ranks the terms, and gives the
+value at which each leading one favours a class most.
 }
 \examples{
 model <- naive_bayes(prog ~ science + ses, data = students)
 print(model, digits = 3)
 summary(model)
+summary(calibrated_naive_bayes(prog ~ . - id - train, data = students))
 }

@@ -31,11 +31,14 @@ A tibble.
 \item \code{parameter}: \code{"mean"}, \code{"sd"}, \code{"bw"}, \code{"lambda"} or \code{"prob"}, or the
 level whose probability this is.
 \item \code{class}: the class.
-\item \code{estimate}: the value. In a calibrated model, it is before any weighting.
+\item \code{estimate}: the value.
 }
 
-A semi-naive model's pairs come last, with the term \code{"a:b"}, a parameter
-for each cell, and the share of the class's rows in that cell.
+A calibrated or semi-naive model gives the terms that it scores with, as
+\code{\link[=coef.nbayes]{coef.nbayes()}} does. After the priors comes the term \code{"(baseline)"}, and
+then each feature and each pair \code{"a:b"}. There \code{likelihood} is the term's
+form, as in \code{\link[=summary.nbayes]{summary.nbayes()}}, \code{parameter} is the feature's value, and
+\code{estimate} is what that value adds to the class's score.
 
 \code{glance()} has one row: \code{nobs}, \code{n_classes}, \code{n_features}, \code{laplace} and
 \code{calibrated}, which is also \code{TRUE} for a semi-naive model.

@@ -63,14 +63,15 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                            labels_of_rows(labels), with_cutoffs, workers);
   Index count = 0;
   for (const nbayes::Ranking& own : rankings) count += length(own.cutoffs);
-  Rcpp::NumericMatrix by_class =
-      new_table(length(rankings), {"auc", "average_precision", "pairwise_auc"});
+  Rcpp::NumericMatrix by_class = new_table(
+      length(rankings), {"auc", "average_precision", "pairwise_auc", "ks"});
   Rcpp::NumericMatrix cutoffs = new_table(
       count, {"class", "cutoff", "precision", "recall", "specificity"});
   Index row = 0;
   for (Index k = 0; k < length(rankings); ++k) {
     const nbayes::Ranking& own = rankings[k];
-    set_row(by_class, k, {own.auc, own.average_precision, own.pairwise_auc});
+    set_row(by_class, k,
+            {own.auc, own.average_precision, own.pairwise_auc, own.ks});
     for (const nbayes::Cutoff& cutoff : own.cutoffs) {
       set_row(cutoffs, row++,
               {static_cast<double>(k + 1), cutoff.at, cutoff.precision,

@@ -147,7 +147,10 @@ class Ranker {
   Ranking rank(Index k, bool with_cutoffs) {
     sort_rows(k);
     Ranking result = areas(k);
-    if (with_cutoffs) result.cutoffs = rates_at(choose_cutoffs(k), k);
+    if (with_cutoffs) {
+      result.ks = widest_gap(k);
+      result.cutoffs = rates_at(choose_cutoffs(k), k);
+    }
     return result;
   }
 
@@ -235,6 +238,26 @@ class Ranker {
     result.pairwise_auc = pair_areas / pairs;
     result.average_precision = precisions / totals_[k];
     return result;
+  }
+
+  double widest_gap(Index k) const {
+    const Index columns = prob_.size / rows();
+    const auto is_rival = [&](Index j) { return j != k && j < columns; };
+    double rivals = 0;
+    for (Index j = 0; j < columns; ++j) rivals += is_rival(j) ? totals_[j] : 0;
+    if (totals_[k] == 0 || rivals == 0) return kNaN;
+    double found = 0;
+    double passed = 0;
+    double widest = 0;
+    each_tie(k, [&](Index begin, Index end, double own, double /*all*/) {
+      found += own;
+      for (Index i = begin; i < end; ++i) {
+        passed += labels_.weight_of(items_[i].row) *
+                  static_cast<double>(is_rival(items_[i].truth));
+      }
+      widest = std::max(widest, std::abs(found / totals_[k] - passed / rivals));
+    });
+    return widest;
   }
 
   // Every distinct probability if they are few. Otherwise the whole percents,

@@ -1,0 +1,62 @@
+# A model's features one at a time, as plain values, for the methods that bin
+# them anew.
+
+# The levels of each plain feature, by name. A number has NULL.
+feature_levels <- function(model) {
+  features <- plain_features(model)
+  levels <- stats::setNames(vector("list", length(features)), features)
+  for (group in model$groups) {
+    if (group_kind(group)$input == "levels") {
+      levels[match(group$features, features)] <- group$stats$levels
+    }
+  }
+  lapply(levels, function(own) own[!is.na(own)])
+}
+
+# The column at `position` as numbers or, given `levels`, as level numbers, with
+# `unseen_level` for any other label. All that scores as missing is NA.
+plain_values <- function(table, position, levels, units) {
+  if (is.na(position)) {
+    return(rep(if (is.null(levels)) NA_real_ else NA_integer_, table$rows))
+  }
+  name <- table$names[position]
+  values <- if (is.null(levels)) {
+    numbers <- source_values(number_source(table, position, name, units), 1L)
+    replace(numbers, is.infinite(numbers), NA)
+  } else {
+    source <- known_level_source(table, position, name, list(levels))
+    source_values(source, 1L, unseen_level)
+  }
+  if (length(table$missing) > 0L) values[table$missing] <- NA
+  values
+}
+
+# The bin of each number: 1 more than the count of `breaks` at or below it.
+number_bins <- function(numbers, breaks) {
+  source <- new_source(list(numbers), length(numbers), 1L)
+  bins <- axis_bins(list(list(breaks = as.double(breaks))), source)
+  `dim<-`(bins, NULL)
+}
+
+# The rows that a model keeps, or else those of `data`, as a feature `table`
+# with their `weights`. New rows have weights if the model's named a column.
+weighted_rows <- function(model, data, argument) {
+  if (is.null(data)) {
+    if (is.null(model[["data"]]$x)) {
+      abort(
+        "This model does not keep its training rows. Pass them as `", argument,
+        "`, or fit it with `keep_data = TRUE`."
+      )
+    }
+    return(list(table = kept_table(model), weights = model$data$weights))
+  }
+  table <- newdata_table(model, data, argument)
+  if (table$rows == 0L) abort("`", argument, "` has no rows.")
+  recipe <- model$inputs$recipe
+  weights <- if (!is.null(recipe) && inherits(data, "table")) {
+    as.vector(data)
+  } else if (!is.null(recipe$weights)) {
+    table_columns(table, match(recipe$weights, table$names))[[1L]]
+  }
+  list(table = table, weights = check_weights(weights, table$rows))
+}
