@@ -101,6 +101,10 @@ core_probability_bins <- function(prob, labels, bins) {
     .Call(`_nbayes_core_probability_bins`, prob, labels, bins)
 }
 
+core_find_cases <- function(sources, labels, threading) {
+    .Call(`_nbayes_core_find_cases`, sources, labels, threading)
+}
+
 core_word_weights <- function(source, labels, plan, threading) {
     .Call(`_nbayes_core_word_weights`, source, labels, plan, threading)
 }

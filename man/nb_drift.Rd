@@ -56,11 +56,11 @@ is less. By custom, an index from 0.1 is a shift and one from 0.25 a large
 one. \code{print()} reports an index from 0.1 unless the rows are so few that
 chance would give it one time in 100.\tabular{ll}{
    Line \tab Its bins, besides one for missing values \cr
-   A number or a date \tab End at the reference's deciles. Each \code{special} value has its own \cr
+   A number or a date \tab The reference's deciles, and each \code{special} value \cr
    A factor \tab The levels, and one for all other labels \cr
    A count in a sparse matrix \tab 0, and more \cr
    A text \tab As for the score, from that text alone \cr
-   \code{"(score)"} \tab The deciles of the log odds. With over two classes, the predicted class \cr
+   \code{"(score)"} \tab Deciles of the log odds, or the class if there are over two \cr
 }
 
 

@@ -22,7 +22,7 @@ nb_evaluate(
   prior = NULL,
   cost = NULL,
   cutoff = NULL,
-  threshold = 0.001,
+  threshold = NULL,
   eps = 0
 )
 
@@ -47,7 +47,8 @@ model fitted by formula it holds the response too, and may be a contingency
 table.}
 
 \item{y}{A factor or vector of the rows' classes, for a model fitted on \code{x}
-and \code{y}.}
+and \code{y}, as a workflow's engine is. Give that engine \code{data} as the
+workflow's recipe leaves it.}
 
 \item{weights}{A numeric vector of case weights, looked up in \code{data}. If the
 model's own \code{weights} named a column, that column is the default.}
@@ -85,6 +86,8 @@ with the classes' shares of the training rows.
 \item \code{cutoffs}: a data frame of \code{class}, \code{cutoff}, \code{precision}, \code{recall} and
 \code{specificity}, with at most 1,000 rows for each class. Passing a row's
 cut-off as \code{cutoff} gives that row's rates.
+\item \code{ks}: for two classes only, the Kolmogorov-Smirnov statistic: the widest
+gap between the two classes' cumulative distributions of the score.
 \item \code{cost}: the mean cost of a row, if \code{cost} was given. It is \code{NA} if some
 rows have a class that the model does not know.
 }
@@ -109,6 +112,21 @@ recall. A dashed line shows what guessing gives.
 \item \code{"cutoff"} draws one class's precision, recall and specificity against the
 cut-off.
 }
+}
+
+\section{Beside yardstick}{
+\tabular{lll}{
+   Result \tab Here \tab In yardstick \cr
+   \code{confusion} \tab True classes in rows \tab \code{conf_mat()} is its transpose \cr
+   \code{brier} \tab From 0 to 2 \tab \code{brier_class()} is half of it \cr
+   \code{balanced_accuracy} \tab The mean recall \tab See below \cr
+   \code{by_class} \tab Each class against the rest \tab The first class, or a mean \cr
+   \code{log_loss} \tab Probabilities are held above 1e-15 \tab Above 2e-16 \cr
+}
+
+
+\code{bal_accuracy()} is the mean of recall and specificity, which is the same for
+two classes only. For more, \code{recall()} gives our figure.
 }
 
 \examples{

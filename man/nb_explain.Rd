@@ -13,7 +13,7 @@
 nb_explain(
   model,
   newdata = NULL,
-  threshold = 0.001,
+  threshold = NULL,
   eps = 0,
   ...,
   prior = NULL,
@@ -40,13 +40,11 @@ most probable classes.}
 \item{newdata}{A data frame, matrix or sparse matrix, or a named vector or
 list for one row. \code{NULL} explains the training rows.}
 
-\item{threshold}{A number that stands in for a probability of zero: a level,
-Bernoulli value or Poisson count that a class never had, or a value out of
-a compact kernel's reach. Multinomial and complement terms rely on
-\code{laplace} instead, and a calibrated model has no zeros.}
+\item{threshold}{A number that stands in for every probability of zero, or
+\code{NULL} for the rule under "Zero counts".}
 
 \item{eps}{A number. If it is above 0, every probability, density and
-standard deviation at or below it becomes \code{threshold}.}
+standard deviation at or below it becomes \code{threshold}, or else 0.001.}
 
 \item{prior}{A numeric vector with one probability per class, to use in place
 of the fitted prior. It is matched by name if it has names.}

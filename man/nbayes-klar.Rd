@@ -29,7 +29,7 @@ NaiveBayes(x, ...)
   weights = NULL
 )
 
-\method{predict}{nbayes_klar}(object, newdata = NULL, threshold = 0.001, ..., type = NULL)
+\method{predict}{nbayes_klar}(object, newdata = NULL, threshold = NULL, ..., type = NULL)
 
 \method{plot}{nbayes_klar}(x, vars = NULL, n = NULL, legendplot = TRUE, ...)
 }

@@ -28,7 +28,7 @@ training rows.
    \code{method} \tab \code{"plain"}, \code{"calibrated"} or \code{"semi"} \tab \code{"plain"} \tab Below \cr
    \code{calibrate} \tab flag \tab \code{FALSE} \tab Below \cr
    \code{pairs} \tab whole number, for \code{"semi"} \tab \code{NULL} \tab \code{\link[=semi_naive_bayes]{semi_naive_bayes()}} \cr
-   \code{threshold} \tab number, 0 or more \tab 0.001 \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
+   \code{threshold} \tab number, 0 or more \tab \code{NULL} \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
    \code{eps} \tab number, 0 or more \tab 0 \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
 }
 

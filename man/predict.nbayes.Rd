@@ -9,7 +9,7 @@
   object,
   newdata = NULL,
   type = c("class", "prob", "raw", "log_prob", "log_joint"),
-  threshold = 0.001,
+  threshold = NULL,
   eps = 0,
   ...,
   prior = NULL,
@@ -30,13 +30,11 @@ dbplyr lazy table is scored inside its database: see \code{\link[=nb_sql]{nb_sql
 probabilities; \code{"log_prob"} for their logarithms; or \code{"log_joint"} for the
 log prior plus the log likelihood.}
 
-\item{threshold}{A number that stands in for a probability of zero: a level,
-Bernoulli value or Poisson count that a class never had, or a value out of
-a compact kernel's reach. Multinomial and complement terms rely on
-\code{laplace} instead, and a calibrated model has no zeros.}
+\item{threshold}{A number that stands in for every probability of zero, or
+\code{NULL} for the rule under "Zero counts".}
 
 \item{eps}{A number. If it is above 0, every probability, density and
-standard deviation at or below it becomes \code{threshold}.}
+standard deviation at or below it becomes \code{threshold}, or else 0.001.}
 
 \item{...}{For \code{fitted()}, arguments of \code{predict()}.}
 
@@ -64,6 +62,24 @@ depends on the other rows. \code{fitted()} predicts the training rows.
 In a model of term counts alone, a document with no known term gets the
 prior, and one warning of class \code{nbayes_no_terms} counts such rows.
 }
+\section{Zero counts}{
+
+With no smoothing, a value that a class never had would rule that class out.
+A small number stands in for the zero, so as never to outweigh rows that were
+seen:
+\itemize{
+\item For a level, a Bernoulli value or a Poisson rate, it is the least of 0.001,
+half a row of that class, and the value's share of all rows. A value that
+no class had favours none.
+\item Out of a compact kernel's reach, it is the density of half a row among all
+rows, and at most 0.001.
+}
+
+\code{threshold = 0.001} gives the rule of e1071, naivebayes and klaR. Multinomial
+and complement terms rely on \code{laplace} instead, and a calibrated or
+semi-naive model has no zeros.
+}
+
 \examples{
 model <- naive_bayes(Species ~ ., data = iris)
 flowers <- iris[c(1, 71, 78), ]

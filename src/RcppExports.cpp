@@ -325,6 +325,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_find_cases
+SEXP core_find_cases(SEXP sources, SEXP labels, SEXP threading);
+RcppExport SEXP _nbayes_core_find_cases(SEXP sourcesSEXP, SEXP labelsSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_find_cases(sources, labels, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_word_weights
 SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
 RcppExport SEXP _nbayes_core_word_weights(SEXP sourceSEXP, SEXP labelsSEXP, SEXP planSEXP, SEXP threadingSEXP) {
@@ -509,6 +521,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_rank", (DL_FUNC) &_nbayes_core_rank, 5},
     {"_nbayes_core_fold_losses", (DL_FUNC) &_nbayes_core_fold_losses, 4},
     {"_nbayes_core_probability_bins", (DL_FUNC) &_nbayes_core_probability_bins, 3},
+    {"_nbayes_core_find_cases", (DL_FUNC) &_nbayes_core_find_cases, 3},
     {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
     {"_nbayes_core_draw_cases", (DL_FUNC) &_nbayes_core_draw_cases, 5},
     {"_nbayes_core_place_rows", (DL_FUNC) &_nbayes_core_place_rows, 2},

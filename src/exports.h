@@ -81,6 +81,8 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
 SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
 // [[Rcpp::export(rng = false)]]
 SEXP core_probability_bins(SEXP prob, SEXP labels, int bins);
+// [[Rcpp::export(rng = false)]]
+SEXP core_find_cases(SEXP sources, SEXP labels, SEXP threading);
 
 // bindings/word_weights.cpp
 

@@ -3,6 +3,7 @@
 #include <initializer_list>
 
 #include "bindings/convert.h"
+#include "core/metrics/cases.h"
 #include "core/metrics/ranking.h"
 #include "core/metrics/validation.h"
 
@@ -102,4 +103,25 @@ SEXP core_probability_bins(SEXP prob, SEXP labels, int bins) {
              bin.observed / bin.rows, bin.rows});
   }
   return result;
+}
+
+SEXP core_find_cases(SEXP sources, SEXP labels, SEXP threading) {
+  nbayes::require(TYPEOF(sources) == VECSXP, "The sources must be a list.");
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  const nbayes::Labels rows = labels_of_rows(labels);
+  Rcpp::IntegerVector id(Rcpp::no_init(rows.code.size));
+  Rcpp::NumericVector count(Rcpp::no_init(rows.code.size));
+  nbayes::CaseColumns columns(rows.code.size);
+  for (Index s = 0; s < Rf_xlength(sources); ++s) {
+    SEXP source = VECTOR_ELT(sources, s);
+    SEXP levels = field(source, "levels");
+    std::vector<int> sizes;
+    for (Index j = 0; TYPEOF(levels) == VECSXP && j < Rf_xlength(levels); ++j) {
+      sizes.push_back(Rf_length(VECTOR_ELT(levels, j)));
+    }
+    columns.add(nbayes::as_table(source), sizes, workers);
+  }
+  nbayes::find_cases(columns, rows, workers, id.begin(), count.begin());
+  return Rcpp::List::create(Rcpp::Named("case") = id,
+                            Rcpp::Named("count") = count);
 }
