@@ -16,8 +16,7 @@
 #' | Gaussian, kernel | Anderson-Darling statistic | 0.005 or more per row |
 #' | Poisson | variance over mean | below 0.5 or above 2 |
 #'
-#' The test of normality needs the nortest package. Complement terms are checked
-#' as multinomial ones.
+#' Complement terms are checked as multinomial ones.
 #'
 #' Significant means a false discovery rate of 5% within each table. The p
 #' values themselves are not adjusted. The limits on size keep large data from
@@ -71,7 +70,7 @@
 #'
 #'   What cannot be computed is `NA`. `print()` and `plot()` give `x`,
 #'   invisibly.
-#' @examplesIf requireNamespace("nortest", quietly = TRUE)
+#' @examples
 #' model <- naive_bayes(prog ~ science + socst + math + ses, data = students)
 #' checks <- nb_diagnose(model, students)
 #' checks
@@ -103,7 +102,6 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
     unname(vapply(model$groups, asks, NA)[ids])
   }
   numeric <- asks_for("normality")
-  if (any(numeric)) check_installed("nortest", "to test for normality")
   checks <- list(
     correlations = correlation_table(samples, model$classes),
     normality = shape_table(samples, numeric, normality_test, model$classes),

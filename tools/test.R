@@ -8,7 +8,14 @@
 script <- sub("^--file=", "", grep("^--file=", commandArgs(), value = TRUE))
 root <- dirname(dirname(normalizePath(gsub("~+~", " ", script, fixed = TRUE))))
 source(file.path(root, "tools", "setup.R"))
-set_up(root, c("testthat", "callr", "withr", "e1071", "naivebayes", "mlbench"))
+set_up(root, c(
+  "testthat", "callr", "withr",
+  # The peers, and data to compare them on.
+  "e1071", "naivebayes", "mlbench", "kernlab", "modeldata",
+  # Sparse matrices, other tables and columns, tidy(), and SQLite.
+  "Matrix", "data.table", "bit64", "hms", "generics", "tibble", "RSQLite",
+  "dbplyr"
+))
 
 explain_skips <- function(absent) {
   if (length(absent) == 0) {

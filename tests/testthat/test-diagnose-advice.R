@@ -1,7 +1,6 @@
 advice_of <- function(...) paste(nb_diagnose(...)$advice, collapse = " ")
 
 test_that("lending_club's columns of zeros are named, and the advice helps", {
-  need_package("nortest")
   loans <- package_data("lending_club", "modeldata")
   checks <- nb_diagnose(naive_bayes(Class ~ ., loans))
   expect_match(checks$advice[1L], "0.29, worse than the 0.95 .* majority")
@@ -18,7 +17,6 @@ test_that("lending_club's columns of zeros are named, and the advice helps", {
 })
 
 test_that("the term suggested for a tied column splits off its usual value", {
-  need_package("nortest")
   data <- data.frame(y = gl(2L, 1L, 100L), fine = qnorm(ppoints(100L)))
   data$`at top` <- pmin(data$fine, -1)
   data$inside <- replace(data$fine, 10:90, 0.1 + 0.2)
@@ -65,7 +63,6 @@ test_that("the majority class is judged with the rows' weights", {
 })
 
 test_that("10,000 classes are read, or refused before the work", {
-  need_package("nortest")
   withr::local_seed(1L)
   data <- data.frame(y = gl(1e4, 2L), x = rep(1:1e4, each = 2L) + rnorm(2e4))
   model <- naive_bayes(y ~ x, data)

@@ -5,7 +5,6 @@ pair_of <- function(checks, feature, other, class) {
 }
 
 test_that("the student example's correlations and p values come out", {
-  need_package("nortest")
   model <- naiveBayes(prog ~ read + math + science + socst, students)
   checks <- nb_diagnose(model, students)
   found <- rbind(
@@ -24,7 +23,6 @@ test_that("the student example's correlations and p values come out", {
 })
 
 test_that("each kind of pair agrees with the tests of stats", {
-  need_package("nortest")
   data <- students
   data$read[1:20] <- NA
   checks <- nb_diagnose(naive_bayes(prog ~ female + read + ses + math, data))
@@ -50,7 +48,6 @@ test_that("each kind of pair agrees with the tests of stats", {
 })
 
 test_that("data that meets the assumptions is not flagged, however large", {
-  need_package("nortest")
   withr::local_seed(1L)
   y <- rep(1:2, 10000L)
   a <- rnorm(20000L, 3 * y)
@@ -70,7 +67,6 @@ test_that("data that meets the assumptions is not flagged, however large", {
 })
 
 test_that("the advice fits the model", {
-  need_package("nortest")
   withr::local_seed(1L)
   formula <- prog ~ read + math + socst
   kernel <- nb_diagnose(naive_bayes(formula, students, usekernel = TRUE))
@@ -113,7 +109,7 @@ test_that("terms are flagged for going together, not for long documents", {
 })
 
 test_that("sparse equals dense for every likelihood", {
-  need_package("Matrix", "nortest")
+  need_package("Matrix")
   data <- count_data()
   sparse <- Matrix::Matrix(data$x, sparse = TRUE)
   for (name in names(likelihoods())) {
@@ -151,7 +147,6 @@ test_that("a wide model is checked on its most important features", {
 })
 
 test_that("what cannot be tested is NA, and bad input is named", {
-  need_package("nortest")
   data <- data.frame(y = rep(c("", "b"), c(2L, 9L)), x = c(1, 2, 1:9), one = 1)
   model <- naiveBayes(y ~ ., data)
   checks <- expect_silent(nb_diagnose(model, data))
@@ -169,7 +164,6 @@ test_that("what cannot be tested is NA, and bad input is named", {
 })
 
 test_that("the plots show the correlations and the quantiles", {
-  need_package("nortest")
   checks <- nb_diagnose(naive_bayes(prog ~ read + math + science, students))
   expect_true("0.69*" %in% drawn_text(drawing(plot(checks))))
   general <- drawn_text(drawing(plot(checks, class = "general")))

@@ -13,7 +13,6 @@ test_that("the students data has the tutorial's split and first look", {
   expect_near(with(by_class$academic, cor(read, math)), 0.6917634, 5e-8)
   expect_near(with(by_class$vocational, cor(math, science)), 0.5706508, 5e-8)
 
-  need_package("nortest")
   p_values <- function(column) {
     unname(sapply(by_class, function(x) nortest::ad.test(x[[column]])$p.value))
   }
