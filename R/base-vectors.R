@@ -36,3 +36,10 @@ joined <- function(items, field) {
     unlist(fields, use.names = FALSE)
   }
 }
+
+# The sums of `value` for the groups 1 to `count`.
+sum_by <- function(value, group, count) {
+  sums <- numeric(count)
+  sums[unique(group)] <- rowsum(as.double(value), group, reorder = FALSE)
+  sums
+}

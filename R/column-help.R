@@ -32,10 +32,11 @@
 #'   digit.
 #' * A `haven_labelled` column is categorical if every value has a label, and
 #'   numeric otherwise. SPSS's declared missing values are `NA`, and no level.
-#' * Text that is mostly numbers, that has a new value in nearly every row, or
-#'   whose labels differ only in case, spaces, punctuation or Unicode form is
-#'   fitted as it is, with a warning. Free text needs [nb_words()]. If half
-#'   the rows bring a new label, and there are 10,000, they are left unsorted.
+#' * Text that is mostly numbers or dates, that has a new value in nearly every
+#'   row, or whose labels differ only in case, spaces, punctuation or Unicode
+#'   form is fitted as it is, with a warning that says what to do. Free text
+#'   needs [nb_words()]. If half the rows bring a new label, and there are
+#'   10,000, they are left unsorted.
 #'
 #' @section Missing values:
 #' * `NA` and `NaN` are skipped for their own feature only.

@@ -110,12 +110,69 @@ test_that("a factor of numbers is those numbers", {
   expect_error(chance_of_b(model, z = c("966.3", "1,120.8")), "1,120.8")
 })
 
-test_that("dates and versions are not taken for misread numbers", {
+test_that("versions are not taken for misread numbers or dates", {
   fit <- function(labels) naive_bayes(list(k = rep(labels, 2L)), two_classes)
-  expect_silent(fit(paste0("02.0", 1:4, ".2021")))
+  expect_silent(fit(paste0("1.2.", 10:13)))
   expect_silent(fit(paste0("1.2.", 1:4)))
   for (end in c(".234.567,5", ",23,456", " 234", "'234.50")) {
     expect_warning(fit(paste0(1:4, end)), "mostly numbers")
+  }
+})
+
+# The one warning of a fit on a column `k` with these labels.
+text_warning <- function(labels) {
+  k <- rep(labels, each = 2L)
+  warnings <- capture_warnings(naive_bayes(list(k = k), gl(2L, 1L, length(k))))
+  expect_length(warnings, 1L)
+  warnings
+}
+
+test_that("the advice for numbers as text gives the numbers", {
+  written <- list(
+    c("8.90%", "1200%", "-0.5%"), c("$8.90", "$1,200", "-$0.50"),
+    c("\u00a38.90", "\u00a31,200.00", "(\u00a30.50)"),
+    c("8,9", "1200", "-0,5"), c("8,90 %", "1 200 %", "-0,5 %"),
+    c("8,90\u00a0\u20ac", "1.200,00\u00a0\u20ac", "-0,50\u00a0\u20ac"),
+    c("8.9", "1'200", "-.5"), c("8.9", "1.2E3", "-0.5")
+  )
+  for (k in written) {
+    advice <- str2lang(sub(".*Convert it with ([^\n]*\\)).*", "\\1", {
+      text_warning(k)
+    }))
+    expect_equal(eval(advice), c(8.9, 1200, -0.5))
+  }
+  expect_match(text_warning(c(1:4, "n/a")), "\"n/a\" .* `na.strings`")
+})
+
+test_that("each column of numbers as text gets its own advice", {
+  data <- list(rate = paste0(1:4, ",5%"), price = paste0("$", 1:4, ",200"))
+  data <- lapply(data, rep, 2L)
+  warnings <- capture_warnings(naive_bayes(data, two_classes))
+  expect_match(warnings[1L], "`rate` .* decimal mark is a comma")
+  expect_match(warnings[2L], "`price` .* decimal mark is a point")
+})
+
+test_that("dates as text get a warning, however they are spelled", {
+  withr::local_locale(c(LC_TIME = "C"))
+  days <- as.POSIXct("2021-01-05 14:30", "UTC") + 86400 * 40 * 0:11
+  formats <- c(
+    "%F", "%Y/%m/%d", "%Y.%m.%d", "%Y%m%d", "%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y",
+    "%d.%m.%y", "%d-%m-%Y", "%d-%b-%y", "%d%b%Y", "%e %B %Y", "%B %d, %Y",
+    "%b %dth %Y", "%A, %d. %B %Y", "%b-%Y", "%b-%y", "%Y-%m", "%m/%Y", "%F %T",
+    "%FT%TZ", "%FT%T%z", "%m/%d/%Y %I:%M %p", "%a %b %d %T %Y", "%Y-%b-%d"
+  )
+  for (format in formats) {
+    expect_match(text_warning(format(days, format)), "dates.*as.Date\\(\\)")
+  }
+  expect_match(text_warning(c("1/5/2021", "2/14/2021", "12/1/2021")), "dates")
+  expect_match(text_warning(c(format(days), "unknown")), "dates")
+  expect_match(text_warning(factor(format(days, "%d/%m/%Y"))), "dates")
+
+  fit <- function(k) naive_bayes(list(k = rep(k, 2L)), gl(2L, length(k)))
+  # factor() of a date is made on purpose.
+  expect_silent(fit(factor(as.Date(days))))
+  for (k in list(month.abb, c("18-25", "26-35", "36-45"), paste0("mar", 1:4))) {
+    expect_silent(fit(k))
   }
 })
 
