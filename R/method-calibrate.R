@@ -68,7 +68,7 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   model <- fold_weights(model, fit, sample)
   if (settings$style == semi_style) model$pairs <- rank_pairs(model)
   bar$step()
-  model
+  add_fill(model, training, sample$row, sample$weights)
 }
 
 is_wide <- function(features, cases) length(features) > max(cases, 50)

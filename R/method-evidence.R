@@ -3,8 +3,11 @@
 # Terms less the log of their average over the classes. A shift that is the same
 # for every class leaves the prediction as it is.
 value_evidence <- function(group, model, feature, values) {
-  class_weights <- model$class_weights
-  terms <- term_values(group, length(class_weights), feature, values)
+  terms <- term_values(group, length(model$classes), feature, values)
+  as_evidence(terms, model$class_weights)
+}
+
+as_evidence <- function(terms, class_weights) {
   seen <- class_weights > 0
   live <- function(x) if (all(seen)) x else x[, seen, drop = FALSE]
   terms <- terms - row_max(live(terms))

@@ -8,8 +8,11 @@
 #' `P(value)` averages over the classes by their shares of the training rows.
 #' It is positive if the value speaks for the class, and 0.69 alone doubles the
 #' class's share. A calibrated model's weights are part of its evidence.
-#' A missing value, or a level never seen in training, has the value `NA` and
-#' evidence 0.
+#'
+#' A missing value, or a level never seen in training, has the value `NA`. In a
+#' plain model its evidence is 0. In a calibrated or semi-naive model it is the
+#' effect that missing values had in training, plus what stands in for the
+#' feature's term: a prediction of it from the features that go with it.
 #'
 #' The feature `"(baseline)"` holds the log prior, and a calibrated model's
 #' intercept. It also holds the terms that a document lacks, so that only those
@@ -93,7 +96,7 @@ nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
   )
   # Scoring checks the values, with the warnings and errors of predict().
   log_prob <- score_sources(scorer, sources, "log_prob")
-  read <- function(sources) row_evidence(model, scorer$offset, sources, folded)
+  read <- function(sources) row_evidence(model, scorer, sources, folded)
   found <- if (is.null(top) || rows == 0L) {
     read(sources)
   } else {
@@ -118,10 +121,16 @@ count_values <- function(group, source, folded) {
 
 # The listed values of all groups: their `row`, `group`, `feature` in it,
 # `values` and `evidence`, which like the `baseline` has a column per class.
-row_evidence <- function(model, offset, sources, folded) {
-  parts <- Map(group_evidence, model$groups, sources, folded, list(model))
+row_evidence <- function(model, scorer, sources, folded) {
+  parts <- lapply(seq_along(sources), function(g) {
+    part <- group_evidence(model$groups[[g]], sources[[g]], folded[[g]], model)
+    for (filled in fill_terms(scorer, sources, g)) {
+      part <- add_fill_evidence(part, filled, model$class_weights)
+    }
+    part
+  })
   rows <- sources[[1L]]$rows
-  offset <- matrix(each_class(offset, rows), rows, length(offset))
+  offset <- matrix(each_class(scorer$offset, rows), rows, length(scorer$offset))
   found <- bind_evidence(parts, c("row", "feature", "values", "evidence"))
   found$group <- rep(seq_along(parts), lengths(lapply(parts, `[[`, "row")))
   found$baseline <- Reduce(function(sum, part) sum + part$absent, parts, offset)
@@ -212,6 +221,19 @@ group_evidence <- function(group, source, folded, model) {
   c(entries, list(
     evidence = evidence(entries$feature, entries$values), absent = absent
   ))
+}
+
+# A fill is part of its feature's evidence. An absent column of sparse data is
+# not listed, so its fill goes with the zeros.
+add_fill_evidence <- function(part, filled, class_weights) {
+  own <- which(part$feature == filled$feature)
+  if (length(own) == 0L) {
+    part$absent <- part$absent + as_evidence(filled$terms, class_weights)
+    return(part)
+  }
+  terms <- part$evidence[own, , drop = FALSE] + filled$terms[part$row[own], ]
+  part$evidence[own, ] <- as_evidence(terms, class_weights)
+  part
 }
 
 # The sum of `zero`, the evidence of each feature's 0, over the features that a

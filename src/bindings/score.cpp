@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "bindings/convert.h"
+#include "bindings/fill.h"
 #include "core/score/reasons.h"
 #include "core/score/score.h"
 
@@ -59,18 +60,10 @@ Rcpp::RObject new_result(SEXP request, Index rows, Index columns,
 
 }  // namespace
 
-// `request` also holds the offset, and whether to count blank rows.
+// `request` also holds the offset, the fill, and whether to count blank rows.
 SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading) {
   using nbayes::field;
-  nbayes::require(TYPEOF(terms) == VECSXP && TYPEOF(sources) == VECSXP &&
-                      Rf_xlength(terms) == Rf_xlength(sources) &&
-                      Rf_xlength(terms) > 0,
-                  "The model is damaged: it has no features. Fit it again.");
-  std::vector<nbayes::Group> groups;
-  for (Index g = 0; g < Rf_xlength(terms); ++g) {
-    groups.push_back({nbayes::as_terms(VECTOR_ELT(terms, g)),
-                      nbayes::as_table(VECTOR_ELT(sources, g))});
-  }
+  const auto groups = nbayes::as_groups(terms, sources);
   const Index rows = groups[0].table.rows();
   const auto offset = nbayes::as_reals(field(request, "offset"));
   Prediction out;
@@ -80,8 +73,9 @@ SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading) {
     out.blank_rows = &blank_rows;
   }
   nbayes::Workers workers = nbayes::as_workers(threading);
-  const Rcpp::RObject findings =
-      wrap_findings(nbayes::score_rows(groups, rows, offset, workers, out));
+  const nbayes::Fill fill = nbayes::as_fill(field(request, "fill"));
+  const Rcpp::RObject findings = wrap_findings(
+      nbayes::score_rows(groups, rows, offset, workers, out, fill));
   return Rcpp::List::create(result, findings, static_cast<double>(blank_rows));
 }
 

@@ -33,3 +33,33 @@ log_odds <- function(model, newdata) {
   score <- suppressWarnings(predict(model, newdata, type = "log_joint"))
   unname(score[, 2L] - score[, 1L])
 }
+
+# The rows x classes terms that the fill adds, by its formula.
+reference_fill <- function(model, newdata) {
+  fill <- model$fill
+  classes <- length(model$classes)
+  inputs <- lapply(seq_along(fill$group), function(i) {
+    group <- model$groups[[fill$group[i]]]
+    j <- fill$feature[i]
+    x <- newdata[[group$features[j]]] %||% rep(NA_real_, nrow(newdata))
+    levels <- group$terms$levels[[j]]
+    missing <- if (is.null(levels)) !is.finite(x) else is.na(x)
+    values <- if (is.null(levels)) as.double(x) else match(x, levels, 0L)
+    terms <- term_values(group, classes, j, values)
+    z <- terms[, fill$high[i]] - terms[, fill$low[i]]
+    known <- !missing & (is.null(levels) | z != 0)
+    list(z = z, missing = missing, known = known)
+  })
+  added <- matrix(0, nrow(newdata), classes)
+  for (target in fill$targets) {
+    own <- inputs[[target$input]]
+    for (row in which(!own$known & (target$missing | !own$missing))) {
+      known <- vapply(inputs[target$from], function(x) x$known[row], NA)
+      z <- vapply(inputs[target$from], function(x) x$z[row], 0)
+      p <- 1 + sum(2^(which(known) - 1))
+      added[row, ] <- added[row, ] + target$constant[, p] +
+        target$slope * sum((target$weights[, p] * z)[known])
+    }
+  }
+  added
+}

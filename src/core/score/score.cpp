@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <optional>
 
 #include "core/score/sparse_score.h"
 
@@ -143,13 +144,14 @@ class TileScorer {
 
 std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
                                 Span<const double> offset, Workers& workers,
-                                const Prediction& out) {
+                                const Prediction& out, const Fill& fill) {
   const Index classes = offset.size;
   check_request(out, classes);
   for (const Group& group : groups) {
     group.terms.check(classes, group.table.features());
     require(group.table.rows() == rows, "The data's columns differ in length.");
   }
+  fill.check(groups, classes);
   const SparsePlan plan(groups, offset, workers);
   FoundBits found(groups);
 
@@ -166,6 +168,10 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
     const Index end = std::min(rows, first + task_rows);
     TileScorer scorer(groups, plan, end - first, classes, workers, found);
     SparseScorer sparse(plan, first, workers, found);
+    std::optional<FillReader> reader;
+    if (!fill.targets.empty()) {
+      reader.emplace(groups, classes, std::min(rows, kTileRows), workers.ops());
+    }
     for (Index block = first; block < end; block += block_rows) {
       const Index block_end = std::min(end, block + block_rows);
       sparse.score_block(block, block_end);
@@ -174,6 +180,7 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
         const ScoreTile tile = scorer.score_tile(
             begin, std::min(kTileRows, block_end - begin), plan.offset());
         sparse.add_to(begin, tile);
+        if (reader) add_fill(fill, *reader, begin, tile);
         if (out.blank_rows != nullptr) {
           *out.blank_rows += count_blank(tile, offset);
         }

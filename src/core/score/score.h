@@ -8,6 +8,7 @@
 
 #include "core/data/table.h"
 #include "core/runtime/workers.h"
+#include "core/score/fill.h"
 #include "core/score/group.h"
 
 namespace nbayes {
@@ -29,7 +30,7 @@ struct Prediction {
 // `offset` is each class's score before any feature.
 std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
                                 Span<const double> offset, Workers& workers,
-                                const Prediction& out);
+                                const Prediction& out, const Fill& fill = {});
 
 // The predictions of score_rows(), to the bit, from the rows x classes log
 // joint scores that it gave. A row of missing scores has a missing result.
