@@ -89,8 +89,8 @@ core_count_words <- function(text, settings, locate, threading) {
     .Call(`_nbayes_core_count_words`, text, settings, locate, threading)
 }
 
-core_deal_folds <- function(class_codes, classes, folds, seed) {
-    .Call(`_nbayes_core_deal_folds`, class_codes, classes, folds, seed)
+core_deal_folds <- function(labels, folds, seed) {
+    .Call(`_nbayes_core_deal_folds`, labels, folds, seed)
 }
 
 core_losses <- function(prob, labels) {

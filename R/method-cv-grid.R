@@ -21,6 +21,9 @@ candidate_grid <- function(arguments, method, top, sparse) {
   lapply(seq_len(nrow(grid)), function(i) {
     row <- lapply(grid, `[[`, i)
     arguments[varied] <- row[varied]
+    if (row$method == "plain" && any(method != "plain")) {
+      arguments[feature_constraints] <- NULL
+    }
     settings <- switch(row$method,
       plain = settings_from(arguments),
       calibrated = calibration_settings(arguments, sparse),
@@ -42,8 +45,8 @@ check_top <- function(top) {
   }, 0)
 }
 
-# list(results, best). `best` is the candidate with the least log loss, and its
-# `scores`, `prob` and `fit`. `labels` are those of the held-out rows.
+# The candidate with the least log loss, with its `scores`, `prob` and `fit`,
+# and the `results` of all. `labels` are those of the held-out rows.
 search_grid <- function(training, grid, folds, labels) {
   settings <- lapply(grid, `[[`, "settings")
   results <- data.frame(
@@ -60,12 +63,11 @@ search_grid <- function(training, grid, folds, labels) {
   best <- NULL
   for (family in families) {
     training$groups <- assign_groups(training$table, settings[[family[1L]]])
-    route <- fold_route(training, grid[family], folds)
+    route <- fold_route(training, grid[family], folds, labels)
     for (batch in split(family, (seq_along(family) - 1L) %/% size)) {
-      all_scores <- route$scores(grid[batch], progress$step)
+      judged <- route$judge(grid[batch], progress$step)
       for (i in batch) {
-        own <- c(grid[[i]], training["groups"], route["fit"])
-        own$scores <- all_scores[[match(i, batch)]]
+        own <- c(judged[[match(i, batch)]], training["groups"], route["fit"])
         own$prob <- finish_scores(own$scores, "prob")
         measures <- c(
           laplace = shown_laplace(own),
@@ -77,16 +79,20 @@ search_grid <- function(training, grid, folds, labels) {
       }
     }
   }
-  list(results = results, best = best)
+  c(best, list(results = results))
 }
 
-fold_route <- function(training, candidates, folds) {
-  counted <- candidates[[1L]]$method == "plain" && is.null(folds$train)
-  (if (counted) counted_folds else refitted_folds)(training, candidates, folds)
+fold_route <- function(training, candidates, folds, labels) {
+  if (candidates[[1L]]$method == "plain" && is.null(folds$train)) {
+    return(counted_folds(training, candidates, folds))
+  }
+  refitted_folds(training, candidates, folds, labels)
 }
 
-# The standard error of the mean of the folds' log losses.
+# The standard error of the mean of the folds' log losses. Folds that hold out
+# the same rows again add no rows, so they count as one pass over them.
 loss_error <- function(prob, labels, folds) {
   losses <- in_core(core_fold_losses(prob, labels, folds$fold, folds$count))
-  stats::sd(losses, na.rm = TRUE) / sqrt(sum(!is.na(losses)))
+  fresh <- if (is.null(folds$row)) 1 else mean(!duplicated(folds$row))
+  stats::sd(losses, na.rm = TRUE) / sqrt(sum(!is.na(losses)) * fresh)
 }

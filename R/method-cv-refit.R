@@ -1,8 +1,8 @@
 # Folds whose models are each fitted from their rows: those with fitted weights,
 # and splits that are no partition of the rows.
 
-# As counted_folds().
-refitted_folds <- function(training, candidates, folds) {
+# As counted_folds(). `labels` are those of the held-out rows.
+refitted_folds <- function(training, candidates, folds, labels) {
   places <- split_rows(folds$fold, folds$count)
   fold_scores <- function(fold, candidates) {
     rows <- folds$train[[fold]] %||% which(folds$fold != fold)
@@ -11,21 +11,32 @@ refitted_folds <- function(training, candidates, folds) {
     held <- take_table_rows(training$table, folds$row[held] %||% held)
     lapply(candidates, function(candidate) {
       model <- fit_candidate(own, candidate, progress = FALSE)
+      model$log_prior <- fold_prior(model, folds$totals)
       sources <- lapply(model$groups, group_source, held, model$inputs)
-      score_sources(model_scorer(model), sources, "log_joint")
+      list(
+        scores = score_sources(model_scorer(model), sources, "log_joint"),
+        prior = each_class(model$log_prior, held$rows)
+      )
     })
   }
-  scores <- function(candidates, step) {
+  judge <- function(candidates, step) {
     by_fold <- lapply(seq_along(places), function(fold) {
       on.exit(step())
       within_fold(fold, fold_scores(fold, candidates))
     })
     lapply(seq_along(candidates), function(i) {
-      own <- lapply(by_fold, `[[`, i)
-      stack_folds(own, places, length(folds$fold), training$classes)
+      stacked <- function(name) {
+        own <- lapply(by_fold, function(fold) fold[[i]][[name]])
+        stack_folds(own, places, length(folds$fold), training$classes)
+      }
+      candidate <- c(candidates[[i]], list(scores = stacked("scores")))
+      if (!fits_after_selecting(candidate, training)) {
+        return(candidate)
+      }
+      temper_candidate(candidate, stacked("prior"), labels, folds$cases)
     })
   }
-  list(scores = scores, fit = function(...) fit_candidate(training, ...))
+  list(judge = judge, fit = function(...) fit_candidate(training, ...))
 }
 
 # The fit on all the rows gives the warnings.
@@ -43,13 +54,29 @@ fit_candidate <- function(training, candidate, call = NULL, progress = TRUE) {
   training$groups <- lapply(training$groups, with_settings, settings)
   if (is.finite(candidate$top)) {
     kept <- select_top(summarise_training(training), candidate)
+    settings <- without_features(
+      settings, setdiff(training$inputs$names, kept$inputs$names)
+    )
     training <- select_training(training, kept)
     settings$keep_data <- FALSE
   }
   if (candidate$method == "plain") {
     return(fit_training(training, settings, call))
   }
-  fit_weighted(training, settings, call, candidate$pairs, progress)
+  model <- fit_weighted(training, settings, call, candidate$pairs, progress)
+  share <- candidate$temper
+  if (is.null(share)) model else temper_model(model, share)
+}
+
+# The arguments that only the fitted methods take. Each names some features.
+feature_constraints <- c("monotone", "special")
+
+without_features <- function(settings, features) {
+  for (name in intersect(feature_constraints, names(settings))) {
+    kept <- settings[[name]][!names(settings[[name]]) %in% features]
+    settings[[name]] <- if (length(kept) > 0L) kept
+  }
+  settings
 }
 
 # The training set with only the features of the summary `kept`.

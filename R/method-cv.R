@@ -2,8 +2,8 @@
 #
 # A *candidate* is one row of the grid: list(method, settings, top, pairs).
 
-# `scores(candidates, step)` gives each candidate's out-of-fold log joint
-# scores, and `fit(candidate, call)` its bare model of all the rows.
+# `judge(candidates, step)` gives each candidate back with its out-of-fold log
+# joint `scores`, and `fit(candidate, call)` its bare model of all the rows.
 counted_folds <- function(training, candidates, folds) {
   plan <- plan_folds(training, lapply(candidates, `[[`, "settings"), folds)
   fit <- function(candidate, call) {
@@ -16,7 +16,11 @@ counted_folds <- function(training, candidates, folds) {
     settings$keep_data <- FALSE
     new_model(select_top(summary, candidate), settings, call)
   }
-  list(fit = fit, scores = function(...) held_out_scores(plan, ...))
+  judge <- function(candidates, step) {
+    scores <- held_out_scores(plan, candidates, step)
+    Map(function(x, scores) c(x, list(scores = scores)), candidates, scores)
+  }
+  list(fit = fit, judge = judge)
 }
 
 select_top <- function(summary, candidate) {
@@ -56,7 +60,7 @@ plan_folds <- function(training, grid, folds) {
   groups <- lapply(training$groups, with_settings, settings)
   plan <- list(
     sources = sources, labels = labels, totals = totals, fold = fold,
-    rows = split_rows(fold, count), classes = classes,
+    rows = split_rows(fold, count), classes = classes, common = folds$totals,
     sparse = any(vapply(sources, function(source) isS4(source$data), NA)),
     by_fold = Map(collect_group, groups, sources, list(pairs))
   )
@@ -186,7 +190,7 @@ fold_estimator <- function(plan, fold, groups) {
       groups <- lapply(kept$groups, with_terms)
     }
     terms <- Map(spread_terms, groups, plan$summary$groups[names(groups)])
-    offset <- scoring_prior(model, model$settings$prior)
+    offset <- fold_prior(model, plan$common)
     scorer <- new_scorer(plan$classes, offset, terms)
     c(scorer, list(features = lapply(groups, `[[`, "features")))
   }

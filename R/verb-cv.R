@@ -17,8 +17,27 @@
 #' folds, such as those in time order. A long run shows its progress in an
 #' interactive session.
 #'
-#' A row stays in one fold, whatever its weight. A contingency table is first
-#' expanded to a row per case.
+#' A fit to features that were selected on its own rows is too sure. So with
+#' `top`, the evidence of a calibrated or semi-naive model is multiplied by the
+#' share of it that holds for the held-out rows, in the folds and in `model`.
+#'
+#' Where most folds lack a class, as in leaving out single rows, each fold would
+#' make its own classes the rarer. All then take the prior of all the rows.
+#'
+#' @section Cases:
+#' Random folds are dealt case by case, so that no row is judged by a model of
+#' its own copy. Rows of one class are one case if they share more values than
+#' chance explains: rows that were up-sampled, with or without jitter in a few
+#' columns, or the visits of one subject. Near copies are found if they differ
+#' in the same columns, and make up a fifth of some class. Fitted weights follow
+#' the same rule.
+#'
+#' Repeats that chance explains, as in a table of a few factors, are separate
+#' cases. There a weight is a frequency, and is shared among the folds. A
+#' contingency table is first expanded to a row per case.
+#'
+#' Folds that you give stand as they are, with a warning if they part many
+#' copies. Give them whenever you know of groups, such as shops or patients.
 #'
 #' @inheritParams naive_bayes
 #' @param x A data frame, matrix or sparse matrix of features. For `print()` and
@@ -27,8 +46,9 @@
 #'   formula's variables.
 #' @param ... Arguments of the fitting function, by name. `laplace`, `adjust`
 #'   and `usekernel` may be vectors; left out, they have each method's own
-#'   default. For `plot()`, graphical parameters. For `predict()`, arguments of
-#'   [predict.nbayes()].
+#'   default. A plain model ignores the `monotone` and `special` that are given
+#'   for the methods beside it. For `plot()`, graphical parameters. For
+#'   `predict()`, arguments of [predict.nbayes()].
 #' @param folds One of:
 #'   * a whole number of folds, drawn at random with each class spread evenly
 #'     over them: see [set.seed()];
@@ -53,9 +73,10 @@
 #'     `method`, `usekernel` and `top`; the `accuracy`, `log_loss`, `brier` and
 #'     `auc` of all the held-out rows together, as [nb_evaluate()] defines them;
 #'     and `log_loss_se`, the standard error of the log loss across the folds.
+#'     Repeats hold out the same rows, so they do not shrink it.
 #'   * `prob`: the matrix of out-of-fold probabilities under the best setting. A
 #'     row that has no class, or is never held out, is `NA`. One that is held
-#'     out several times has those of the first time.
+#'     out several times, or in shares, has those of the first time.
 #'   * `model`: the model with the best setting, fitted on all the rows.
 #'     `predict()` uses it. With `top` it keeps no rows, as in [nb_select()].
 #'   * `folds`: an integer vector with the fold behind each row of `prob`. If
@@ -88,8 +109,10 @@ nb_cv.formula <- function(formula, data = NULL, ..., folds = 10, subset = NULL,
       grid[[1L]]$settings, caller,
       pairs = all(joined(grid, "method") == "semi")
     )
-    if (!is.null(formula_table(data)$counts)) training <- expand_cells(training)
-    cross_validate(training, grid, folds, match.call())
+    given <- formula_table(data)
+    if (!is.null(given$counts)) training <- expand_cells(training)
+    read <- names(given$data) %in% training$inputs$recipe$variables
+    cross_validate(training, grid, folds, match.call(), given$data[read])
   })
 }
 
@@ -132,7 +155,7 @@ expand_cells <- function(training) {
   cases
 }
 
-cross_validate <- function(training, grid, folds, call) {
+cross_validate <- function(training, grid, folds, call, columns = NULL) {
   labels <- training$labels
   rows <- training$table$rows
   check_has_rows(labels$totals, rows)
@@ -143,30 +166,44 @@ cross_validate <- function(training, grid, folds, call) {
     }
     candidate
   })
-  folds <- assign_folds(folds, training)
+  cases <- find_cases(training_sources(training), labels)
+  folds <- assign_folds(folds, training, cases, columns)
   check_evaluation_size(length(folds$fold), labels$classes)
-  held <- folds$row
+  held <- folds$row %||% seq_len(rows)
   # A copy, since the result keeps it and a data.table is edited in place.
-  taken <- held %||% seq_len(rows)
-  labels <- new_labels(
-    .subset(labels$class, taken), labels$classes, labels$weights[taken]
-  )
-  found <- search_grid(training, grid, folds, labels)
-  best <- found$best
-  result <- list(
-    results = found$results, prob = best$prob,
-    model = present(best$fit(best, best_call(call, best))), folds = folds$fold,
+  weights <- if (!is.null(labels$weights)) {
+    labels$weights[held] * (folds$share %||% 1)
+  } else {
+    folds$share
+  }
+  labels <- new_labels(.subset(labels$class, held), labels$classes, weights)
+  plan <- c(folds, list(
+    totals = common_totals(folds, labels),
+    cases = sum(cases$count[unique(folds$row) %||% TRUE])
+  ))
+  if (is.null(folds$share)) {
+    best <- search_grid(training, grid, plan, labels)
+    model <- best$fit(best, best_call(call, best))
+  } else {
+    # Each share of a row becomes a row, and the folds divide those.
+    plan$row <- NULL
+    shared <- training_rows(training, held, weights)
+    best <- search_grid(shared, grid, plan, labels)
+    training$groups <- best$groups
+    model <- fit_candidate(training, best, best_call(call, best))
+  }
+  prob <- best$prob
+  if (!is.null(folds$row)) {
+    prob <- prob[match(seq_len(rows), held), , drop = FALSE]
+  }
+  structure(class = "nbayes_cv", list(
+    results = best$results, prob = prob, model = present(model),
+    folds = first_folds(folds, rows),
     held_out = list(
       scores = best$scores, labels = c(labels, list(names = training$classes)),
       count = folds$count
     )
-  )
-  if (!is.null(held)) {
-    first <- match(seq_len(rows), held)
-    result$prob <- best$prob[first, , drop = FALSE]
-    result$folds <- folds$fold[first]
-  }
-  structure(result, class = "nbayes_cv")
+  ))
 }
 
 # The call that fits the best model, so that update() works.
@@ -179,7 +216,10 @@ best_call <- function(call, best) {
   if (selects && best$method != "plain") {
     return(stored_call(call, "nb_cv"))
   }
-  own <- c("folds", "method", "top", if (best$method != "semi") "pairs")
+  own <- c(
+    "folds", "method", "top", if (best$method != "semi") "pairs",
+    if (best$method == "plain") feature_constraints
+  )
   name <- sub("plain_", "", paste0(best$method, "_naive_bayes"), fixed = TRUE)
   call <- stored_call(call[!names(call) %in% own], name)
   if (selects) call("nb_select", call, top = best$top) else call

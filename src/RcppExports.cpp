@@ -289,15 +289,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_deal_folds
-SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
-RcppExport SEXP _nbayes_core_deal_folds(SEXP class_codesSEXP, SEXP classesSEXP, SEXP foldsSEXP, SEXP seedSEXP) {
+SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
+RcppExport SEXP _nbayes_core_deal_folds(SEXP labelsSEXP, SEXP foldsSEXP, SEXP seedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type class_codes(class_codesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type classes(classesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type folds(foldsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_deal_folds(class_codes, classes, folds, seed));
+    rcpp_result_gen = Rcpp::wrap(core_deal_folds(labels, folds, seed));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -544,7 +543,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_estimate_fill", (DL_FUNC) &_nbayes_core_estimate_fill, 5},
     {"_nbayes_core_fill_terms", (DL_FUNC) &_nbayes_core_fill_terms, 3},
     {"_nbayes_core_count_words", (DL_FUNC) &_nbayes_core_count_words, 4},
-    {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 4},
+    {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
     {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},
     {"_nbayes_core_rank", (DL_FUNC) &_nbayes_core_rank, 5},
     {"_nbayes_core_fold_losses", (DL_FUNC) &_nbayes_core_fold_losses, 4},

@@ -79,7 +79,7 @@ SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
 // bindings/metrics.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed);
+SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
 // [[Rcpp::export(rng = false)]]
 SEXP core_losses(SEXP prob, SEXP labels);
 // [[Rcpp::export(rng = false)]]

@@ -38,11 +38,10 @@ void set_row(Rcpp::NumericMatrix& table, Index row,
 
 }  // namespace
 
-SEXP core_deal_folds(SEXP class_codes, SEXP classes, SEXP folds, SEXP seed) {
-  const nbayes::Labels labels{
-      nbayes::as_integers(class_codes), {}, nbayes::as_count(classes)};
-  Rcpp::IntegerVector fold(Rcpp::no_init(labels.code.size));
-  nbayes::deal_folds(labels, nbayes::as_count(folds), nbayes::as_count(seed),
+SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed) {
+  const nbayes::Labels rows = labels_of_rows(labels);
+  Rcpp::IntegerVector fold(Rcpp::no_init(rows.code.size));
+  nbayes::deal_folds(rows, nbayes::as_count(folds), nbayes::as_count(seed),
                      fold.begin());
   return fold;
 }

@@ -59,6 +59,8 @@ test_that("the repeats of a contingency table are separate cases", {
   cells <- as.data.frame(Titanic)
   cases <- cases_of(cells[1:3], cells$Survived, cells$Freq)
   expect_equal(cases$count, cells$Freq)
+  scaled <- cases_of(cells[1:3], cells$Survived, cells$Freq / 7.3)
+  expect_equal(scaled$count, cells$Freq)
   people <- cells[rep(1:32, cells$Freq), ]
   cases <- cases_of(people[1:3], people$Survived)
   expect_identical(cases, list(case = 1:2201, count = rep(1, 2201L)))
@@ -77,6 +79,10 @@ test_that("a level or a rounded number that decides the class joins no rows", {
     cbind(noise, code = factor(code), name = factor(-code))
   )
   for (x in tables) expect_identical(cases_of(x, code > 500L)$case, 1:20000)
+  design <- expand.grid(code = factor(1:100), side = gl(2L, 1L), run = 1:10)
+  for (x in list(design[1L], design[1:2])) {
+    expect_identical(cases_of(x, unclass(x$code) > 50L)$case, 1:2000)
+  }
 })
 
 test_that("rows that are alike in every class join no rows", {

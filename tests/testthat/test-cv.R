@@ -31,7 +31,7 @@ split_prob <- function(folds, formula, fit = naive_bayes, ...) {
   lapply(folds$splits, function(split) {
     suppressWarnings({
       model <- fit(formula, rsample::analysis(split), ...)
-      probabilities(model, rsample::assessment(split))
+      predict(model, rsample::assessment(split), type = "prob")
     })
   })
 }
@@ -175,7 +175,7 @@ test_that("a fold equals a refit for every likelihood, with and without top", {
 })
 
 test_that("a fold knows only its training rows' words", {
-  need_package("stringi", "Matrix")
+  need_package("Matrix")
   data <- cv_rows(90L)[c("y", "x", "text")]
   withr::local_seed(2)
   data$body <- vapply(as.integer(data$y), function(k) {
@@ -202,6 +202,28 @@ test_that("a fold knows only its training rows' words", {
   )
   wordless <- nb_cv(y ~ nb_words(note), data, folds = folds, top = 1)
   expect_equal(wordless$prob[1L, ], c(proportions(table(data$y[folds != 1L]))))
+})
+
+test_that("folds are refitted with their weights", {
+  data <- cv_rows()
+  folds <- rep_len(1:3, 120L)
+  weights <- c(1, 6, 0.5)[data$y] * rep_len(1:4, 120L)
+  arguments <- list(data[-1L], data$y, folds = folds, weights = weights)
+  expect_equal(
+    do.call(nb_cv, c(arguments, method = "calibrated"))$prob,
+    do.call(direct_prob, c(arguments, fit = calibrated_naive_bayes))
+  )
+})
+
+# One row of the wrong class in a pure level costs much log loss, and at most 2
+# of the Brier score.
+test_that("the best setting has the least log loss, whatever its Brier score", {
+  data <- data.frame(g = gl(2L, 100L), y = gl(2L, 100L))
+  data$y[1L] <- "2"
+  result <- nb_cv(y ~ g, data, folds = rep(1:2, 100L), laplace = c(1e-9, 3))
+  expect_identical(which.min(result$results$brier), 1L)
+  expect_identical(which.min(result$results$log_loss), 2L)
+  expect_identical(result$model$settings$laplace, 3)
 })
 
 test_that("methods join the grid, and each fold equals a refit", {
@@ -262,7 +284,7 @@ test_that("usekernel joins the grid", {
   expect_equal(probabilities(update(result$model)), probabilities(result))
 })
 
-test_that("fitted weights follow the features that each fold selects", {
+test_that("fitted weights follow the selected features, and are tempered", {
   data <- random_data("gaussian", 90L, columns = 6L)
   folds <- rep_len(c(1, 1, 2, 2), 90L)
   fit <- function(x, y, weights) {
@@ -270,9 +292,21 @@ test_that("fitted weights follow the features that each fold selects", {
     calibrated_naive_bayes(x[names(x) %in% best], y)
   }
   result <- nb_cv(data$x, data$y, folds = folds, method = "calibrated", top = 2)
-  expect_near(result$prob, direct_prob(data$x, data$y, folds, fit = fit))
+  # Log odds against the first class, less those of the training rows' prior.
+  evidence <- function(prob, y) {
+    odds <- log(prob) - rep(log(tabulate(y)), each = nrow(prob))
+    c(odds[, -1L] - odds[, 1L])
+  }
+  whole <- evidence(probabilities(fit(data$x, data$y), data$x), data$y)
+  tempered <- evidence(probabilities(result, data$x), data$y)
+  share <- sum(tempered * whole) / sum(whole^2)
+  expect_true(share > 0.3 && share < 1)
+  expect_near(tempered, share * whole, 1e-8)
+  direct <- direct_prob(data$x, data$y, folds, fit = fit)
+  out <- folds == 1
   expect_near(
-    probabilities(result, data$x), probabilities(fit(data$x, data$y), data$x)
+    evidence(result$prob[out, ], data$y[!out]),
+    share * evidence(direct[out, ], data$y[!out]), 1e-8
   )
 })
 

@@ -11,6 +11,10 @@ namespace {
 
 // Chance explains a pattern that shuffled columns would give this often.
 constexpr double kLeastChance = 0.2;
+// Where every combination occurs, they would give each once, less rounding.
+constexpr double kCertain = 0.99;
+// A table that was rescaled has a cell of no more cases than this.
+constexpr int kMostInLeast = 10;
 // Fewer weights than this can share a factor by accident.
 constexpr double kLeastForFactor = 10;
 // A crowd has this many copies, and this share of its class.
@@ -25,47 +29,61 @@ constexpr double kMostExplained = 0.25;
 // Two columns among many may be a code and its name, which are one feature.
 constexpr Index kLeastSharedColumns = 3;
 
-bool is_whole(double x) {
-  return x < 0x1p53 && std::abs(x - std::round(x)) <= 1e-9 * x;
+// The weight of one copy among a class's patterns of these `weights`. Whole
+// weights count copies, less a factor that they all share, and so do whole
+// multiples of one fraction. Others have no scale, so a copy weighs the `mean`.
+double copy_weight(const std::vector<double>& weights, double mean) {
+  const auto are_multiples = [&](double unit) {
+    return std::all_of(weights.begin(), weights.end(), [&](double weight) {
+      const double x = weight / unit;
+      return x < 0x1p53 && std::abs(x - std::round(x)) <= 1e-12 * x;
+    });
+  };
+  if (are_multiples(1)) {
+    if (static_cast<double>(weights.size()) < kLeastForFactor) return 1;
+    std::int64_t factor = 0;
+    for (Index i = 0; i < length(weights) && factor != 1; ++i) {
+      factor = std::gcd(factor, std::llround(weights[i]));
+    }
+    return static_cast<double>(factor);
+  }
+  const double least = *std::min_element(weights.begin(), weights.end());
+  for (int copies = 1; copies <= kMostInLeast; ++copies) {
+    if (are_multiples(least / copies)) return least / copies;
+  }
+  return mean;
 }
 
-// The weight of one copy in each class. Whole weights count copies, less a
-// factor that they all share, and so do whole multiples of the least weight.
-// Other weights have no scale of their own, so a copy weighs their mean.
-std::vector<double> copy_weights(const Patterns& patterns,
-                                 const Labels& labels) {
-  struct Scale {
-    double least = kInfinity;
-    double mean = 0;
-    double rows = 0;
-    std::int64_t factor = 0;
-    bool whole = true;
-    bool multiples = true;
-  };
-  std::vector<Scale> scales(labels.classes);
-  for (Index i = 0; i < labels.code.size; ++i) {
-    if (patterns.first[i] < 0) continue;
-    Scale& own = scales[labels.code[i] - 1];
-    own.least = std::min(own.least, labels.weight_of(i));
-    own.mean += labels.weight_of(i);
-    ++own.rows;
+// By class. In a balanced design, where every combination of values has the
+// same number of rows, that number is no common factor: they are separate runs.
+std::vector<double> copy_weights(const CaseColumns& columns,
+                                 const std::vector<Index>& all,
+                                 const Patterns& patterns, const Labels& labels,
+                                 Workers& workers) {
+  std::vector<double> rows(labels.classes);
+  for (Index i = 0; i < columns.rows(); ++i) {
+    if (patterns.first[i] >= 0) ++rows[labels.code[i] - 1];
   }
-  patterns.each([&](Index i, Index k) {
-    Scale& own = scales[k];
-    const double weight = patterns.weight[i];
-    if (labels.weight.empty() && own.factor == 1) return;
-    own.multiples = own.multiples && is_whole(weight / own.least);
-    own.whole = own.whole && is_whole(weight);
-    if (own.whole) own.factor = std::gcd(own.factor, std::llround(weight));
-  });
-  std::vector<double> unit(labels.classes, 1);
+  std::vector<std::vector<double>> weights(labels.classes);
+  patterns.each(
+      [&](Index i, Index k) { weights[k].push_back(patterns.weight[i]); });
+  std::vector<double> unit(labels.classes);
+  std::vector<bool> balanced(labels.classes);
   for (Index k = 0; k < labels.classes; ++k) {
-    const Scale& own = scales[k];
-    if (!own.whole) {
-      unit[k] = own.multiples ? own.least : own.mean / own.rows;
-    } else if (patterns.size[k] >= kLeastForFactor) {
-      unit[k] = static_cast<double>(own.factor);
-    }
+    const std::vector<double>& own = weights[k];
+    const double total = std::accumulate(own.begin(), own.end(), 0.0);
+    unit[k] = copy_weight(own, total / rows[k]);
+    balanced[k] = unit[k] > 1 && total == unit[k] * patterns.size[k];
+  }
+  std::vector<Index> asked;
+  patterns.each([&](Index i, Index k) {
+    if (balanced[k]) asked.push_back(i);
+  });
+  std::vector<double> certain(labels.classes);
+  for (const Index i :
+       likely_patterns(columns, all, patterns, asked, kCertain, workers)) {
+    const Index k = patterns.code[i] - 1;
+    if (++certain[k] == patterns.size[k]) unit[k] = 1;
   }
   return unit;
 }
@@ -190,7 +208,8 @@ void find_cases(const CaseColumns& columns, const Labels& labels,
   std::iota(all.begin(), all.end(), 0);
   const std::vector<std::uint64_t> hash = columns.hash_rows(all, workers);
   const Patterns exact(hash, labels, workers);
-  const std::vector<double> unit = copy_weights(exact, labels);
+  const std::vector<double> unit =
+      copy_weights(columns, all, exact, labels, workers);
   std::vector<std::uint8_t> separate(columns.rows());
   if (const auto near =
           find_near_copies(columns, labels, exact, hash, workers)) {

@@ -10,7 +10,9 @@
 namespace nbayes {
 
 // Gives each row a 1-based fold at random, or kMissingInt if it has no class.
-// Folds differ in size by one row at most, within each class and overall.
+// A row's weight is its size, and the largest go first, each to the fold that
+// has least of its class. With no weights, folds differ by one row at most,
+// within each class and overall.
 void deal_folds(const Labels& labels, int folds, std::uint32_t seed, int* fold);
 
 // Of a matrix that must have a row per label.

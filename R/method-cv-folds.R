@@ -1,0 +1,264 @@
+# From the user's `folds` to the rows that each fold holds out.
+
+# list(fold, count): each row's fold, from 1 on. Two kinds have more fields:
+#   row, train  for splits that are no partition of the rows. `fold` goes with
+#               the held-out `row`, which may repeat, and `train` lists the rows
+#               that each fold is fitted on.
+#   row, share  for rows whose weights are frequencies. `fold` goes with a
+#               `share` of the weight of `row`.
+# `columns` are the formula's variables, as the user gave them.
+assign_folds <- function(folds, training, cases, columns = NULL) {
+  if (inherits(folds, "rsplit")) folds <- list(splits = list(folds))
+  if (is.list(folds) && inherits(folds[["splits"]][1L][[1L]], "rsplit")) {
+    folds <- resampled_folds(folds[["splits"]], training, columns)
+    return(warn_split_cases(folds, cases))
+  }
+  labels <- training$labels
+  if (length(folds) == 1L) {
+    count <- check_count(folds, "folds", least = 2L)
+    return(draw_folds(count, labels, cases))
+  }
+  drawn <- attr(folds, "drawn")
+  if (!is.null(drawn)) {
+    again <- draw_folds(drawn[["count"]], labels, cases, drawn[["seed"]])
+    if (identical(first_folds(again, length(labels$class)), folds)) {
+      return(again)
+    }
+  }
+  warn_split_cases(given_folds(folds, labels), cases)
+}
+
+# Cases are dealt one by one, until there are so many more of them than rows.
+most_dealt_cases <- 2e6
+
+# The rows of a case go to one fold, and a row that stands for several cases is
+# shared among the folds as those would be.
+draw_folds <- function(count, labels, cases,
+                       seed = sample.int(.Machine$integer.max, 1L)) {
+  rows <- seq_along(cases$case)
+  size <- tabulate(cases$case, length(rows))
+  parts <- pmax(round(cases$count), 1) * (size > 0L)
+  most <- max(most_dealt_cases %/% sum(parts > 1), count)
+  parts <- pmin(parts, most)
+  known <- max(sum(tabulate(labels$class, labels$classes)), sum(parts))
+  if (count > known || sum(parts) < 2) abort_few_rows(count, known)
+  dealt <- as.integer(min(count, sum(parts)))
+  class <- as.integer(labels$class)
+  row <- rep(rows, parts)
+  fold <- deal_folds(class[row], labels$classes, dealt, seed, 1 * size[row])
+  folds <- list(fold = fold[cumsum(parts)[cases$case]], count = dealt)
+  # A row of weight 0 is in no case, but it is still predicted.
+  idle <- which(is.na(cases$case) & !is.na(class))
+  folds$fold[idle] <- rep_len(seq_len(dealt), length(idle))
+  shared <- parts[row] > 1
+  if (!any(shared)) {
+    return(folds)
+  }
+  pieces <- rle(sort((row[shared] - 1) * dealt + fold[shared] - 1))
+  whole <- which(parts <= 1 & !is.na(class))
+  row <- as.integer(pieces$values %/% dealt + 1)
+  list(
+    fold = c(folds$fold[whole], as.integer(pieces$values %% dealt + 1)),
+    count = dealt, row = c(whole, row),
+    share = c(rep(1, length(whole)), pieces$lengths / parts[row]),
+    drawn = c(count = count, seed = seed)
+  )
+}
+
+abort_few_rows <- function(count, rows) {
+  if (count <= rows) {
+    abort("`folds` needs two cases, but all the rows that count are one.")
+  }
+  abort(
+    "`folds` is ", format_count(count), ", but there ",
+    if (rows == 1L) "is" else "are", " only ", count_of(rows, "row"),
+    ". Use fewer folds."
+  )
+}
+
+# The first fold of each row. One id cannot tell how a row was shared among
+# folds, so the ids then carry what it takes to draw them again.
+first_folds <- function(folds, rows) {
+  if (is.null(folds$row)) {
+    return(folds$fold)
+  }
+  structure(folds$fold[match(seq_len(rows), folds$row)], drawn = folds$drawn)
+}
+
+# The user's folds stand, since only the user knows what new rows will be like.
+warn_split_cases <- function(folds, cases) {
+  case <- cases$case[folds$row %||% TRUE]
+  known <- if (is.null(folds$train)) {
+    case %in% case[which(folds$fold != folds$fold[case])]
+  } else {
+    held <- split(case, folds$fold)
+    unsplit(Map(function(own, train) {
+      own %in% cases$case[train]
+    }, held, folds$train), folds$fold)
+  }
+  share <- mean(known[!is.na(case)])
+  if (share > 0.2) {
+    warn(
+      "In these `folds`, ", round(100 * share), "% of the held-out rows have ",
+      "a copy or a near copy among the rows that are fitted, which flatters ",
+      "the scores. Give a number of folds, which keeps copies together."
+    )
+  }
+  folds
+}
+
+given_folds <- function(folds, labels) {
+  rows <- length(labels$class)
+  if (!is.atomic(folds) || length(folds) != rows) {
+    abort(
+      "`folds` must be a number of folds, a resampling object of rsample, or ",
+      "a fold id for each of the ", count_of(rows, "row"), " in use, not ",
+      describe(folds), "."
+    )
+  }
+  lacking <- which(is.na(folds) & !is.na(labels$class))
+  if (length(lacking) > 0L) {
+    abort("`folds` is missing for row ", lacking[1L], ". Give it a fold.")
+  }
+  folds[is.na(labels$class)] <- NA
+  ids <- sort(unique(folds))
+  fold <- match(folds, ids)
+  check_fold_weights(fold, length(ids), labels)
+  list(fold = fold, count = length(ids))
+}
+
+check_fold_weights <- function(fold, count, labels) {
+  if (sum(new_labels(fold, count, labels$weights)$totals > 0) < 2L) {
+    abort("`folds` puts all the rows that count in one fold. Use at least two.")
+  }
+}
+
+resampled_folds <- function(splits, training, columns) {
+  check_installed("rsample", "to read these `folds`")
+  check_split_rows(splits[[1L]]$data, training, columns)
+  labels <- training$labels
+  rows <- training$table$rows
+  train <- lapply(splits, as.integer, data = "analysis")
+  held <- lapply(splits, as.integer, data = "assessment")
+  leaky <- which(mapply(function(a, b) any(b %in% a), train, held))
+  if (length(leaky) > 0L) {
+    abort(
+      "Split ", leaky[1L], " of `folds` is judged on rows that it is fitted ",
+      "on. Leave it out."
+    )
+  }
+  row <- unlist(held)
+  fold <- rep(seq_along(held), lengths(held))
+  is_all <- function(taken) all(tabulate(taken, rows) == 1L)
+  if (is_all(row) && all(mapply(function(a, b) is_all(c(a, b)), train, held))) {
+    return(given_folds(fold[order(row)], labels))
+  }
+  known <- !is.na(labels$class[row])
+  if (sum((labels$weights[row] %||% 1) * known) == 0) {
+    abort("`folds` holds out no row with a known class. Make them again.")
+  }
+  used <- unique(fold[known])
+  list(
+    fold = match(fold[known], used), count = length(used), row = row[known],
+    train = train[used]
+  )
+}
+
+check_split_rows <- function(data, training, columns) {
+  rows <- training$table$rows
+  made_for <- if (NROW(data) != rows) {
+    count_of(NROW(data), "row")
+  } else if (!has_same_rows(data, training, columns)) {
+    "other rows, or another order of them"
+  }
+  if (!is.null(made_for)) {
+    abort(
+      "`folds` was made for ", made_for, ". Make it from the ",
+      count_of(rows, "row"), " in use, after `subset` and `na.action`."
+    )
+  }
+}
+
+# So many columns are enough to tell the order of the rows.
+most_compared_columns <- 12L
+
+# Whether more columns lie as they do in `data` than have moved. The response
+# decides only if no feature can, since a permutation test moves it on purpose.
+has_same_rows <- function(data, training, columns) {
+  table <- training$table
+  theirs <- table_vectors(as_feature_table(data, "folds"), Inf)
+  own <- c(
+    table_vectors(list(data = as.list(columns), names = names(columns))),
+    table_vectors(table)
+  )
+  own <- own[lengths(own) == table$rows & !duplicated(names(own))]
+  own <- Filter(function(x) length(unique(x)) > 1L, own)
+  votes <- unlist(Map(row_order_vote, own, names(own), list(theirs)))
+  if (any(votes != 0)) {
+    return(sum(votes) > 0)
+  }
+  # Columns of the same names, with other values in another order.
+  if (any(names(own) %in% names(theirs))) {
+    return(FALSE)
+  }
+  labels <- lapply(theirs, as.character)
+  row_order_vote(as.character(training$y), "", labels) >= 0
+}
+
+# A table's columns as bare vectors, by name. A matrix gives its first column.
+table_vectors <- function(table, most = most_compared_columns) {
+  position <- seq_len(min(count_columns(table), most))
+  columns <- stats::setNames(
+    table_columns(table, position), complete_names(table)[position]
+  )
+  lapply(Filter(is.atomic, columns), function(x) {
+    x <- as.vector(unclass(if (is.factor(x)) as.character(x) else x))[
+      seq_len(NROW(x))
+    ]
+    if (is.numeric(x)) as.double(x) else x
+  })
+}
+
+# 1 if one of `theirs` is the column `x`, perhaps rescaled since; -1 if one has
+# its values in another order; and else 0.
+row_order_vote <- function(x, name, theirs) {
+  ranks <- function(x) order(x, method = "radix")
+  sorted <- function(x) x[ranks(x)]
+  named <- theirs[names(theirs) == name]
+  if (length(named) > 0L) theirs <- named
+  has <- function(x, view) {
+    !is.null(Find(function(other) identical(x, view(other)), theirs))
+  }
+  if (has(x, identity) || length(named) > 0L && has(ranks(x), ranks)) {
+    return(1)
+  }
+  -has(sorted(x), sorted)
+}
+
+# A fold that holds out one row leaves its class the rarer, so a model of
+# noise would rank every row wrongly. Where most folds lack a class, all take
+# their prior from the classes' weights in all the rows, which this gives.
+common_totals <- function(folds, labels) {
+  if (!is.null(folds$train)) {
+    return(NULL)
+  }
+  size <- c(labels$classes, folds$count)
+  held <- fold_labels(
+    labels$class, size[1L], folds$fold, size[2L], labels$weights
+  )
+  held <- matrix(held$totals > 0, size[1L])
+  # A class too rare to be in every fold does not make them small.
+  common <- labels$totals >= max(labels$totals) / 10
+  if (mean(colSums(!held[common, , drop = FALSE]) > 0) > 0.5) labels$totals
+}
+
+# The log prior of a fold's model, or of its summary with `settings`.
+fold_prior <- function(model, totals) {
+  if (!is.null(totals)) {
+    model$class_weights <- totals * (model$class_weights > 0)
+  }
+  if (is_calibrated(model)) {
+    return(log(class_prior(model)))
+  }
+  scoring_prior(model, model$settings$prior)
+}
