@@ -24,7 +24,9 @@ connect_spark <- function() {
 
 connectors <- list(
   SQLite = function() DBI::dbConnect(RSQLite::SQLite(), ":memory:"),
-  DuckDB = function() DBI::dbConnect(duckdb::duckdb()),
+  DuckDB = function() {
+    DBI::dbConnect(duckdb::duckdb(config = list(threads = "2")))
+  },
   PostgreSQL = function(...) {
     stopifnot(Sys.getenv("PGHOST") == "127.0.0.1")
     DBI::dbConnect(RPostgres::Postgres(), ...)

@@ -1,7 +1,8 @@
 # Scoring with no connection, for a table that is assumed to have the training
 # columns. Its other columns are unknown, and must pass through all the same.
 
-# As a remote_table(). It has the class of a lazy table to get past predict().
+# As a remote_table(), with the table itself as `from`. Where the engine can
+# pack a whole row into a column, that one is `carried` along.
 assumed_table <- function(db, from, model) {
   kinds <- assumed_types(model)
   types <- list(
@@ -21,8 +22,8 @@ assumed_table <- function(db, from, model) {
     if (!is.null(db$pack)) from
   ), collapse = "")
   types <- stats::setNames(types[kinds], names(kinds))
-  table <- list(db = db, query = query, types = types, from = from)
-  structure(table, class = c("nbayes_assumed", "tbl_lazy"))
+  carried <- if (!is.null(db$pack)) "nbayes_row"
+  list(db = db, query = query, types = types, from = from, carried = carried)
 }
 
 # The type of each column that the model reads. A model of a matrix, or of
@@ -62,8 +63,12 @@ type_of_labels <- function(labels) {
   if (identical(labels, numbers)) "double" else "text"
 }
 
-assumed_query <- function(table, plan, results, names, numeric) {
+assumed_query <- function(model, scorer, table, request) {
   db <- table$db
+  added <- prediction_columns(model, scorer, table, request)
+  plan <- added$plan
+  results <- added$sql
+  names <- sql_name(db, added$names)
   if (!is.null(db$pack)) {
     row <- sprintf(db$unpack, "nbayes_row")
     return(plan_query(plan, c(row, sql_as(results, names))))
@@ -71,7 +76,9 @@ assumed_query <- function(table, plan, results, names, numeric) {
   # In SQLite, only the argument of a function in FROM can see the row.
   all <- sprintf("JSON_ARRAY(JSON_ARRAY(%s))", comma_list(results))
   # Older versions write infinity as Inf, and cannot read that back.
-  if (numeric) all <- sprintf("REPLACE(%s, 'Inf', '9e999')", all)
+  if (request$type != "class") {
+    all <- sprintf("REPLACE(%s, 'Inf', '9e999')", all)
+  }
   each <- sprintf("JSON_EXTRACT(nbayes.value, '$[%d]')", seq_along(names) - 1L)
   paste0(
     "SELECT nbayes_rows.*, ", comma_list(sql_as(each, names)), table$from,

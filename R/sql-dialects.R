@@ -2,7 +2,8 @@
 #
 # `connections`, `aliases`  The classes of its connections, and its names.
 # `double`       The name of the type of doubles.
-# `number`       A double, from its digits. `infinity` is one too.
+# `number`       function(digits): a double. `infinity` is one too.
+# `half`         Half of an integer, rounded down.
 # `text`         A value as text that compares byte by byte.
 # `not_nan`      A double, or NULL for NaN.
 # `slow_nan_test`  Whether `not_nan` costs much beside the rest of a scan.
@@ -19,10 +20,11 @@
 # `open_types`   Whether a column may hold values of any type.
 # `uniform`      A number in [0, 1) for each row, the same in every run.
 # `array`        A constant array, from its comma-separated numbers.
-# `element`      An array's element, counted from 1.
-# `interval`     How many elements of a sorted array are at or below a value.
-#                NULL if a tree of comparisons serves better.
+# `element`      function(db, digits, index): an array's element, from 1.
+# `interval`     1 + the number of elements of a sorted array that are at or
+#                below a value. NULL if the engine has no such search.
 # `fence`        Keeps a subquery's columns from being computed at each use.
+# `layer`        function(plan, keep, sql, names, from): see plan_query().
 # `pack`, `unpack`  A whole row as one column, and back. NULL if it cannot be.
 # `columns`      The most columns that a result may have.
 # `name_bytes`, `folds_case`  The longest name, and whether case is ignored.
@@ -31,12 +33,13 @@
 # `unpivot`      function(keep, cases, from): see unpivot_query().
 sql_dialects <- function() {
   standard <- list(
-    double = "DOUBLE", number = "(%s)",
+    double = "DOUBLE", number = standard_number, half = "((%s) >> 1)",
     infinity = "CAST('Infinity' AS DOUBLE)",
     not_nan = "NULLIF(%s, CAST('NaN' AS DOUBLE))", slow_nan_test = FALSE,
     flush = "%s", square = "%1$s * %1$s",
     weigh = "w * (%s)", ln = "LN(%s)", greatest = "GREATEST(%s, %s)",
-    open_types = FALSE, element = "(%s)[%s]", fence = "",
+    open_types = FALSE, element = element_by("(%s)[%s]"), fence = "",
+    layer = standard_layer,
     # Multiples of the golden ratio spread evenly over any regular pattern.
     uniform = paste(
       "ROW_NUMBER() OVER () % 2147483648 * 1327217885 % 2147483648",
@@ -73,9 +76,7 @@ sqlite_dialect <- function() {
       "AND RTRIM(SUBSTR(%1$s, 20), '0123456789') IN ('', '.') THEN",
       "STRFTIME('%%s', SUBSTR(%1$s, 1, 19)) + ('0' || SUBSTR(%1$s, 20)) END"
     ),
-    # There are no arrays, but a blob's bytes are reached in constant time.
-    array = "CAST('%s' AS BLOB)",
-    element = "CAST(SUBSTR(%s, 26 * (%s) - 25, 25) AS REAL)",
+    element = element_of_blob,
     fence = " LIMIT -1 OFFSET 0", columns = 2000L, unpivot = unpivot_by_join,
     # An unknown name in double quotes would be taken for a string.
     name = function(text) enclose(text, "`"),
@@ -108,7 +109,8 @@ postgres_dialect <- function() {
   list(
     connections = c("PqConnection", "PostgreSQLConnection", "PostgreSQL"),
     aliases = c("postgres", "postgresql"),
-    double = "FLOAT8", number = "'%s'::FLOAT8", infinity = "'Infinity'::FLOAT8",
+    double = "FLOAT8", infinity = "'Infinity'::FLOAT8",
+    number = function(digits) sprintf("'%s'::FLOAT8", digits),
     not_nan = "NULLIF(%s, 'NaN')", text = "(CAST(%s AS TEXT) COLLATE \"C\")",
     range_errors = c("*", "/", "^"),
     flush = "CASE WHEN ABS(%1$s) < 1e-145 THEN 0 ELSE %1$s END",
@@ -133,8 +135,9 @@ postgres_dialect <- function() {
     ),
     # A cast would strip char(n) of its padding, and add a mask to inet.
     printed = "CASE WHEN NUM_NULLS(%1$s) = 0 THEN CONCAT(%1$s) END",
-    array = "'{%s}'::FLOAT8[]", interval = "WIDTH_BUCKET(%2$s, %1$s)",
-    fence = " OFFSET 0", pack = "nbayes_rows", unpack = "(%s).*",
+    array = "'{%s}'::FLOAT8[]", interval = "1 + WIDTH_BUCKET(%2$s, %1$s)",
+    fence = " OFFSET 0", layer = uncompiled_layer,
+    pack = "nbayes_rows", unpack = "(%s).*",
     columns = 1600L, name_bytes = 63L, folds_case = FALSE
   )
 }
@@ -145,11 +148,12 @@ spark_dialect <- function() {
     text = "CAST(%s AS STRING)", uniform = "RAND(1)", pack = "STRUCT(*)",
     days = "UNIX_DATE(%s)", seconds = "(UNIX_MICROS(TIMESTAMP(%s)) / 1e6)",
     array = "CAST(SPLIT('%s', ',') AS ARRAY<DOUBLE>)",
-    element = "ELEMENT_AT(%s, %s)",
+    element = element_by("ELEMENT_AT(%s, %s)"), half = "SHIFTRIGHT(%s, 1)",
     interval = paste(
+      "CASE WHEN %2$s IS NOT NULL THEN 1 +",
       "AGGREGATE(SEQUENCE(%3$s, 0, -1), 0, (found, power) -> found +",
       "IF(TRY_ELEMENT_AT(%1$s, found + SHIFTLEFT(1, power)) <= %2$s,",
-      "SHIFTLEFT(1, power), 0))"
+      "SHIFTLEFT(1, power), 0)) END"
     ),
     name = spark_name, string = spark_string, run = spark_run,
     unpivot = unpivot_by_stack
@@ -180,80 +184,4 @@ sql_dialect <- function(con) {
     )
   }
   c(dialects[known][[1L]], list(engine = names(dialects)[known], con = con))
-}
-
-enclose <- function(text, mark) {
-  doubled <- gsub(mark, strrep(mark, 2L), text, fixed = TRUE)
-  paste0(mark, doubled, mark, recycle0 = TRUE)
-}
-
-# A server's settings can change what a backslash means, and outside UTF-8 R
-# writes other letters as <U+00E9>. Such text is spelt by its code points.
-standard_string <- function(text, letter = "CHR(%d)") {
-  unsafe <- if (l10n_info()[["UTF-8"]]) "\\\\" else "\\\\|[^ -~]"
-  unsafe <- grepl(unsafe, text, perl = TRUE, useBytes = TRUE)
-  spelt <- vapply(text[unsafe], function(x) {
-    sql_fold(sprintf(letter, utf8ToInt(x)), "(%s || %s)")
-  }, "")
-  replace(enclose(text, "'"), unsafe, spelt)
-}
-
-# Spark replaces ${x} anywhere in a query, once. An unset variable between the
-# two characters vanishes and leaves them as they were.
-spark_name <- function(text) {
-  enclose(gsub("${", "$${nbayes.unset}{", text, fixed = TRUE), "`")
-}
-
-spark_string <- function(text) {
-  hex <- vapply(text, function(x) paste(charToRaw(x), collapse = ""), "")
-  ifelse(
-    grepl("^[A-Za-z0-9 _.+-]*$", text),
-    sprintf("'%s'", text), sprintf("CAST(X'%s' AS STRING)", unname(hex))
-  )
-}
-
-# sparklyr's dbGetQuery() takes a ' or ? in a name for the start of a value.
-spark_run <- function(con, query) {
-  session <- sparklyr::spark_session(con)
-  # Text would be translated to the locale on its way, and bytes are not.
-  frame <- sparklyr::invoke(session, "sql", `Encoding<-`(query, "bytes"))
-  if (!endsWith(query, no_rows)) {
-    return(sparklyr::sdf_collect(frame))
-  }
-  # With no rows, sparklyr gives NA for a logical and for a collated string.
-  types <- vapply(sparklyr::sdf_schema(frame), `[[`, "", "type")
-  new_data_frame(stats::setNames(lapply(types, spark_type), names(types)), 0L)
-}
-
-spark_type <- function(type) {
-  types <- list(
-    "^(String|Varchar|Char)" = character(), "^(Boolean|Null)" = logical(),
-    "^(Byte|Short|Integer)" = integer(),
-    "^(Long|Float|Double|Decimal)" = double(), "^Date" = .Date(double()),
-    "^Timestamp" = .POSIXct(double()), "." = list()
-  )
-  types[[which.max(vapply(names(types), grepl, NA, type))]]
-}
-
-unpivot_by_arrays <- function(keep, cases, from) {
-  lists <- vapply(cases, comma_list, "")
-  columns <- sprintf("UNNEST(ARRAY[%s]) AS %s", lists, names(cases))
-  select_query(c(keep, columns), from)
-}
-
-unpivot_by_stack <- function(keep, cases, from) {
-  stack <- sprintf(
-    "STACK(%d, %s) AS (%s)", length(cases[[1L]]),
-    comma_list(do.call(rbind, cases)), comma_list(names(cases))
-  )
-  select_query(c(keep, stack), from)
-}
-
-unpivot_by_join <- function(keep, cases, from) {
-  turns <- seq_along(cases[[1L]])
-  columns <- vapply(cases, function(x) sql_tree("column1", turns[-1L], x), "")
-  paste0(
-    select_query(c(keep, sql_as(columns, names(cases))), from),
-    " CROSS JOIN (VALUES ", comma_list(sprintf("(%d)", turns)), ")"
-  )
 }

@@ -15,9 +15,24 @@ engine_text <- function(text) {
   enc2utf8(text)
 }
 
-# Seventeen digits give back the same double.
+# Digits that give back the same double: up to 15 if they lie so far inside its
+# rounding interval that no engine's parser can miss, and else 17.
+exact_digits <- function(x) {
+  long <- sprintf("%.22e", abs(replace(x, !is.finite(x), 0)))
+  rest <- as.double(substr(long, 17L, 24L)) / 1e8
+  gap <- pmin(rest, 1 - rest) * 10^(as.double(substring(long, 26L)) - 14)
+  spacing <- 2^(ceiling(log2(abs(x))) - 53)
+  short <- x == 0 | gap < 0.499 * spacing & abs(x) > 1e-22 & abs(x) < 1e22
+  sprintf(c("%.17g", "%.15g")[1L + short %in% TRUE], x)
+}
+
+# For a fitted table, whose last bit decides nothing.
+near_digits <- function(x) sprintf("%.15g", x)
+
 sql_number <- function(db, x) {
-  sql <- sprintf(db$number, sprintf("%.16e", x))
+  x <- as.double(x)
+  digits <- exact_digits(x)
+  sql <- db$number(digits)
   sql[which(x == Inf)] <- db$infinity
   sql[which(x == -Inf)] <- sprintf("(-%s)", db$infinity)
   replace(sql, is.na(x), sql_double(db, "NULL"))
@@ -27,22 +42,17 @@ sql_double <- function(db, sql) sprintf("CAST(%s AS %s)", sql, db$double)
 
 # `values[index]`. An array is one token however long it is, so it costs the
 # planner nothing, where a branch per value or a join per feature would.
-sql_element <- function(db, values, index) {
-  sprintf(db$element, sql_array(db, values), index)
+sql_element <- function(db, values, index, digits = exact_digits) {
+  db$element(db, array_digits(values, digits), index)
 }
 
 sql_array <- function(db, values) {
-  sprintf(db$array, paste(sprintf("%25.16e", values), collapse = ","))
+  sprintf(db$array, paste(array_digits(values), collapse = ","))
 }
 
-# findInterval(x, breaks). The caller deals with a NULL.
-sql_interval <- function(db, x, breaks) {
-  if (is.null(db$interval)) {
-    return(sql_tree(x, sql_number(db, breaks), c(0L, seq_along(breaks))))
-  }
-  steps <- floor(log2(length(breaks)))
-  # sprintf() warns of an argument that the template does not use.
-  suppressWarnings(sprintf(db$interval, sql_array(db, breaks), x, steps))
+array_digits <- function(values, digits = exact_digits) {
+  text <- sub("^(-?)0[.]", "\\1.", digits(as.double(values)), perl = TRUE)
+  sub("Inf", "Infinity", text, fixed = TRUE)
 }
 
 # A binary search for the leaf whose interval holds `x`.
@@ -72,9 +82,29 @@ sql_fold <- function(terms, template = "(%s + %s)") {
 }
 
 # CASE, over conditions or, with a `subject`, over its values.
-sql_case <- function(when, then, subject = NULL) {
+sql_case <- function(when, then, subject = NULL, otherwise = NULL) {
+  if (length(when) == 0L) {
+    return(otherwise)
+  }
   branches <- paste("WHEN", when, "THEN", then)
-  paste(c("CASE", subject, branches, "END"), collapse = " ")
+  last <- sprintf("ELSE %s", otherwise)
+  paste(c("CASE", subject, branches, last, "END"), collapse = " ")
+}
+
+# Up to this many, keys are compared in turn.
+few_keys <- 16L
+
+# As sql_case() over the values of a `subject`, but by a binary search among the
+# `keys`, which are in the engine's order.
+sql_match <- function(subject, keys, then) {
+  runs <- in_batches(seq_along(keys), few_keys)
+  leaves <- vapply(runs, function(i) sql_case(keys[i], then[i], subject), "")
+  sql_tree(subject, keys[vapply(runs, min, 0L)][-1L], leaves)
+}
+
+in_batches <- function(items, size) {
+  index <- seq_along(items)
+  lapply(unname(split(index, (index - 1L) %/% size)), function(i) items[i])
 }
 
 comma_list <- function(sql) paste(sql, collapse = ", ")

@@ -29,18 +29,29 @@ find_columns <- function(table, names) {
   columns[position]
 }
 
-# A lazy table of the same kind as `table`, over another query. dplyr::tbl()
-# would have the engine plan the query just to learn its `columns`.
+# A lazy table like `table`, over another query. dplyr::tbl() would have the
+# engine plan the query just to learn its `columns`.
 with_query <- function(table, query, columns) {
   source <- dbplyr::remote_src(table)
   fresh <- dbplyr::tbl_sql("nbayes", source, dbplyr::sql(query), vars = columns)
+  # sparklyr and arrow add fields of their own.
+  fields <- c(unclass(fresh), unclass(table))
+  fresh <- structure(fields[!duplicated(names(fields))], class = class(table))
   groups <- intersect(dplyr::group_vars(table), columns)
-  table$lazy_query <- fresh$lazy_query
-  dplyr::group_by(table, !!!lapply(groups, as.name))
-}
-
-in_batches <- function(items, size) {
-  unname(split(items, (seq_along(items) - 1L) %/% size))
+  fresh <- dplyr::group_by(fresh, !!!lapply(groups, as.name))
+  frame <- dbplyr::op_frame(table)$range
+  if (!is.null(frame)) {
+    fresh <- dbplyr::window_frame(fresh, frame[1L], frame[2L])
+  }
+  order <- dbplyr::op_sort(table)
+  if (length(order) == 0L) {
+    return(fresh)
+  }
+  # Only arrange() takes an order that is computed from the columns.
+  tryCatch(
+    dbplyr::window_order(fresh, !!!order),
+    error = function(condition) dplyr::arrange(fresh, !!!order)
+  )
 }
 
 # Runs a query. `task` names a scan of the table, for the progress line.

@@ -109,8 +109,9 @@ key_column <- function(keys, type) {
   }
 }
 
-# The position of the value among `labels`, or NULL: as match_levels().
-level_sql <- function(db, value, labels) {
+# The position of the value among `labels`, or NULL: as match_levels(). `then`
+# gives the SQL for each label, in place of its position.
+level_sql <- function(db, value, labels, then = seq_along(labels)) {
   type <- value$type
   long <- grepl("^-?[0-9]{16,}$", labels)
   if (is.null(type) || any(long) && !is.null(value$digits)) {
@@ -118,10 +119,10 @@ level_sql <- function(db, value, labels) {
     number <- if (is.null(type)) number_sql(db, value) else value$sql
     return(sprintf(
       "COALESCE(%s, %s)",
-      level_sql(db, list(sql = text, type = character()), labels),
+      level_sql(db, list(sql = text, type = character()), labels, then),
       level_sql(
         db, list(sql = number, type = double()),
-        replace(labels, long & is_long(type), NA)
+        replace(labels, long & is_long(type), NA), then
       )
     ))
   }
@@ -133,17 +134,40 @@ level_sql <- function(db, value, labels) {
   if (length(known) == 0L) {
     "CAST(NULL AS INTEGER)"
   } else if (is_text(type)) {
-    sql_case(sql_string(db, keys), known, key)
+    text_match_sql(db, key, engine_text(keys), then[known])
   } else if (all(keys == round(keys) & abs(keys) < 1e15)) {
-    sql_case(sql_number(db, keys), known, key)
+    sql_match(key, sql_number(db, sort(keys)), then[known][order(keys)])
   } else {
     # A number's label has 15 digits, unless it has them all.
     slack <- 0.5 * 10^(floor(log10(abs(keys))) - 14) * !long[known]
     sql_case(sprintf(
       "%s BETWEEN %s AND %s",
       key, sql_number(db, keys - slack), sql_number(db, keys + slack)
-    ), known)
+    ), then[known])
   }
+}
+
+# Only ASCII text sorts alike in every encoding that a database may have.
+text_match_sql <- function(db, subject, keys, then) {
+  ascii <- !grepl("[^ -~]", keys, perl = TRUE, useBytes = TRUE)
+  if (sum(ascii) <= few_keys) {
+    return(sql_case(sql_string(db, keys), then, subject))
+  }
+  sorted <- which(ascii)[order(keys[ascii], method = "radix")]
+  sql_case(
+    sql_string(db, keys[!ascii]), then[!ascii], subject,
+    otherwise = sql_match(subject, sql_string(db, keys[sorted]), then[sorted])
+  )
+}
+
+# Whether a value that is read as a level is missing, and not just unknown.
+missing_level_sql <- function(db, value) {
+  missing <- paste(value$sql, "IS NULL")
+  if (!is.double(value$type %||% 0)) {
+    return(missing)
+  }
+  infinite <- comma_list(sql_number(db, c(-Inf, Inf)))
+  sprintf("(%s OR %s IN (%s))", missing, value$sql, infinite)
 }
 
 # The number that each label stands for. SQLite stores logicals as 0 and 1,

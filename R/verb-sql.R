@@ -49,8 +49,8 @@
 #'   `DOUBLE`, `DECIMAL`, `STRING`, `CHAR`, `DATE` and `TIMESTAMP`.
 #'
 #' SQLite's logicals are plain numbers unless you name them in `likelihood`. In
-#' scoring, only its first 1,000 rows are checked, and later text in a column
-#' of numbers counts as missing.
+#' scoring, only its first 1,000 rows are checked, and a later row with text in
+#' a column of numbers gets NULL.
 #'
 #' @section Without a connection:
 #' With an engine's name as `con`, the query assumes that each column has the
@@ -104,7 +104,8 @@ nb_sql <- function(model, con, table, type = "class", ...) {
   db <- sql_dialect(con)
   if (is.character(con)) {
     table <- assumed_table(db, table_name_sql(db, table), bare)
-    query <- predict.nbayes(model, table, type, ...)
+    request <- sql_request(bare, type, ...)
+    query <- assumed_query(bare, request$scorer, table, request)
     message(
       "The query assumes that the table has the training columns, with the ",
       "same names and types. Its comments list them, and cat() shows it."
@@ -122,6 +123,18 @@ nb_sql <- function(model, con, table, type = "class", ...) {
     abort("`table` is a lazy table on another connection than `con`.")
   }
   dbplyr::remote_query(predict.nbayes(model, table, type, ...))
+}
+
+sql_request <- function(model, type, ..., cost = NULL, cutoff = NULL) {
+  known <- names(formals(model_scorer))
+  report_unknown(setdiff(dots_names(...), known), known, abort)
+  type <- check_type(type)
+  if (!is.null(cost) || !is.null(cutoff)) check_one_rule(cost, cutoff, type)
+  list(
+    scorer = model_scorer(model, ...), type = type,
+    cost = check_cost(cost, model$classes),
+    cutoff = check_cutoff(cutoff, model$classes)
+  )
 }
 
 # I() and sql() mark text that is SQL already.

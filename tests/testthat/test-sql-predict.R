@@ -138,7 +138,7 @@ test_on_engines("nb_sql() is the same query, as one SELECT", {
   name <- basename(tempfile("t"))
   table <- upload(con, rows, name)
   query <- nb_sql(model, con, name, "prob", prior = c(1, 1, 2))
-  expect_match(query, "^WITH [^;]*$")
+  expect_match(query, "^SELECT [^;]*$")
   expect_close(
     collect_scores(DBI::dbGetQuery(con, as.character(query))),
     predict(model, rows, "prob", prior = c(1, 1, 2)), 1e-9
@@ -173,3 +173,37 @@ test_on_engines("a result name that the engine would change is an error", {
   expect_error(predict(model, table, "prob"), "Rename", class = "nbayes_error")
   expect_scores_as_in_memory(model, table, rows, "class")
 })
+
+test_on_engines("unknown values are filled as in memory", {
+  set.seed(8)
+  y <- rep(1:3, 200L)
+  shape <- rbind(0, c(2, -2, 1, 0), c(0, 2, 0, -2))[y, ] / 10
+  lengths <- stats::rnorm(600L) + shape + stats::rnorm(2400L, sd = 0.1)
+  rows <- data.frame(id = 1:600, y, lengths)
+  rows$X4 <- as.character(cut(rows$X4, c(-Inf, -4:4 / 2, Inf)))
+  model <- calibrated_naive_bayes(y ~ . - id, rows)
+  expect_gt(length(model$fill$targets), 1L)
+  rows <- rows[1:100, ]
+  rows[3:6][matrix(stats::runif(400L) < 0.3, 100L)] <- NA
+  rows$X4[1:20] <- "new"
+  table <- upload(con, rows)
+  expect_scores_as_in_memory(model, table, rows, "log_prob")
+  expect_scores_as_in_memory(model, table, rows, "log_joint")
+  table <- dplyr::select(table, -X1, -X4)
+  expect_warning(scored <- predict(model, table, "prob"), "lacks")
+  expected <- suppressWarnings(predict(model, rows[-c(3L, 6L)], "prob"))
+  expect_close(collect_scores(scored), expected, 1e-9)
+})
+
+test_on_engines("a late row with text for a number gets no answer", {
+  rows <- mixed_rows(1100L)
+  model <- naive_bayes(y ~ x + log(z), rows)
+  table <- upload(con, rows, "mixed")
+  DBI::dbExecute(con, "UPDATE mixed SET x = 'n/a' WHERE id = 1050")
+  DBI::dbExecute(con, "UPDATE mixed SET z = '' WHERE id = 1060")
+  expected <- replace(as.character(predict(model, rows)), c(1050L, 1060L), NA)
+  for (query in c(nb_sql(model, con, table), deploy(model, engine, "mixed"))) {
+    found <- run_text(con, select_query(c("id", "`.pred_class`"), query))
+    expect_identical(found$.pred_class, expected)
+  }
+}, engines = "SQLite")

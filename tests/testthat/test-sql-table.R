@@ -89,7 +89,9 @@ test_on_engines("a pool serves as a connection, and gets each one back", {
   file <- withr::local_tempfile()
   pool <- pool::poolCreate(maxSize = 1L, factory = switch(engine,
     SQLite = function() DBI::dbConnect(RSQLite::SQLite(), file),
-    DuckDB = function() DBI::dbConnect(duckdb::duckdb(file)),
+    DuckDB = function() {
+      DBI::dbConnect(duckdb::duckdb(file, config = list(threads = "2")))
+    },
     PostgreSQL = getOption("nbayes.test_postgres")
   ))
   withr::defer(pool::poolClose(pool))
@@ -105,3 +107,35 @@ test_on_engines("a pool serves as a connection, and gets each one back", {
   expect_error(nb_sql(model, pool, "absent"), "absent", class = "nbayes_error")
   expect_equal(pool$counters$taken, 0)
 }, engines = c("SQLite", "DuckDB", "PostgreSQL"))
+
+test_on_engines("scored tables can be joined end to end", {
+  rows <- mixed_rows(60L)
+  model <- naive_bayes(y ~ x + g, rows)
+  parts <- lapply(split(rows, rows$id > 20L), function(part) {
+    predict(model, upload(con, part), "prob")
+  })
+  expected <- predict(model, rows, "prob")
+  for (join in c(dplyr::union_all, dplyr::union)) {
+    expect_close(collect_scores(join(parts[[1L]], parts[[2L]])), expected, 1e-9)
+  }
+  only_first <- dplyr::collect(dplyr::setdiff(parts[[1L]], parts[[2L]]))
+  expect_setequal(only_first$id, 1:20)
+})
+
+test_on_engines("a table keeps the order and the frame of its windows", {
+  rows <- mixed_rows(20L)
+  model <- naive_bayes(y ~ x + g, rows)
+  table <- upload(con, rows)
+  read <- function(table, call) {
+    scored <- predict(model, table)
+    found <- dplyr::collect(dplyr::mutate(scored, found = !!call))
+    as.double(found$found[order(found$id)])
+  }
+  ordered <- dbplyr::window_order(table, desc(id))
+  expect_equal(read(ordered, quote(lag(id))), c(2:20, NA))
+  framed <- dbplyr::window_frame(ordered, -1, 0)
+  expect_equal(read(framed, quote(sum(id, na.rm = TRUE))), 1:20 + c(2:20, 0))
+  # dbplyr warns that it leaves an order out of a subquery.
+  computed <- dplyr::arrange(table, 0 - id)
+  expect_equal(suppressWarnings(read(computed, quote(lag(id)))), c(2:20, NA))
+})

@@ -194,7 +194,7 @@ test_on_engines("an infinite date is as an infinite number", {
 test_on_engines("times that the driver shifts to another zone are refused", {
   if (engine == "DuckDB") {
     con <- DBI::dbConnect(
-      duckdb::duckdb(),
+      duckdb::duckdb(config = list(threads = "2")),
       timezone_out = "Europe/London", tz_out_convert = "force"
     )
     withr::defer(DBI::dbDisconnect(con))

@@ -1,0 +1,44 @@
+# The fill as SQL: what stands in for the term of an unknown value. An input's
+# summary is the gap between two classes' terms, and NULL if it is unknown.
+
+input_value <- function(values, fill, i) {
+  values[[fill$group[i]]][[fill$feature[i]]]
+}
+
+# A number's value is SQL, and a level's is a list.
+summary_column <- function(plan, terms, value) {
+  gap <- paste(replace(terms, is.na(terms), "0"), collapse = " - ")
+  add_columns(plan, if (is.character(value)) {
+    sql_case(sprintf("ABS(%s) < %s", value, plan$db$infinity), gap)
+  } else {
+    missing <- missing_level_sql(plan$db, value)
+    sql_case(missing, "NULL", otherwise = sprintf("NULLIF(%s, 0)", gap))
+  })
+}
+
+# What each class gets where the target's input, of this `value`, is unknown.
+target_sql <- function(plan, target, value, summaries, exact) {
+  db <- plan$db
+  unknown <- paste(summaries[target$input], "IS NULL")
+  if (!target$missing) {
+    missing <- if (is.null(value)) "1 = 1" else missing_level_sql(db, value)
+    unknown <- sprintf("%s AND NOT (%s)", unknown, missing)
+  }
+  from <- summaries[target$from]
+  bits <- sprintf(
+    "%.0f * CAST(%s IS NOT NULL AS INTEGER)", 2^(seq_along(from) - 1L), from
+  )
+  pattern <-
+    add_columns(plan, sql_case(unknown, paste(c(1L, bits), collapse = " + ")))
+  constant <- short_table(target$constant, !exact)
+  constant <- table_sql(db, constant, pattern, near_digits)
+  weights <- table_sql(db, target$weights, pattern, near_digits)
+  products <- sprintf("%s * COALESCE(%s, 0)", weights, from)[!is.na(weights)]
+  if (length(products) == 0L) {
+    return(or_zero(constant))
+  }
+  guess <- add_columns(plan, sql_fold(products))
+  slope <- c(short_table(cbind(target$slope), !exact))
+  scaled <- replace(paste(sql_number(db, slope), "*", guess), slope == 0, NA)
+  cbind(or_zero(constant), or_zero(scaled))
+}
