@@ -202,7 +202,8 @@ test_on_engines("a late row with text for a number gets no answer", {
   DBI::dbExecute(con, "UPDATE mixed SET x = 'n/a' WHERE id = 1050")
   DBI::dbExecute(con, "UPDATE mixed SET z = '' WHERE id = 1060")
   expected <- replace(as.character(predict(model, rows)), c(1050L, 1060L), NA)
-  for (query in c(nb_sql(model, con, table), deploy(model, engine, "mixed"))) {
+  queries <- list(nb_sql(model, con, table), deploy(model, engine, "mixed"))
+  for (query in queries) {
     found <- run_text(con, select_query(c("id", "`.pred_class`"), query))
     expect_identical(found$.pred_class, expected)
   }
