@@ -7,25 +7,26 @@
 #' caret turns each factor into 0/1 numbers before the model sees it, and stops
 #' at a missing value. `x` may be a sparse matrix.
 #'
-#' `train()` passes its other arguments, such as `likelihood`, `prior` and
-#' `pairs`, on to the fitting function. `keep_data` is `FALSE` by default.
+#' `train()` passes its other arguments, such as `likelihood`, `prior`, `pairs`
+#' and `monotone`, on to the fitting function. `keep_data` defaults to `FALSE`.
 #' `weights` count rows, so scale relative weights to a mean of 1. `varImp()`
 #' gives [nb_importance()].
 #'
 #' @section Tuning parameters:
-#' * `laplace` takes `tuneLength` values from 0.1 to 10, if `x` is sparse or has
-#'   factors, text or logicals.
-#' * `usekernel` takes `FALSE` and `TRUE`, if `x` has numbers and is not sparse.
-#' * `adjust` takes `tuneLength` values from 0.5 to 2, with `usekernel = TRUE`.
+#' * `laplace` takes `tuneLength` values from 0.1 to 10, if a column is
+#'   modelled by counts, as factors and sparse matrices are.
+#' * `usekernel` takes `FALSE` and `TRUE`, if `x` is not sparse, and has numbers
+#'   for which no `likelihood` is named.
+#' * `adjust` takes `tuneLength` values from 0.5 to 2, if there are kernels.
 #'
 #' A parameter that is not tuned stays at 1, or at `FALSE`. Random search draws
 #' from the same ranges. A `tuneGrid` needs all three columns, as for caret's
 #' own `method = "naive_bayes"`.
 #'
-#' @param calibrate A flag, short for `method = "calibrated"`.
 #' @param method A string: `"plain"` for [naive_bayes()], which is the default,
 #'   `"calibrated"` for [calibrated_naive_bayes()], or `"semi"` for
 #'   [semi_naive_bayes()].
+#' @param ... Not used. Give the fitting function's arguments to `train()`.
 #' @return A list that describes the model to caret. The `$finalModel` of the
 #'   result of `train()` is a model of class `nbayes`.
 #' @seealso [nbayes-parsnip], [nbayes-mlr3] and
@@ -47,11 +48,15 @@
 #' }
 #' }
 #' @export
-nb_caret <- function(calibrate = FALSE, method = NULL) {
-  chosen <- host_method(method, calibrate)
+nb_caret <- function(method = "plain", ...) {
+  if (is.logical(method) || "calibrate" %in% dots_names(...)) {
+    abort(calibrate_message)
+  }
+  report_unknown(dots_names(...), "method", abort)
+  method <- host_method(method)
   prefix <- c(plain = "", calibrated = "Calibrated ", semi = "Semi-")
   list(
-    label = paste0(prefix[[chosen]], "Naive Bayes"),
+    label = paste0(prefix[[method]], "Naive Bayes"),
     library = "nbayes",
     type = "Classification",
     tags = c(
@@ -64,7 +69,7 @@ nb_caret <- function(calibrate = FALSE, method = NULL) {
     ),
     grid = caret_grid,
     fit = function(x, y, wts, param, lev, last, classProbs, ...) {
-      arguments <- caret_arguments(param, list(...), calibrate, method)
+      arguments <- caret_arguments(param, list(...), method)
       fit_for_host(list(x = x, y = y), wts, arguments)
     },
     predict = function(modelFit, newdata, submodels = NULL) {
@@ -84,35 +89,56 @@ nb_caret <- function(calibrate = FALSE, method = NULL) {
   )
 }
 
-caret_arguments <- function(param, given, calibrate, method) {
+caret_arguments <- function(param, given, method) {
   twice <- intersect(names(given), names(param))
   if (length(twice) > 0L) {
     abort("caret tunes ", quote_names(twice), ". Set it in `tuneGrid`.")
   }
-  given$calibrate <- given[["calibrate"]] %||% calibrate
   given$method <- method
   c(as.list(param), given)
 }
 
-# A parameter that cannot change the model of `x` is held still.
-caret_grid <- function(x, y, len = 3L, search = "grid") {
+# Which of the parameters can change the model of `x`, given train()'s other
+# `arguments`.
+acting_parameters <- function(x, arguments) {
   table <- as_feature_table(x, "x")
-  continuous <- !isS4(table$data) &
-    plain_kinds(table) <= column_kinds[["integer"]]
+  table$names <- complete_names(table)
+  settings <- settings_from(arguments)
+  groups <- function(usekernel) {
+    assign_groups(table, replace(settings, "usekernel", usekernel))
+  }
+  plain <- groups(FALSE)
+  smooth <- groups(!isS4(table$data))
+  reads <- names(unlist(unname(lapply(smooth, `[[`, "settings")), FALSE))
+  list(
+    laplace = "laplace" %in% reads, adjust = "adjust" %in% reads,
+    usekernel = !identical(plain, smooth)
+  )
+}
+
+# A parameter that cannot change the model is held still.
+caret_grid <- function(x, y, len = 3L, search = "grid") {
+  # train() does not hand its `...` to a grid, so they are read where they lie.
+  frame <- parent.frame()
+  given <- if (exists("...", frame, inherits = FALSE)) {
+    eval(quote(list(...)), frame)
+  }
+  chosen <- intersect(names(given), c("likelihood", "usepoisson"))
+  acts <- acting_parameters(x, as.list(given)[chosen])
   steps <- function() {
     if (search != "grid") {
       return(stats::runif(len, -1, 1))
     }
     if (len > 1L) seq(-1, 1, length.out = len) else 0
   }
-  laplace <- if (all(continuous)) 1 else 10^steps()
-  adjust <- if (any(continuous) && len > 1L) 2^steps() else numeric()
-  if (search == "grid") {
-    grid <- expand.grid(laplace = laplace, adjust = c(NA, adjust))
-  } else {
-    # The first draw has no kernels. Without other draws, nothing would vary.
-    grid <- data.frame(laplace, adjust = c(NA, adjust[-1L]))
+  laplace <- if (acts$laplace) 10^steps() else 1
+  # NA is the model without `usekernel`.
+  adjust <- if (acts$adjust && len > 1L) 2^steps()
+  if (acts$usekernel || is.null(adjust)) {
+    adjust <- c(NA, if (search == "grid") adjust else adjust[-1L])
   }
+  cross <- if (search == "grid") expand.grid else data.frame
+  grid <- cross(laplace = laplace, adjust = adjust)
   usekernel <- !is.na(grid$adjust)
   data.frame(
     laplace = grid$laplace, usekernel,

@@ -5,25 +5,56 @@ host_methods <- c(
   semi = "semi_naive_bayes"
 )
 
-# `calibrate = TRUE` is short for `method = "calibrated"`.
-host_method <- function(method, calibrate) {
-  calibrate <- check_flag(calibrate %||% FALSE, "calibrate")
-  method <- method %||% if (calibrate) "calibrated" else "plain"
-  method <- check_choice(method, names(host_methods), "method")
-  if (calibrate && method == "plain") {
-    abort("`calibrate = TRUE` contradicts `method = \"plain\"`. Drop one.")
+host_method <- function(method) {
+  check_choice(method %||% "plain", names(host_methods), "method")
+}
+
+calibrate_message <-
+  "`calibrate` was replaced by `method`. Write `method = \"calibrated\"`."
+
+# The arguments that only some methods take.
+method_arguments <- list(
+  pairs = "semi", monotone = c("calibrated", "semi"),
+  special = c("calibrated", "semi")
+)
+
+check_host_arguments <- function(given, method) {
+  if ("calibrate" %in% given) abort(calibrate_message)
+  for (name in intersect(given, names(method_arguments))) {
+    takers <- method_arguments[[name]]
+    if (!method %in% takers) {
+      methods <- paste0("`method = \"", takers, "\"`", collapse = " or ")
+      abort("`", name, "` needs ", methods, ".")
+    }
   }
-  method
+}
+
+# A value that the host tunes must act. So one that shapes kernels turns them
+# on, and is refused where `likelihood` leaves no number to them.
+with_kernels <- function(arguments) {
+  shaping <- intersect(c("adjust", "bw", "kernel"), names(arguments))
+  if (length(shaping) > 0L) {
+    arguments$usekernel <- arguments[["usekernel"]] %||% TRUE
+  }
+  asked <- check_likelihood(arguments[["likelihood"]])
+  for_all <- is.null(names(asked)) && !is.null(asked)
+  if (isTRUE(arguments[["usekernel"]]) && for_all && asked != "kernel") {
+    abort(
+      "`likelihood = \"", asked, "\"` leaves no column a kernel, so ",
+      quote_names(c(shaping, "usekernel")[1L]), " would change nothing."
+    )
+  }
+  arguments
 }
 
 # `inputs` is list(x, y) or list(formula, data). `arguments` is a list of the
-# fitting function's other arguments, and `method` or `calibrate` to choose it.
+# fitting function's other arguments, and `method` to choose it.
 fit_for_host <- function(inputs, weights, arguments) {
-  method <- host_method(arguments[["method"]], arguments[["calibrate"]])
-  arguments[c("method", "calibrate")] <- NULL
-  if (method != "semi" && !is.null(arguments[["pairs"]])) {
-    abort("`pairs` needs `method = \"semi\"`.")
-  }
+  method <- host_method(arguments[["method"]])
+  arguments <- Filter(Negate(is.null), arguments)
+  check_host_arguments(names(arguments), method)
+  arguments <- with_kernels(arguments)
+  arguments$method <- NULL
   # The host has the training data, and keeps a model for every resample.
   arguments$keep_data <- arguments[["keep_data"]] %||% FALSE
   arguments$weights <- weights

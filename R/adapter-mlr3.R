@@ -20,14 +20,16 @@
 #' | `likelihood` | character vector | `NULL` | [naive_bayes()] |
 #' | `prior` | numeric vector, best named by class | `NULL` | [naive_bayes()] |
 #' | `method` | `"plain"`, `"calibrated"` or `"semi"` | `"plain"` | Below |
-#' | `calibrate` | flag | `FALSE` | Below |
 #' | `pairs` | whole number, for `"semi"` | `NULL` | [semi_naive_bayes()] |
+#' | `monotone` | named numbers | `NULL` | [calibrated_naive_bayes()] |
+#' | `special` | named list | `NULL` | [calibrated_naive_bayes()] |
 #' | `threshold` | number, 0 or more | `NULL` | [predict.nbayes()] |
 #' | `eps` | number, 0 or more | 0 | [predict.nbayes()] |
 #'
 #' `method` chooses [naive_bayes()], [calibrated_naive_bayes()] or
 #' [semi_naive_bayes()]. For the last two, `laplace` is 1 and `usekernel` is
-#' `TRUE` by default. `calibrate = TRUE` is short for `method = "calibrated"`.
+#' `TRUE` by default. Setting `adjust`, `bw` or `kernel` turns kernels on,
+#' unless `usekernel` is `FALSE`.
 #'
 #' @seealso [nb_caret()], [nbayes-parsnip] and
 #'   `vignette("frameworks", "nbayes")`.
@@ -128,7 +130,10 @@ mlr3_parameters <- function() {
     kernel = paradox::p_fct(kernel_names, default = "gaussian", tags = "train"),
     likelihood = paradox::p_uty(default = NULL, tags = "train"),
     prior = paradox::p_uty(default = NULL, tags = "train"),
-    calibrate = paradox::p_lgl(default = FALSE, tags = "train"),
+    monotone = paradox::p_uty(default = NULL, tags = "train"),
+    special = paradox::p_uty(default = NULL, tags = "train"),
+    # Only so that the error can give the new name.
+    calibrate = paradox::p_uty(tags = "train"),
     method = paradox::p_fct(
       names(host_methods),
       default = "plain", tags = "train"

@@ -14,16 +14,17 @@
 #' @section Arguments:
 #' `naive_Bayes()` takes two numbers, and both can be tuned:
 #'
-#' * `smoothness` is `adjust`. Setting it turns kernels on.
+#' * `smoothness` is `adjust`. Setting it turns kernels on, and is an error if
+#'   `likelihood` leaves no column to them.
 #' * `Laplace` is `laplace`.
 #'
 #' `set_engine()` takes:
 #'
 #' * `method`, a string: `"plain"` for [naive_bayes()], `"calibrated"` for
 #'   [calibrated_naive_bayes()] or `"semi"` for [semi_naive_bayes()], each with
-#'   its own defaults. `calibrate = TRUE` is short for `"calibrated"`.
-#' * That function's other arguments, such as `likelihood`, `prior` and `pairs`.
-#'   `keep_data` is `FALSE` by default.
+#'   its own defaults.
+#' * That function's other arguments, such as `likelihood`, `prior`, `pairs`,
+#'   `monotone` and `special`. `keep_data` is `FALSE` by default.
 #'
 #' @section Sparse data:
 #' A sparse matrix, or a tibble whose features are all sparse, is fitted with no
@@ -92,9 +93,6 @@ parsnip_prediction <- function(type) {
 
 fit_parsnip <- function(formula, data, weights = NULL, ...) {
   arguments <- list(...)
-  if (!is.null(arguments[["adjust"]])) {
-    arguments$usekernel <- arguments[["usekernel"]] %||% TRUE
-  }
   inputs <- sparse_inputs(formula, data, arguments[["likelihood"]])
   fit_for_host(
     inputs %||% list(formula = formula, data = data), weights, arguments

@@ -81,7 +81,7 @@ test_that("train() passes other arguments on, but not the tuned ones", {
     train_once(data[-1L], data$y, adjust = 2), "`adjust`.*`tuneGrid`",
     class = "nbayes_error"
   )
-  expect_error(nb_caret("yes"), "`calibrate`", class = "nbayes_error")
+  expect_error(nb_caret("yes"), "`method`", class = "nbayes_error")
 })
 
 test_that("caret tunes a sparse matrix as counts", {
@@ -169,7 +169,7 @@ test_that("caret can ask for the calibrated model", {
   weights <- host_weights(150L)
   trained <- train_once(
     data[-1L], data$y,
-    weights = weights, method = nb_caret(calibrate = TRUE), laplace = 2
+    weights = weights, method = nb_caret(method = "calibrated"), laplace = 2
   )
   # caret seeds the final fit with the last of its seeds.
   direct <- withr::with_seed(
@@ -198,6 +198,46 @@ test_that("caret can ask for the semi-naive model", {
     expect_error(call, message, class = "nbayes_error")
   }
   refused(nb_caret(method = "forest"), "`method`")
-  refused(nb_caret(TRUE, "plain"), "contradicts")
   refused(train_once(data[-1L], data$y, pairs = 1), "`pairs` needs")
+})
+
+test_that("each row of caret's grid is another model, whatever `likelihood`", {
+  need_package("caret", "Matrix")
+  text <- host_documents()
+  x <- as.matrix(text$x)
+  tuned <- list(
+    multinomial = "laplace", poisson = "laplace", kernel = "adjust",
+    gaussian = character()
+  )
+  for (likelihood in names(tuned)) {
+    results <- caret::train(
+      x, text$y,
+      method = nb_caret(), likelihood = likelihood, tuneLength = 2L,
+      metric = "logLoss", trControl = caret::trainControl(
+        index = list(half = 1:30), classProbs = TRUE,
+        summaryFunction = caret::mnLogLoss
+      )
+    )$results
+    varied <- vapply(results[1:3], function(x) length(unique(x)) > 1L, NA)
+    expect_identical(names(which(varied)), tuned[[likelihood]])
+    expect_identical(anyDuplicated(results$logLoss), 0L)
+  }
+  expect_nb_error(
+    caret::train(
+      x, text$y,
+      method = nb_caret(), likelihood = "multinomial",
+      tuneGrid = data.frame(laplace = 1, usekernel = TRUE, adjust = 2),
+      trControl = caret::trainControl("none")
+    ),
+    "would change nothing"
+  )
+})
+
+test_that("`calibrate` is an error that names `method`", {
+  need_package("caret")
+  expect_nb_error(nb_caret(calibrate = TRUE), "method = \"calibrated\"")
+  expect_nb_error(nb_caret(TRUE), "method = \"calibrated\"")
+  expect_nb_error(
+    train_once(iris[1:4], iris$Species, calibrate = TRUE), "`method`"
+  )
 })

@@ -25,7 +25,7 @@ test_that("the learner passes mlr3's own checks", {
     lgr::get_logger("mlr3")$set_threshold("warn")
     set.seed(1)
     expect_learner(lrn("classif.nbayes"), tsk("iris"))
-    calibrated <- lrn("classif.nbayes", calibrate = TRUE)
+    calibrated <- lrn("classif.nbayes", method = "calibrated")
     semi <- lrn("classif.nbayes", method = "semi")
     results <- list(
       run_autotest(lrn("classif.nbayes")),
@@ -136,7 +136,7 @@ test_that("importance() is nb_importance()", {
 test_that("mlr3 can ask for the calibrated model", {
   need_package("mlr3")
   task <- host_task()
-  learner <- nbayes_learner(calibrate = TRUE)
+  learner <- nbayes_learner(method = "calibrated")
   withr::with_seed(1, learner$train(task))
   data <- host_rows()[c("y", task$feature_names)]
   expect_learner_equals(
@@ -154,4 +154,25 @@ test_that("mlr3 can ask for the semi-naive model", {
   bits <- ranked$importance[match(c("a", "g", "z"), ranked$feature)]
   wanted <- bits + c(a = 0.5, g = 0.5, z = 0) * ranked$importance[1L]
   expect_equal(learner$importance(), sort(wanted, decreasing = TRUE))
+})
+
+test_that("a value that shapes kernels turns them on, or is refused", {
+  need_package("mlr3")
+  for (value in list(list(adjust = 3), list(bw = 2))) {
+    learner <- do.call(nbayes_learner, value)$train(host_task())
+    direct <- c(list(y ~ ., host_rows(), usekernel = TRUE), value)
+    expect_learner_equals(learner, do.call(naive_bayes, direct))
+  }
+  idle <- nbayes_learner(adjust = 3, likelihood = "gaussian")
+  expect_nb_error(idle$train(host_task()), "`adjust` would change nothing")
+  renamed <- nbayes_learner(calibrate = TRUE)
+  expect_nb_error(renamed$train(host_task()), "`method`")
+})
+
+test_that("mlr3 passes no `threshold` of its own", {
+  need_package("mlr3")
+  data <- data.frame(y = gl(2L, 2000L), g = factor(rep(1:2, c(3999L, 1L))))
+  learner <- nbayes_learner()$train(host_task(data))
+  # One row against half a row.
+  expect_equal(learner$predict_newdata(data[4000L, ])$prob[[2L]], 1 / 1.5)
 })

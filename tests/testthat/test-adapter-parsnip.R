@@ -217,7 +217,7 @@ test_that("a saved fit holds no rows, and predicts in a new process", {
 test_that("parsnip can ask for the calibrated model", {
   need_package("parsnip")
   data <- host_rows()
-  spec <- update(with_engine(calibrate = TRUE), smoothness = 2)
+  spec <- update(with_engine(method = "calibrated"), smoothness = 2)
   fitted <- withr::with_seed(1, parsnip::fit(spec, y ~ ., data))
   direct <- withr::with_seed(1, calibrated_naive_bayes(y ~ ., data, adjust = 2))
   expect_fit_equals(fitted, direct, data)
@@ -233,4 +233,25 @@ test_that("parsnip can ask for the semi-naive model", {
   expect_fit_equals(parsnip::fit(spec, y ~ a * z, data), direct, data)
   sparse <- transform(data, z = sparsevctrs::as_sparse_double(z))
   expect_fit_equals(parsnip::fit(spec, y ~ a * z, sparse), direct, data)
+})
+
+test_that("a value that cannot act is refused", {
+  need_package("parsnip")
+  fit <- function(spec) parsnip::fit(spec, y ~ ., host_rows())
+  idle <- update(with_engine(likelihood = "gaussian"), smoothness = 2)
+  expect_error(fit(idle), "`adjust` would change nothing")
+  expect_error(fit(with_engine(calibrate = TRUE)), "method = \"calibrated\"")
+  expect_error(fit(with_engine(monotone = c(a = 1))), "`monotone` needs")
+})
+
+test_that("a workflow's engine is judged once it is given `y`", {
+  need_package("parsnip", "workflows")
+  data <- host_rows()
+  flow <- parsnip::fit(workflows::workflow(y ~ ., nbayes_spec()), data)
+  engine <- workflows::extract_fit_engine(flow)
+  expect_nb_error(nb_evaluate(engine, data), "Pass the classes as `y`")
+  expect_equal(
+    nb_evaluate(engine, data, data$y)$accuracy,
+    mean(predict(flow, data)$.pred_class == data$y)
+  )
 })
