@@ -13,6 +13,10 @@ core_encode_text <- function(text) {
     .Call(`_nbayes_core_encode_text`, text)
 }
 
+core_fingerprint <- function(data, most_values) {
+    .Call(`_nbayes_core_fingerprint`, data, most_values)
+}
+
 core_moments <- function(source, labels, threading) {
     .Call(`_nbayes_core_moments`, source, labels, threading)
 }

@@ -6,7 +6,9 @@
 #' @section Tables:
 #' * Data frames, tibbles, data.tables and matrices give the same result.
 #' * Columns match by name, in any order. Extra columns have no effect. Without
-#'   names they match by position, if their numbers agree.
+#'   names they match by position, if their numbers agree. A name still matches
+#'   once [data.frame()] has changed it, from `"a b"` to `"a.b"` or from none to
+#'   `"X1"`.
 #' * A named vector or list is one row of new data.
 #' * A column that new data lacks is missing, with a warning. It is an error if
 #'   all are absent.
@@ -51,11 +53,15 @@
 #' warning.
 #'
 #' @section Formulas:
-#' A term such as `log(x)`, `factor(k)`, `scale(x)` or `I(x - mean(x))` is
-#' evaluated on new data with the training data's centre, scale or mean. The
-#' model keeps the user's own functions and constants that such terms name, and
-#' nothing else of the formula's environment. A term whose value depends on the
-#' other rows, such as `rank(x)` or `cut(x, 3)`, gives a warning.
+#' A term such as `log(x)`, `factor(k)`, `scale(x)`, `cut(x, 3)` or
+#' `I(x > median(x))` is evaluated on new data with the training data's centre,
+#' scale, breaks or median, and so is the response. The model keeps the user's
+#' own functions and constants that such terms name, and nothing else of the
+#' formula's environment. A term whose value would still depend on the other
+#' rows is an error: `rank(x)`, or a function that takes a median inside.
+#'
+#' [nb_update()] refuses a term that took values from the first rows, unless
+#' they only shift and scale a Gaussian or kernel feature.
 #'
 #' @name nbayes-input
 #' @examples

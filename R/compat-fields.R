@@ -6,16 +6,18 @@ special_styles <- c(
   multinomial = "multinomial_naive_bayes", complement = "complement_naive_bayes"
 )
 
-peer_fields <- c(
-  "apriori", "prior", "tables", "params", "prob1", "dens", "levels", "laplace"
+# The fields that are for reading: scoring uses none of them.
+view_fields <- c(
+  "apriori", "prior", "tables", "params", "prob1", "dens", "levels", "laplace",
+  "usekernel", "usepoisson", "calibration", "pairs"
 )
 
 # Scripts for the peers change a prior by writing to it. Doing nothing in
 # silence would give them wrong answers.
-warn_if_peer_field <- function(name) {
-  if (is.character(name) && name[1L] %in% peer_fields) {
+warn_if_view <- function(names) {
+  for (name in if (is.character(names)) intersect(names, view_fields)) {
     warn(
-      "Changing `$", name[1L], "` does not change the model's predictions. ",
+      "Changing `$", name, "` does not change the model's predictions. ",
       "Pass `prior` to predict(), or refit with update()."
     )
   }
@@ -23,13 +25,19 @@ warn_if_peer_field <- function(name) {
 
 #' @export
 `$<-.nbayes` <- function(x, name, value) { # nolint: object_name_linter.
-  warn_if_peer_field(name)
+  warn_if_view(name)
   NextMethod()
 }
 
 #' @export
 `[[<-.nbayes` <- function(x, i, value) {
-  warn_if_peer_field(i)
+  warn_if_view(i[1L])
+  NextMethod()
+}
+
+#' @export
+`[<-.nbayes` <- function(x, i, value) {
+  if (!missing(i)) warn_if_view(i)
   NextMethod()
 }
 

@@ -5,7 +5,8 @@
 #'
 #' @inheritParams naive_bayes
 #' @param x For `NaiveBayes()`, a data frame, matrix or sparse matrix of
-#'   features. For `plot()`, its model.
+#'   features. As in klaR, columns get the names that [data.frame()] would give
+#'   them. For `plot()`, its model.
 #' @param grouping A factor or vector: the class of each row of `x`.
 #' @param fL A number, 0 or more: [naive_bayes()]'s `laplace`.
 #' @param ... The other arguments of [naive_bayes()], [predict.nbayes()] or
@@ -51,11 +52,27 @@ NaiveBayes.default <- function(x, grouping, prior = NULL, usekernel = FALSE,
   check_xy_given(missing(x), missing(grouping), "grouping")
   settings <- klar_settings(prior, usekernel, fL, ...)
   if (is_plain_vector(x)) x <- data.frame(x = x)
+  given <- colnames(x)
+  if (is.data.frame(x) || is.matrix(x)) {
+    made <- klar_names(given, ncol(x))
+    if (!identical(made, given)) colnames(x) <- made
+    if (!is.null(names(settings$likelihood))) {
+      names(settings$likelihood) <- make.names(names(settings$likelihood))
+    }
+  }
   training <- xy_training(x, grouping, weights, settings)
+  if (is.matrix(x)) training$inputs$named <- !is.null(given)
   call <- stored_call(match.call(), "NaiveBayes")
   present(fit_training(training, settings, call))
 }
 # nolint end
+
+# As data.frame() names the columns, which is what klaR fits on.
+klar_names <- function(names, count) {
+  names <- names %||% character(count)
+  blank <- !nzchar(names)
+  make.names(replace(names, blank, which(blank)), unique = TRUE)
+}
 
 klar_settings <- function(prior = NULL, usekernel = FALSE, fL = NULL, ...) {
   settings_from(

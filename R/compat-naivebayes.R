@@ -95,14 +95,15 @@ fit_special <- function(.likelihood, .x, .y, .call, .prior, .laplace, ...,
 spelling.naivebayes <- function(peer) {
   list(
     fields = naive_bayes_fields, print = print_with_tables,
-    reads = c(
-      "gaussian", "categorical", "kernel", "bernoulli", "poisson", "multinomial"
-    )
+    reads = c("gaussian", "categorical", "kernel", "poisson")
   )
 }
 
 spelling.special <- function(peer) {
-  replace(spelling.naivebayes(peer), "fields", list(special_fields))
+  list(
+    fields = special_fields, print = print_with_tables,
+    reads = c("gaussian", "kernel", "bernoulli", "poisson", "multinomial")
+  )
 }
 
 print_with_tables <- function(model, ...) {
@@ -122,7 +123,7 @@ naive_bayes_fields <- function(model, params) {
     tables = naivebayes_tables(model, params, listed_features(model)),
     prior = class_table(class_prior(model), model$classes, ""),
     usekernel = settings$usekernel || !is.null(model$groups$kernel),
-    usepoisson = settings$usepoisson
+    usepoisson = settings$usepoisson || !is.null(model$groups$poisson)
   )
 }
 

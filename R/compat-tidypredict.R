@@ -10,7 +10,8 @@ parse_model.nbayes <- function(model) { # nolint: object_name_linter.
       "nb_sql(), or predict() on a lazy table."
     )
   }
-  NextMethod()
+  # It reads some models that the peers would not, which lack their class.
+  tidypredict::parse_model(`class<-`(unclass(model), model$settings$style))
 }
 
 tidypredict_obstacle <- function(object) {
@@ -22,8 +23,6 @@ tidypredict_obstacle <- function(object) {
     "the weights of a calibrated or semi-naive model"
   } else if (length(foreign) > 0L) {
     paste("the likelihood", quote_values(foreign[1L]))
-  } else if (!has_readable_fields(object, model)) {
-    "this model's fields. Fit it with naive_bayes()"
   } else if (length(inputs$recipe$derived) > 0L) {
     paste("a term such as", quote_names(names(inputs$recipe$derived)[1L]))
   } else if (length(inputs$units) > 0L) {
@@ -32,6 +31,8 @@ tidypredict_obstacle <- function(object) {
     "a column that was missing in every row"
   } else if (anyNA(model$groups$categorical$terms$levels, recursive = TRUE)) {
     "a factor with NA as a level"
+  } else if (!has_readable_fields(object, model)) {
+    "this model's fields. Fit it with naive_bayes()"
   } else if (!all(vapply(model$groups, has_peer_zeros, NA))) {
     "this model's zero counts, which `laplace = 1` would avoid"
   }
@@ -45,8 +46,10 @@ has_peer_zeros <- function(group) {
 
 # In klaR's layout, tidypredict tells the likelihoods from the kept columns.
 has_readable_fields <- function(object, model) {
-  if (!inherits(object, "NaiveBayes")) {
-    return(inherits(object, "naive_bayes"))
+  style <- model$settings$style
+  listed <- length(object[["tables"]]) == length(model$inputs$names)
+  if (style != "NaiveBayes" || !listed) {
+    return(style == "naive_bayes" && listed)
   }
   kept <- object[["x"]]
   is.data.frame(kept) && setequal(

@@ -5,7 +5,7 @@ kernel_likelihood <- function() {
     estimate = estimate_kernels, terms = kernel_terms,
     values = function(params) list(bw = params$bandwidth),
     tables = kernel_densities, curve = kernel_curve, check = "normality",
-    review = warn_coarse_bins,
+    review = check_fine_bins,
     support = function(stats, share) {
       list(
         feature = rep(col(stats$n), stats$size), values = stats$at,
@@ -40,14 +40,14 @@ estimate_kernels <- function(stats, settings, features) {
 }
 
 # No bins of bounded size serve every later bandwidth.
-warn_coarse_bins <- function(params) {
+check_fine_bins <- function(params) {
   coarse <- which(colSums(params$step > params$bandwidth / 4) > 0)
   if (length(coarse) > 0L) {
-    warn(
+    abort(
       "The rows together need a far narrower kernel in ",
       name_columns(params$features[coarse]), " than some of them were binned ",
-      "for, so probabilities may differ from those of one fit by over 0.01. ",
-      "Fit all the rows at once, or shuffle them before they are split."
+      "for, so their parts cannot give the model of one fit. Fit all the rows ",
+      "at once, shuffle them before they are split, or fix `bw`."
     )
   }
 }

@@ -26,7 +26,7 @@
 #               none.
 # `suits_words` TRUE if naming it for all columns applies to nb_words() too.
 # `check`       The test that nb_diagnose() runs, with the `advice` if it fails.
-# `review`      function(params): warns if a new model's are in doubt.
+# `review`      function(params): stops if a new model's would be wrong.
 # `gaps`        function(stats, seen): the features with a value that one of the
 #               `seen` classes never had.
 # `source`      function(group, table, inputs): reads features that are made

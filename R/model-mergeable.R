@@ -22,6 +22,7 @@ check_mergeable <- function(first, other, position) {
   b <- other$inputs$recipe
   if (!is.null(a) && !is.null(b)) {
     compare("the response", a$response, b$response)
+    compare("what they learnt for the response", a$labelling, b$labelling)
   }
   check_same_columns(first, other, differ)
   check_same_traits(without_blocks(first), without_blocks(other), differ)

@@ -31,6 +31,7 @@ new_model <- function(summary, settings, call = NULL, data = NULL,
     intercept = numeric(length(summary$classes)), inputs = summary$inputs,
     settings = settings, groups = summary$groups
   )
+  model$fingerprint <- fingerprint(data)
   attr(model, "params") <- params
   model
 }

@@ -11,6 +11,9 @@ newdata_table <- function(model, newdata, argument = "newdata") {
     newdata <- as.data.frame(newdata)
   }
   table <- as_feature_table(newdata, argument)
+  if (!identical(table$names, variables)) {
+    table$names <- restored_names(table$names, variables, model)
+  }
   if (is.null(table$names) ||
     (!inputs$named && !any(table$names %in% variables))) {
     # After nb_select(), unnamed data may still have all its columns.
@@ -23,6 +26,26 @@ newdata_table <- function(model, newdata, argument = "newdata") {
     check_unique_names(table$names, variables, argument)
   }
   if (length(recipe$derived) > 0L) add_derived(table, recipe) else table
+}
+
+# data.frame() and read.csv() turn "a b" into "a.b". data.frame() calls a
+# matrix's columns X1, X2, and as.data.frame() calls them V1, V2. This gives
+# such `names` as the model's `variables` spell them.
+restored_names <- function(names, variables, model) {
+  absent <- variables[match(variables, names, 0L) == 0L]
+  if (length(absent) == 0L || is.null(names) || has_vocabulary(model)) {
+    return(names)
+  }
+  extra <- which(!names %in% variables)
+  if (model$inputs$named) {
+    place <- match(names[extra], make.names(absent))
+    unmade <- is.na(place)
+    place[unmade] <- match(make.names(names[extra][unmade]), absent)
+  } else {
+    place <- match(chartr("VX", "XV", names[extra]), absent)
+    if (sum(!is.na(place)) < length(variables)) place[] <- NA
+  }
+  replace(names, extra[!is.na(place)], absent[place[!is.na(place)]])
 }
 
 # A vector is one row, unless the model has a single column that it can be.
@@ -52,6 +75,14 @@ kept_table <- function(model) {
     abort(
       "This model does not keep its training rows. Pass the data, or fit it ",
       "with `keep_data = TRUE`."
+    )
+  }
+  stored <- model[["fingerprint"]]
+  if (!is.null(stored) && !identical(fingerprint(model$data), stored)) {
+    abort(
+      "The training rows have changed since the fit, as they do when ",
+      "data.table sorts or edits a data frame in place. Pass the data, or fit ",
+      "on a data.table::copy() of it."
     )
   }
   table <- as_feature_table(x, "data")
@@ -190,7 +221,9 @@ labelled_rows <- function(model, data, y, weights, caller) {
   weights <- evaluate_expression(weights, table$data, caller)
   list(
     x = new_data_frame(table$data, table$rows),
-    y = evaluate_expression(response, table$data, recipe$scope),
+    y = evaluate_expression(
+      recipe$labelling %||% response, table$data, recipe$scope
+    ),
     weights = multiply_weights(weights, table$counts, table$rows)
   )
 }

@@ -188,3 +188,12 @@ training_sources <- function(training) {
     source
   })
 }
+
+# data.table can edit any data frame in place, and a model shares its columns.
+# A copy would take longer than the fit, and so would reading every value of a
+# large table. Sorting one, or changing a column, shows in any few of its rows.
+fingerprint <- function(data) {
+  if (is.list(data$x)) core_fingerprint(data, most_fingerprinted)
+}
+
+most_fingerprinted <- 300000L

@@ -21,13 +21,33 @@ model_spelling <- function(model) {
   spelling(peer)
 }
 
+# A peer's class promises that the peer's own code scores the model rightly,
+# from its tables and the columns as they come.
+is_readable <- function(model, spelling) {
+  inputs <- model$inputs
+  all(names(model$groups) %in% spelling$reads) && !is_calibrated(model) &&
+    length(c(inputs$recipe$derived, inputs$units)) == 0L &&
+    (is.null(model$settings$likelihood) || follows_types(model))
+}
+
+# The peers tell a column's likelihood from its type, and have kernels for all
+# numbers or for none.
+follows_types <- function(model) {
+  groups <- model$groups
+  types <- model$inputs$types
+  categories <- names(types)[types %in% c("factor", "text", "logical")]
+  model$settings$every_column || (
+    setequal(groups$categorical$features, categories) &&
+      all(types[groups$poisson$features] %in% "integer") &&
+      (is.null(groups$gaussian) || is.null(groups$kernel)))
+}
+
 # A bare model as the user gets it.
 present <- function(model) {
   spelling <- model_spelling(model)
   fields <- spelling$fields(model, attr(model, "params"))
-  # A peer's class promises that its own code can read every feature.
   listed <- fields[["tables"]] %||% fields[["dens"]]
-  readable <- all(names(model$groups) %in% spelling$reads) &&
+  readable <- is_readable(model, spelling) &&
     (is.null(listed) || length(listed) == length(model$inputs$names))
   data <- if (!is.null(model$data) || !isTRUE(spelling$omits_data)) {
     model["data"]

@@ -8,7 +8,8 @@ most_classes_checked <- 100L
 diagnosis_rows <- function(model, data, y, weights, caller) {
   kept <- is.null(data)
   rows <- if (kept) {
-    list(y = y %||% model[["data"]]$y, weights = eval(weights, caller))
+    own <- model[["data"]]
+    list(y = y %||% own$y, weights = eval(weights, caller) %||% own$weights)
   } else {
     labelled_rows(model, data, y, weights, caller)
   }

@@ -65,7 +65,9 @@
 #'   or likelihoods named by column.
 #' @param keep_data A flag: whether the model refers to its training rows, so
 #'   that `predict(model)` can score them. They are saved with the model. Only
-#'   a data.table is copied, since it can be edited in place.
+#'   a data.table is copied, since it can be edited in place. If a data frame is
+#'   sorted or edited in that way later, using its rows is an error. Of a table
+#'   with over 100,000 values, that check reads evenly spread rows.
 #'
 #' @return A model of class `nbayes`, which is a plain list. `$levels`,
 #'   `$prior`, `$tables`, `$laplace`, `$data` and `$call` are laid out as in the

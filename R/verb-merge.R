@@ -13,7 +13,8 @@
 #' Statistics that are summed in parts, here or in folds or in a database, give
 #' the model of one fit to 1e-8. With kernels, whose bins are used again,
 #' probabilities agree to 0.01, and a `bw` rule that needs the raw values keeps
-#' its ratio to the default rule.
+#' its ratio to the default rule. Bins that are too coarse for the joint
+#' bandwidth are an error.
 #'
 #' @param model A model of class `nbayes`.
 #' @param x,data A data frame, matrix or sparse matrix of new rows. For a model
@@ -65,6 +66,7 @@ nb_update <- function(model, x = NULL, y = NULL, weights = NULL, data = NULL,
   if (is.null(x) == is.null(data)) {
     abort("Give the new rows once, as `data` or as `x`.")
   }
+  check_nothing_learnt(model, labelled = !is.null(y))
   x <- x %||% data
   summarise <- if (inherits(x, "tbl_lazy")) remote_chunk else local_chunk
   chunk <- summarise(model, x, y, substitute(weights), parent.frame())
@@ -95,6 +97,28 @@ nb_merge <- function(...) {
   settings <- models[[1L]]$settings
   call <- stored_call(match.call(), "nb_merge")
   grown_model(merge_summaries(unname(models)), settings, call)
+}
+
+# What a term learnt from the first rows is not what all the rows would give. A
+# density follows a shift and a scale, unless its bandwidth is fixed.
+check_nothing_learnt <- function(model, labelled) {
+  recipe <- model$inputs$recipe
+  is_density <- function(group) {
+    group_kind(group)$input == "numbers" && !is.numeric(group$settings$bw)
+  }
+  densities <- joined(Filter(is_density, model$groups), "features")
+  learnt <- unlist(lapply(recipe$derived, `[[`, "learnt"))
+  terms <- c(
+    names(learnt)[learnt != "scale" | !names(learnt) %in% densities],
+    if (!labelled && !is.null(recipe$labelling)) deparse1(recipe$response)
+  )
+  if (length(terms) > 0L) {
+    abort(
+      "The model cannot be updated, because ", quote_names(terms), " took ",
+      "values from the first rows that all the rows would not give. Write ",
+      "fixed numbers or levels in the formula."
+    )
+  }
 }
 
 grown_model <- function(summary, settings, call) {

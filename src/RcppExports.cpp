@@ -43,6 +43,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_fingerprint
+double core_fingerprint(SEXP data, SEXP most_values);
+RcppExport SEXP _nbayes_core_fingerprint(SEXP dataSEXP, SEXP most_valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type most_values(most_valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_fingerprint(data, most_values));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_moments
 SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
 RcppExport SEXP _nbayes_core_moments(SEXP sourceSEXP, SEXP labelsSEXP, SEXP threadingSEXP) {
@@ -524,6 +535,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_column_kinds", (DL_FUNC) &_nbayes_core_column_kinds, 2},
     {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
+    {"_nbayes_core_fingerprint", (DL_FUNC) &_nbayes_core_fingerprint, 2},
     {"_nbayes_core_moments", (DL_FUNC) &_nbayes_core_moments, 3},
     {"_nbayes_core_sums", (DL_FUNC) &_nbayes_core_sums, 5},
     {"_nbayes_core_level_counts", (DL_FUNC) &_nbayes_core_level_counts, 4},

@@ -13,6 +13,8 @@ SEXP core_column_kinds(SEXP columns, SEXP rows);
 SEXP core_same_levels(SEXP columns, SEXP levels);
 // [[Rcpp::export(rng = false)]]
 SEXP core_encode_text(SEXP text);
+// [[Rcpp::export(rng = false)]]
+double core_fingerprint(SEXP data, SEXP most_values);
 
 // bindings/stats.cpp
 

@@ -1,12 +1,17 @@
 // Passes over columns that would be slow as R loops.
 #include <algorithm>
+#include <cmath>
 #include <cstdint>
+#include <cstring>
+#include <string_view>
 
 #include "bindings/convert.h"
 
 using nbayes::Index;
 
 namespace {
+
+constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
 // In the order of `column_kinds` in R/column-read.R.
 enum ColumnKind : std::uint8_t {
@@ -57,7 +62,6 @@ class StringCodes {
   };
 
   Slot& find(SEXP text) {
-    constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
     const std::uint64_t address = reinterpret_cast<std::uintptr_t>(text);
     std::uint64_t i = address * kGoldenRatio >> (64 - bits_);
     while (slots_[i].text != text && slots_[i].text != nullptr) {
@@ -84,6 +88,72 @@ class StringCodes {
   int bits_ = 8;
   std::vector<Slot> slots_;
   std::vector<SEXP> distinct_;
+};
+
+// A hash of the values in a vector, or in lists of them, that is the same
+// wherever the model is loaded.
+class Fingerprint {
+ public:
+  // Reads evenly spread runs of a vector that has over `most` values.
+  void add(SEXP values, Index most) {
+    const Index size = Rf_isVector(values) == TRUE ? Rf_xlength(values) : 0;
+    if (TYPEOF(values) == VECSXP) {
+      for (Index j = 0; j < size; ++j) add(VECTOR_ELT(values, j), most / size);
+      return;
+    }
+    const Index runs = std::max<Index>(most / kRun, 1);
+    const Index stride = std::max(size / runs, kRun);
+    for (Index begin = 0; begin < size; begin += stride) {
+      const Index end = std::min(begin + kRun, size);
+      for (Index i = begin; i < end; ++i) add_value(values, i);
+    }
+  }
+
+  // As many bits as a double holds.
+  double value() const { return static_cast<double>(hash_ >> 11U); }
+
+ private:
+  static constexpr Index kRun = 16;  // Neighbours cost no further cache miss.
+
+  void add_value(SEXP values, Index i) {
+    switch (TYPEOF(values)) {
+      case REALSXP: {
+        // Platforms differ in the bits of NaN.
+        const double number = REAL_ELT(values, i);
+        std::uint64_t bits = 1;
+        if (!std::isnan(number)) std::memcpy(&bits, &number, sizeof bits);
+        mix(bits);
+        break;
+      }
+      case INTSXP:
+        mix(static_cast<std::uint32_t>(INTEGER_ELT(values, i)));
+        break;
+      case LGLSXP:
+        mix(static_cast<std::uint32_t>(LOGICAL_ELT(values, i)));
+        break;
+      case STRSXP:
+        add_text(STRING_ELT(values, i));
+        break;
+      default:
+        break;
+    }
+  }
+
+  // Loading a model may re-encode its text, so only ASCII counts.
+  void add_text(SEXP text) {
+    for (const char letter : std::string_view(CHAR(text))) {
+      const auto byte = static_cast<unsigned char>(letter);
+      if (byte < 0x80) mix(byte);
+    }
+    mix(0);
+  }
+
+  void mix(std::uint64_t bits) {
+    hash_ = (hash_ ^ bits) * kGoldenRatio;
+    hash_ ^= hash_ >> 32U;
+  }
+
+  std::uint64_t hash_ = kGoldenRatio;
 };
 
 }  // namespace
@@ -138,4 +208,10 @@ SEXP core_encode_text(SEXP text) {
   codes.attr("levels") = levels;
   codes.attr("class") = "factor";
   return codes;
+}
+
+double core_fingerprint(SEXP data, SEXP most_values) {
+  Fingerprint print;
+  print.add(data, nbayes::as_count(most_values));
+  return print.value();
 }

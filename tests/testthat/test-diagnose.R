@@ -128,6 +128,9 @@ test_that("whole weights and contingency tables equal repeated rows", {
   expect_equal(nb_diagnose(model, HairEyeColor), expected)
   expect_equal(nb_diagnose(model, cells, weights = Freq), expected)
   weighted <- naive_bayes(Sex ~ ., cells, weights = Freq)
+  expect_equal(nb_diagnose(weighted), expected)
+  # As in a model of format 2.
+  weighted$data$weights <- weighted$fingerprint <- NULL
   expect_error(nb_diagnose(weighted), "weights", class = "nbayes_error")
 })
 

@@ -226,7 +226,6 @@ test_that("a term whose value depends on its batch is mended or reported", {
   expect_equal(
     probabilities(model, toy[8L, ]), probabilities(model)[8L, , drop = FALSE]
   )
-  with_one_warning(naive_bayes(y ~ rank(x) + cut(x, 3), toy), "other rows")
 })
 
 test_that("a model past the size limit is refused, naming the cause", {

@@ -66,17 +66,16 @@ test_that("a first part that is mostly a code does not blur the rest", {
   expect_same_fit(model, fit_kernel(data), data)
 })
 
-test_that("bins that are too coarse for a merge get a warning", {
+test_that("bins that are too coarse for a merge are refused", {
   withr::local_seed(1L)
   draw <- function(rows, sd) {
     data.frame(y = "a", x = stats::rnorm(rows, 0, sd))
   }
   wide <- fit_kernel(draw(10000L, 1))
   expect_silent(nb_update(wide, draw(30000L, 0.5)))
-  merged <- with_one_warning(
+  expect_nb_error(
     nb_update(wide, draw(30000L, 1e-4)), "narrower kernel in .*`x`"
   )
-  expect_equal(nobs(merged), 40000L)
 })
 
 test_that("one huge value leaves the other rows their bandwidth", {
