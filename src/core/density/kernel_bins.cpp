@@ -133,7 +133,7 @@ class Condenser {
       : values_(values),
         rule_(rule),
         window_(values, rule),
-        cells_(window_.size),
+        cells_(window_.size + 1),
         place_(window_.size > 0 ? values.size : 0) {}
 
   // Takes in that one of `parts` equal parts of the values.
@@ -199,38 +199,64 @@ class Condenser {
     return sorted;
   }
 
+  // Finds the cells of a batch first, so that they arrive before their update.
   void fill_cells(Index begin, Index end) {
-    values_.each(begin, end,
-                 [this, cells = cells_.data(), places = place_.data(),
-                  per_step = 1 / window_.step, first = window_.first,
-                  size = static_cast<double>(window_.size)](
-                     Index i, double value, double weight) {
-                   const double position = value * per_step - first;
-                   if (__builtin_expect(position >= 0 && position < size, 1)) {
-                     const auto place = static_cast<Index>(position);
-                     places[i] = static_cast<std::uint16_t>(place);
-                     cells[place].add(
-                         value, position - static_cast<double>(place), weight);
-                   } else {
-                     places[i] = static_cast<std::uint16_t>(window_.size);
-                     if (std::isfinite(value)) {
-                       loose_.add(value, weight);
-                     } else {
-                       ++missing_;
-                     }
-                   }
-                 });
+    constexpr Index kBatch = 64;
+    const double per_step = 1 / window_.step;
+    const double first = window_.first;
+    const auto size = static_cast<double>(window_.size);
+    Cell* cells = cells_.data();
+    std::array<Pair, kBatch> found{};  // The value, and its offset in its cell.
+    for (; begin < end; begin += kBatch) {
+      const Index count = std::min(kBatch, end - begin);
+      const int* row = values_.row + begin;
+      const int* soon =
+          row + std::min(kRowsAhead, values_.size - begin - count);
+      const double* column = values_.column;
+      std::uint16_t* places = &place_[begin];
+      for (Index i = 0; i < count; ++i) {
+        prefetch(column, soon[i]);
+        const double value = column[row[i]];
+        double position = value * per_step - first;
+        if (__builtin_expect(!(position >= 0 && position < size), 0)) {
+          set_loose(value, values_.weight_of(begin + i));
+          position = size;
+        }
+        const auto place = static_cast<Index>(position);
+        prefetch(cells, place);
+        places[i] = static_cast<std::uint16_t>(place);
+        found[i] = Pair{value, position - static_cast<double>(place)};
+      }
+      for (Index i = 0; i < count; ++i) {
+        cells[places[i]].add(found[i][0], found[i][1],
+                             values_.weight_of(begin + i));
+      }
+    }
+  }
+
+  void set_loose(double value, double weight) {
+    if (std::isfinite(value)) {
+      loose_.add(value, weight);
+    } else {
+      ++missing_;
+    }
   }
 
   // Lists a batch first, so that neither a branch nor a read has to wait.
   void fetch_opened(const std::uint8_t* opened) {
     constexpr Index kBatch = 2048;
     std::array<Index, kBatch> found{};
+    const std::uint16_t* places = place_.data();
     for (Index begin = 0; begin < values_.size; begin += kBatch) {
+      const Index end = std::min(begin + kBatch, values_.size);
       Index count = 0;
-      for (Index i = begin; i < std::min(begin + kBatch, values_.size); ++i) {
+#pragma GCC unroll 8
+      for (Index i = begin; i < end; ++i) {
         found[count] = i;
-        count += opened[place_[i]];
+        count += opened[places[i]];
+      }
+      for (Index f = 0; f < count; ++f) {
+        prefetch(values_.column, values_.row[found[f]]);
       }
       for (Index f = 0; f < count; ++f) {
         loose_.add(values_.at(found[f]), values_.weight_of(found[f]));
@@ -241,7 +267,7 @@ class Condenser {
   Values values_;
   LatticeRule rule_;
   Window window_;
-  std::vector<Cell> cells_;
+  std::vector<Cell> cells_;  // The last takes what is outside, and is not read.
   std::vector<std::uint16_t> place_;  // Each value's cell, or one past them.
   Sample loose_;
   Index missing_ = 0;

@@ -42,6 +42,12 @@ NBAYES_INLINE Mask is_number(Vec v) {
   return v == v;  // NOLINT(misc-redundant-expression): false for NaN.
 }
 
+NBAYES_INLINE bool all_of(Mask mask) {
+  std::int64_t all = -1;
+  NBAYES_EACH_LANE(lane) all &= mask[lane];
+  return all != 0;
+}
+
 // Both keep a NaN in `v`.
 NBAYES_INLINE Vec at_most(Vec v, Vec bound) { return bound < v ? bound : v; }
 NBAYES_INLINE Vec at_least(Vec v, Vec bound) { return bound > v ? bound : v; }
@@ -115,6 +121,18 @@ NBAYES_TARGET int clean(const double* x, Index count, double limit,
   return found;
 }
 
+NBAYES_TARGET bool is_clean(const double* x, Index count, double limit) {
+  for (Index i = 0; i < count; i += kRowPadding) {
+    Mask within = Mask{} - 1;
+#pragma GCC unroll 16
+    for (Index at = 0; at < kRowPadding; at += kLanes) {
+      within &= keep(Mask{} + INT64_MAX, load(x + i + at)) < limit;
+    }
+    if (!all_of(within)) return false;
+  }
+  return true;
+}
+
 // Takes a few vectors of rows through all the classes, so that they and their
 // masks stay in registers.
 NBAYES_TARGET void add_quadratic(const double* x, const double* mean,
@@ -173,13 +191,11 @@ NBAYES_TARGET void add_pieces(const double* const* piece, const double* t,
   for (Index i = 0; i < scores.rows; i += kLanes) {
     const double* from[kLanes];
     NBAYES_EACH_LANE(lane) from[lane] = piece[i + lane];
-    const Vec offset = load(t + i);
-    const Mask present = is_number(offset);
+    const Vec offset = keep(is_number(load(t + i)), load(t + i));
     for (Index k = 0; k < classes; ++k) {
       const Vec slope =
           gather(from, classes + k) + offset * gather(from, 2 * classes + k);
-      add_to(scores.of_class(k) + i,
-             keep(present, gather(from, k) + offset * slope));
+      add_to(scores.of_class(k) + i, gather(from, k) + offset * slope);
     }
   }
 }
@@ -268,9 +284,10 @@ NBAYES_TARGET bool softmax(ScoreTile scores, bool take_log) {
 
 #include "core/runtime/vector_loops_floats.h"
 
-constexpr VectorOps kOps = {kName,    clean,        add_quadratic, add_scaled,
-                            add_rows, add_pieces,   add_cells,     softmax,
-                            moments,  gaussian_sum, add_columns,   dot_columns};
+constexpr VectorOps kOps = {kName,      clean,    is_clean,     add_quadratic,
+                            add_scaled, add_rows, add_pieces,   add_cells,
+                            softmax,    moments,  gaussian_sum, add_columns,
+                            dot_columns};
 
 #undef NBAYES_EACH_LANE
 #undef NBAYES_INLINE

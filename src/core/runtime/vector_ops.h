@@ -114,7 +114,10 @@ struct VectorOps {
   // Copies x, with infinities as NaN and the rest held within +-limit.
   int (*clean)(const double* x, Index count, double limit, double* out);
 
-  // The add_* functions take one value per row, and add nothing where it is
+  // Whether all of `x`, and its padding, lies inside +-limit.
+  bool (*is_clean)(const double* x, Index count, double limit);
+
+  // The add_* functions take one value per row, and add nothing where `x` is
   // NaN. Coefficients have one entry per class.
   // peak - ((x - mean) * scale)^2, while the tile at `next` is prefetched.
   void (*add_quadratic)(const double* x, const double* mean,
@@ -124,7 +127,8 @@ struct VectorOps {
   void (*add_scaled)(const double* x, const double* slope, ScoreTile scores);
   // row[k], given each row's own coefficients.
   void (*add_rows)(const double* const* row, ScoreTile scores);
-  // piece[k] + t * (piece[classes + k] + t * piece[2 * classes + k])
+  // piece[k] + t * (piece[classes + k] + t * piece[2 * classes + k]), where a
+  // `t` that is NaN counts as 0.
   void (*add_pieces)(const double* const* piece, const double* t,
                      ScoreTile scores);
 

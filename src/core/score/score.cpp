@@ -4,6 +4,7 @@
 #include <cmath>
 #include <optional>
 
+#include "core/score/pair_score.h"
 #include "core/score/sparse_score.h"
 
 namespace nbayes {
@@ -104,6 +105,20 @@ void leave_missing(Index row, Index rows, Span<const double> scores,
   }
 }
 
+// A tile's scores stay in the first cache. But a tile brings in the whole table
+// of each curve and pair, so with those it is as long as the second allows.
+Index rows_per_tile(const std::vector<Group>& groups, Index classes) {
+  constexpr Index kMostScores = 1 << 14;
+  constexpr Index kMostTiles = 8;
+  const bool has_tables =
+      std::any_of(groups.begin(), groups.end(), [](const Group& group) {
+        return std::holds_alternative<PiecewiseTerms>(group.terms.shape) ||
+               std::holds_alternative<GridTerms>(group.terms.shape);
+      });
+  const Index tiles = has_tables ? kMostScores / (kTileRows * classes) : 1;
+  return kTileRows * std::clamp<Index>(tiles, 1, kMostTiles);
+}
+
 // Scores the features that are read a tile at a time.
 class TileScorer {
  public:
@@ -113,14 +128,14 @@ class TileScorer {
         plan_(plan),
         workers_(workers),
         found_(found),
-        dense_(classes, std::min(rows, kTileRows), workers.ops()) {}
+        dense_(classes, rows, workers.ops()) {}
 
   ScoreTile score_tile(Index begin, Index count, Span<const double> offset) {
     const ScoreTile tile = dense_.start_tile(count, offset);
     for (Index g = 0; g < length(groups_); ++g) {
       const Table& table = groups_[g].table;
       if (const auto* grid = std::get_if<GridTerms>(&groups_[g].terms.shape)) {
-        dense_.add_pairs(*grid, table, begin, tile);
+        pairs_.add(*grid, table, begin, tile);
         continue;
       }
       for (const Index j : plan_.tiled_features(g)) {
@@ -138,6 +153,7 @@ class TileScorer {
   Workers& workers_;
   FoundBits& found_;
   TermScorer dense_;
+  PairScorer pairs_;
 };
 
 }  // namespace
@@ -161,24 +177,26 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
   // are few of them.
   const Index tasks =
       workers.threads() * (plan.parts().empty() ? kTasksPerThread : 1);
-  const Index block_rows = plan.block_rows(kTileRows, workers.threads());
+  const Index tile_rows = rows_per_tile(groups, classes);
+  const Index block_rows = plan.block_rows(tile_rows, workers.threads());
   const Index task_rows = std::max(kTileRows / 2, ceil_div(rows, tasks));
   const auto score_task = [&](Index task) {
     const Index first = task * task_rows;
     const Index end = std::min(rows, first + task_rows);
-    TileScorer scorer(groups, plan, end - first, classes, workers, found);
+    TileScorer scorer(groups, plan, std::min(end - first, tile_rows), classes,
+                      workers, found);
     SparseScorer sparse(plan, first, workers, found);
     std::optional<FillReader> reader;
     if (!fill.targets.empty()) {
-      reader.emplace(groups, classes, std::min(rows, kTileRows), workers.ops());
+      reader.emplace(groups, classes, std::min(rows, tile_rows), workers.ops());
     }
     for (Index block = first; block < end; block += block_rows) {
       const Index block_end = std::min(end, block + block_rows);
       sparse.score_block(block, block_end);
-      for (Index begin = block; begin < block_end; begin += kTileRows) {
+      for (Index begin = block; begin < block_end; begin += tile_rows) {
         workers.checkpoint();
         const ScoreTile tile = scorer.score_tile(
-            begin, std::min(kTileRows, block_end - begin), plan.offset());
+            begin, std::min(tile_rows, block_end - begin), plan.offset());
         sparse.add_to(begin, tile);
         if (reader) add_fill(fill, *reader, begin, tile);
         if (out.blank_rows != nullptr) {

@@ -1,5 +1,6 @@
 #include <algorithm>
 
+#include "core/score/pair_score.h"
 #include "core/score/score.h"
 #include "core/stats/statistics.h"
 
@@ -19,7 +20,7 @@ void score_selection(const FoldModel& model, std::vector<Table>& tables,
   for (Index g = 0; g < length(tables); ++g) {
     tables[g].select_rows(rows);
     if (const auto* grid = std::get_if<GridTerms>(&model.terms[g].shape)) {
-      scorer.add_pairs(*grid, tables[g], 0, tile);
+      PairScorer().add(*grid, tables[g], 0, tile);
       continue;
     }
     for (Index j = 0; j < tables[g].features(); ++j) {

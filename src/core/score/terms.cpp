@@ -120,6 +120,7 @@ TermScorer::TermScorer(Index classes, Index most_rows, const VectorOps& ops)
       stride_(padded(most_rows) + 8),
       scores_(classes * stride_),
       values_(stride_),
+      given_(stride_),
       derived_(stride_),
       codes_(stride_),
       zeros_(3 * classes),
@@ -140,7 +141,7 @@ ScoreTile TermScorer::start_tile(Index rows, Span<const double> offset) {
 
 int TermScorer::add(const Terms& terms, Index feature, const Table& table,
                     Index column, Index begin, ScoreTile scores) {
-  const Input input{table, column, begin, terms.apart};
+  const Input input{table, column, begin, terms.apart, terms.floor.has_value()};
   const auto add_to = [&](ScoreTile tile) {
     return std::visit(
         [&](const auto& shape) { return add(shape, feature, input, tile); },
@@ -176,41 +177,53 @@ const double* TermScorer::missing_term(const Apart& apart,
   return entry < 0 ? zeros_.data() : &apart.table[entry * classes_];
 }
 
-// Scores those of `x` that stand apart, and blanks their cleaned values.
-void TermScorer::add_apart(const Apart& apart, Index feature, const double* x,
-                           ScoreTile scores) {
-  const double* zeros = zeros_.data();
-  const double* missing = missing_term(apart, feature);
-  const double** row = coefficients_.data();
-  double* cleaned = values_.data();
-  for (Index i = 0; i < scores.rows; ++i) {
-    row[i] = std::isnan(cleaned[i]) ? missing : zeros;
-  }
-  for (Index entry = apart.begin(feature); entry < apart.end(feature);
-       ++entry) {
-    const double value = apart.values[entry];
-    if (!std::isfinite(value)) continue;
-    // Indexed by the match, since a branch on a common value is unpredictable.
-    const std::array<double, 2> blank = {0, kNaN};
-    std::array<const double*, 2> term = {zeros, &apart.table[entry * classes_]};
-    for (Index i = 0; i < scores.rows; ++i) {
-      const auto match = static_cast<std::size_t>(x[i] == value);
-      term[0] = row[i];
-      row[i] = term[match];
-      cleaned[i] += blank[match];
+// Gives each of `x` that stands apart a flat piece in place of the curve's.
+// Pieces are picked by index, since a branch on a common value is
+// unpredictable.
+void TermScorer::set_apart(const Apart& apart, Index feature, const double* x,
+                           Index rows) {
+  const Index first = apart.begin(feature);
+  flat_pieces_.assign((apart.end(feature) - first) * 3 * classes_, 0);
+  const double** piece = coefficients_.data();
+  const double* cleaned = values_.data();
+  const auto pick = [&](const double* flat, const auto matches) {
+    std::array<const double*, 2> choice = {nullptr, flat};
+    for (Index i = 0; i < rows; ++i) {
+      choice[0] = piece[i];
+      piece[i] = choice[static_cast<std::size_t>(matches(i))];
     }
+  };
+  const double* missing = zeros_.data();
+  const Index missing_entry = apart.missing_entry(feature);
+  for (Index entry = first; entry < apart.end(feature); ++entry) {
+    double* flat = &flat_pieces_[(entry - first) * 3 * classes_];
+    std::copy_n(&apart.table[entry * classes_], classes_, flat);
+    if (entry == missing_entry) missing = flat;
+    const double value = apart.values[entry];
+    if (std::isfinite(value))
+      pick(flat, [=](Index i) { return x[i] == value; });
   }
-  ops_.add_rows(row, scores);
+  if (!ops_.is_clean(cleaned, rows, kInfinity)) {
+    pick(missing, [=](Index i) { return std::isnan(cleaned[i]); });
+  }
 }
 
 int TermScorer::add(const QuadraticTerms& terms, Index feature,
                     const Input& input, ScoreTile scores) {
-  const int found = read(input, scores.rows, terms.limit[feature]);
+  const double limit = terms.limit[feature];
+  const double* x =
+      input.table.read(input.column, input.begin, scores.rows, values_.data());
+  int found = 0;
+  // A floor reads the cleaned values, and the loop reads on into the padding.
+  if (input.floored || scores.rows % kRowPadding != 0 ||
+      !ops_.is_clean(x, scores.rows, limit)) {
+    found = ops_.clean(x, scores.rows, limit, values_.data());
+    x = values_.data();
+  }
   const Index cell = feature * classes_;
   const double* next = input.table.address(input.column + 1, input.begin);
-  ops_.add_quadratic(values_.data(), &terms.mean[cell], &terms.scale[cell],
-                     &terms.peak[cell], scores,
-                     next == nullptr ? values_.data() : next);
+  ops_.add_quadratic(x, &terms.mean[cell], &terms.scale[cell],
+                     &terms.peak[cell], scores, next == nullptr ? x : next);
   return found & kFoundInfinite;
 }
 
@@ -260,58 +273,34 @@ int TermScorer::add(const LinearTerms& terms, Index feature, const Input& input,
 
 int TermScorer::add(const PiecewiseTerms& terms, Index feature,
                     const Input& input, ScoreTile scores) {
+  const Index rows = scores.rows;
   // A value apart may lie past the limit, so it is matched as it was given.
   const double* given =
-      input.table.read(input.column, input.begin, scores.rows, derived_.data());
+      input.table.read(input.column, input.begin, rows, given_.data());
+  const double* x = values_.data();
   const int found =
-      ops_.clean(given, scores.rows, terms.limit[feature], values_.data());
-  if (input.apart.end(feature) > input.apart.begin(feature)) {
-    add_apart(input.apart, feature, given, scores);
-  }
+      ops_.clean(given, rows, terms.limit[feature], values_.data());
   const Index first = terms.first[feature];
   const double* knots = &terms.knots[first];
   const Index count = terms.first[feature + 1] - first;
+  int* piece = codes_.data();
+  BreakSearch({knots + 1, count - 1}, rows).count(x, rows, piece);
   const Index piece_size = 3 * classes_;
   const double* coefficients = &terms.coefficients[first * piece_size];
-  for (Index i = 0; i < scores.rows; i += kSearches) {
-    const double* x = &values_[i];
-    const std::array<Index, kSearches> piece = find_pieces(knots, count, x);
-    for (Index s = 0; s < kSearches; ++s) {
-      derived_[i + s] = x[s] - knots[piece[s]];
-      coefficients_[i + s] = coefficients + piece[s] * piece_size;
-    }
+  double* offset = derived_.data();
+  const double** row = coefficients_.data();
+  for (Index i = 0; i < rows; ++i) {
+    offset[i] = x[i] - knots[piece[i]];
+    row[i] = coefficients + piece[i] * piece_size;
   }
-  ops_.add_pieces(coefficients_.data(), derived_.data(), scores);
+  set_apart(input.apart, feature, given, rows);
+  ops_.add_pieces(row, offset, scores);
   return found & kFoundInfinite;
 }
 
 int TermScorer::add(const GridTerms& terms, Index feature, const Input& input,
                     ScoreTile scores) {
   return add(terms.cells, feature, input, scores);
-}
-
-void TermScorer::add_pairs(const GridTerms& terms, const Table& table,
-                           Index begin, ScoreTile scores) {
-  bins_.resize(length(terms.axes) * stride_);
-  for (Index a = 0; a < length(terms.axes); ++a) {
-    bin_rows(terms.axes[a], table, a, begin, scores.rows, &bins_[a * stride_]);
-  }
-  const Index classes = classes_;
-  const double* zeros = zeros_.data();
-  const double** row = coefficients_.data();
-  for (Index j = 0; j < terms.first.size; ++j) {
-    const int* first = &bins_[(terms.first[j] - 1) * stride_];
-    const int* second = &bins_[(terms.second[j] - 1) * stride_];
-    const Index height = terms.axes[terms.first[j] - 1].size;
-    const double* cells =
-        terms.cells.table.data + terms.cells.first[j] * classes;
-    for (Index i = 0; i < scores.rows; ++i) {
-      const bool missing = (first[i] | second[i]) < 0;
-      row[i] =
-          missing ? zeros : cells + (first[i] + second[i] * height) * classes;
-    }
-    ops_.add_rows(row, scores);
-  }
 }
 
 }  // namespace nbayes

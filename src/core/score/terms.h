@@ -110,21 +110,18 @@ class TermScorer {
   int add(const Terms& terms, Index feature, const Table& table, Index column,
           Index begin, ScoreTile scores);
 
-  // Adds every pair of a grid, from a table of its axes.
-  void add_pairs(const GridTerms& terms, const Table& table, Index begin,
-                 ScoreTile scores);
-
  private:
   struct Input {
     const Table& table;
     Index column;
     Index begin;
     const Apart& apart;
+    bool floored;
   };
   int read(const Input& input, Index rows, double limit);
   const double* missing_term(const Apart& apart, Index feature) const;
-  void add_apart(const Apart& apart, Index feature, const double* x,
-                 ScoreTile scores);
+  void set_apart(const Apart& apart, Index feature, const double* x,
+                 Index rows);
   int add(const QuadraticTerms& terms, Index feature, const Input& input,
           ScoreTile scores);
   int add(const LookupTerms& terms, Index feature, const Input& input,
@@ -142,10 +139,11 @@ class TermScorer {
   AlignedDoubles scores_;
   AlignedDoubles unfloored_;
   AlignedDoubles values_;
+  AlignedDoubles given_;
   AlignedDoubles derived_;
   std::vector<int> codes_;
-  std::vector<int> bins_;
   std::vector<double> zeros_;
+  std::vector<double> flat_pieces_;
   std::vector<const double*> coefficients_;
 };
 
