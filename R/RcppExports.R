@@ -89,6 +89,14 @@ core_fill_terms <- function(scorer, sources, threading) {
     .Call(`_nbayes_core_fill_terms`, scorer, sources, threading)
 }
 
+core_is_whole <- function(model) {
+    .Call(`_nbayes_core_is_whole`, model)
+}
+
+core_ready_sources <- function(groups, columns) {
+    .Call(`_nbayes_core_ready_sources`, groups, columns)
+}
+
 core_count_words <- function(text, settings, locate, threading) {
     .Call(`_nbayes_core_count_words`, text, settings, locate, threading)
 }

@@ -17,11 +17,9 @@ open_model <- function(object, argument = "model") {
       "to version ", current_format, ". Update the package."
     )
   }
-  whole <- is_whole_inputs(model[["inputs"]]) && all(
-    is.list(model[["settings"]]), is_whole_classes(model),
-    is_whole_groups(model[["groups"]], length(model$inputs$names))
-  )
-  if (!whole) abort_damaged()
+  if (!core_is_whole(model) || !is_whole_recipe(model$inputs[["recipe"]])) {
+    abort_damaged()
+  }
   # Format 3 only adds optional fields to format 2.
   if (version == 1L) migrate_format_1(model) else model
 }
@@ -48,22 +46,6 @@ migrate_format_1 <- function(model) {
   model
 }
 
-is_whole_classes <- function(model) {
-  classes <- model[["classes"]]
-  by_class <- model[c("class_weights", "log_prior", "intercept")]
-  numbers <- c(by_class[[1L]], by_class[[2L]], by_class[[3L]])
-  is.character(classes) && all(lengths(by_class) == length(classes)) &&
-    is.double(numbers) && !anyNA(numbers) && max(numbers, 0) < Inf
-}
-
-is_whole_inputs <- function(inputs) {
-  flags <- if (is.list(inputs)) {
-    c(inputs[["named"]], inputs[["vocabulary"]], inputs[["sparse"]])
-  }
-  is.logical(flags) && length(flags) == 3L && !anyNA(flags) &&
-    is.character(inputs[["names"]]) && is_whole_recipe(inputs[["recipe"]])
-}
-
 is_whole_recipe <- function(recipe) {
   is_term <- function(term) {
     is.list(term) && is.call(term[["call"]]) &&
@@ -72,37 +54,6 @@ is_whole_recipe <- function(recipe) {
   derived <- if (is.list(recipe)) recipe[["derived"]] else recipe
   length(derived) == 0L || is.list(derived) &&
     is.environment(recipe[["scope"]]) && all(vapply(derived, is_term, NA))
-}
-
-is_whole_groups <- function(groups, features) {
-  if (!is.list(groups) || length(groups) == 0L) {
-    return(FALSE)
-  }
-  for (group in groups) {
-    if (!is_whole_group(group)) {
-      return(FALSE)
-    }
-    # The axes of a grid are the features of other groups.
-    own <- is.null(group$terms[["axes"]])
-    features <- features - own * length(group$features)
-  }
-  features == 0L
-}
-
-# With primitives alone, since it shows in the time to predict one row.
-is_whole_group <- function(group) {
-  if (!is.list(group)) {
-    return(FALSE)
-  }
-  name <- c(group[["likelihood"]], group[["block"]])
-  unobserved <- group[["unobserved"]]
-  is.numeric(unobserved) && all(
-    is.character(name), !anyNA(name), is.character(group[["features"]]),
-    length(group[["likelihood"]]) == 1L, length(name) <= 2L,
-    is.character(group[["block"]]) | is.null(group[["block"]]),
-    is.list(group[["terms"]]), is.list(group[["stats"]]), !anyNA(unobserved),
-    unobserved >= 1, unobserved <= length(group[["features"]])
-  )
 }
 
 # As open_model(), for the verbs that also read the statistics and settings.

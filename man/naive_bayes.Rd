@@ -77,7 +77,9 @@ or likelihoods named by column.}
 
 \item{keep_data}{A flag: whether the model refers to its training rows, so
 that \code{predict(model)} can score them. They are saved with the model. Only
-a data.table is copied, since it can be edited in place.}
+a data.table is copied, since it can be edited in place. If a data frame is
+sorted or edited in that way later, using its rows is an error. Of a table
+with over 100,000 values, that check reads evenly spread rows.}
 
 \item{y}{A factor, or a character, logical or numeric vector: the class of
 each row of \code{x}.}

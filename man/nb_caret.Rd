@@ -4,14 +4,14 @@
 \alias{nb_caret}
 \title{Naive Bayes for caret}
 \usage{
-nb_caret(calibrate = FALSE, method = NULL)
+nb_caret(method = "plain", ...)
 }
 \arguments{
-\item{calibrate}{A flag, short for \code{method = "calibrated"}.}
-
 \item{method}{A string: \code{"plain"} for \code{\link[=naive_bayes]{naive_bayes()}}, which is the default,
 \code{"calibrated"} for \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, or \code{"semi"} for
 \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}.}
+
+\item{...}{Not used. Give the fitting function's arguments to \code{train()}.}
 }
 \value{
 A list that describes the model to caret. The \verb{$finalModel} of the
@@ -26,18 +26,19 @@ Give \code{train()} the features as \code{x} and the classes as \code{y}. With a
 caret turns each factor into 0/1 numbers before the model sees it, and stops
 at a missing value. \code{x} may be a sparse matrix.
 
-\code{train()} passes its other arguments, such as \code{likelihood}, \code{prior} and
-\code{pairs}, on to the fitting function. \code{keep_data} is \code{FALSE} by default.
+\code{train()} passes its other arguments, such as \code{likelihood}, \code{prior}, \code{pairs}
+and \code{monotone}, on to the fitting function. \code{keep_data} defaults to \code{FALSE}.
 \code{weights} count rows, so scale relative weights to a mean of 1. \code{varImp()}
 gives \code{\link[=nb_importance]{nb_importance()}}.
 }
 \section{Tuning parameters}{
 
 \itemize{
-\item \code{laplace} takes \code{tuneLength} values from 0.1 to 10, if \code{x} is sparse or has
-factors, text or logicals.
-\item \code{usekernel} takes \code{FALSE} and \code{TRUE}, if \code{x} has numbers and is not sparse.
-\item \code{adjust} takes \code{tuneLength} values from 0.5 to 2, with \code{usekernel = TRUE}.
+\item \code{laplace} takes \code{tuneLength} values from 0.1 to 10, if a column is
+modelled by counts, as factors and sparse matrices are.
+\item \code{usekernel} takes \code{FALSE} and \code{TRUE}, if \code{x} is not sparse, and has numbers
+for which no \code{likelihood} is named.
+\item \code{adjust} takes \code{tuneLength} values from 0.5 to 2, if there are kernels.
 }
 
 A parameter that is not tuned stays at 1, or at \code{FALSE}. Random search draws

@@ -39,8 +39,9 @@ nb_cv(x, ...)
 
 \item{...}{Arguments of the fitting function, by name. \code{laplace}, \code{adjust}
 and \code{usekernel} may be vectors; left out, they have each method's own
-default. For \code{plot()}, graphical parameters. For \code{predict()}, arguments of
-\code{\link[=predict.nbayes]{predict.nbayes()}}.}
+default. A plain model ignores the \code{monotone} and \code{special} that are given
+for the methods beside it. For \code{plot()}, graphical parameters. For
+\code{predict()}, arguments of \code{\link[=predict.nbayes]{predict.nbayes()}}.}
 
 \item{measure}{A string: the measure to draw, which is \code{"log_loss"},
 \code{"accuracy"}, \code{"auc"} or \code{"brier"}.}
@@ -93,9 +94,10 @@ little.
 \code{method}, \code{usekernel} and \code{top}; the \code{accuracy}, \code{log_loss}, \code{brier} and
 \code{auc} of all the held-out rows together, as \code{\link[=nb_evaluate]{nb_evaluate()}} defines them;
 and \code{log_loss_se}, the standard error of the log loss across the folds.
+Repeats hold out the same rows, so they do not shrink it.
 \item \code{prob}: the matrix of out-of-fold probabilities under the best setting. A
 row that has no class, or is never held out, is \code{NA}. One that is held
-out several times has those of the first time.
+out several times, or in shares, has those of the first time.
 \item \code{model}: the model with the best setting, fitted on all the rows.
 \code{predict()} uses it. With \code{top} it keeps no rows, as in \code{\link[=nb_select]{nb_select()}}.
 \item \code{folds}: an integer vector with the fold behind each row of \code{prob}. If
@@ -122,9 +124,30 @@ are plain models on splits that do not divide the rows into
 folds, such as those in time order. A long run shows its progress in an
 interactive session.
 
-A row stays in one fold, whatever its weight. A contingency table is first
-expanded to a row per case.
+A fit to features that were selected on its own rows is too sure. So with
+\code{top}, the evidence of a calibrated or semi-naive model is multiplied by the
+share of it that holds for the held-out rows, in the folds and in \code{model}.
+
+Where most folds lack a class, as in leaving out single rows, each fold would
+make its own classes the rarer. All then take the prior of all the rows.
 }
+\section{Cases}{
+
+Random folds are dealt case by case, so that no row is judged by a model of
+its own copy. Rows of one class are one case if they share more values than
+chance explains: rows that were up-sampled, with or without jitter in a few
+columns, or the visits of one subject. Near copies are found if they differ
+in the same columns, and make up a fifth of some class. Fitted weights follow
+the same rule.
+
+Repeats that chance explains, as in a table of a few factors, are separate
+cases. There a weight is a frequency, and is shared among the folds. A
+contingency table is first expanded to a row per case.
+
+Folds that you give stand as they are, with a warning if they part many
+copies. Give them whenever you know of groups, such as shops or patients.
+}
+
 \examples{
 set.seed(1)
 result <- nb_cv(Species ~ ., iris, usekernel = c(FALSE, TRUE), top = c(2, 4))

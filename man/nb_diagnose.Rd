@@ -76,8 +76,7 @@ and large:\tabular{lll}{
 }
 
 
-The test of normality needs the nortest package. Complement terms are checked
-as multinomial ones.
+Complement terms are checked as multinomial ones.
 
 Significant means a false discovery rate of 5\% within each table. The p
 values themselves are not adjusted. The limits on size keep large data from
@@ -101,12 +100,10 @@ the data, with no use of random numbers. Missing values are left out pair by
 pair. Bernoulli features count as 0 or 1.
 }
 \examples{
-\dontshow{if (requireNamespace("nortest", quietly = TRUE)) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 model <- naive_bayes(prog ~ science + socst + math + ses, data = students)
 checks <- nb_diagnose(model, students)
 checks
 head(checks$correlations)
 plot(checks)
 plot(checks, "normality")
-\dontshow{\}) # examplesIf}
 }

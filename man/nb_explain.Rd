@@ -76,8 +76,11 @@ A value's evidence for a class is \code{log(P(value | class) / P(value))}, where
 \code{P(value)} averages over the classes by their shares of the training rows.
 It is positive if the value speaks for the class, and 0.69 alone doubles the
 class's share. A calibrated model's weights are part of its evidence.
-A missing value, or a level never seen in training, has the value \code{NA} and
-evidence 0.
+
+A missing value, or a level never seen in training, has the value \code{NA}. In a
+plain model its evidence is 0. In a calibrated or semi-naive model it is the
+effect that missing values had in training, plus what stands in for the
+feature's term: a prediction of it from the features that go with it.
 
 The feature \code{"(baseline)"} holds the log prior, and a calibrated model's
 intercept. It also holds the terms that a document lacks, so that only those

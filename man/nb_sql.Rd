@@ -82,8 +82,8 @@ R gets as text, such as \code{char(n)}, \code{inet} and enums.
 }
 
 SQLite's logicals are plain numbers unless you name them in \code{likelihood}. In
-scoring, only its first 1,000 rows are checked, and later text in a column
-of numbers counts as missing.
+scoring, only its first 1,000 rows are checked, and a later row with text in
+a column of numbers gets NULL.
 }
 
 \section{Without a connection}{

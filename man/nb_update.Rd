@@ -47,7 +47,8 @@ no class, so give it all its classes as factor levels from the start.
 Statistics that are summed in parts, here or in folds or in a database, give
 the model of one fit to 1e-8. With kernels, whose bins are used again,
 probabilities agree to 0.01, and a \code{bw} rule that needs the raw values keeps
-its ratio to the default rule.
+its ratio to the default rule. Bins that are too coarse for the joint
+bandwidth are an error.
 }
 
 \examples{

@@ -12,7 +12,9 @@ same rules.
 \itemize{
 \item Data frames, tibbles, data.tables and matrices give the same result.
 \item Columns match by name, in any order. Extra columns have no effect. Without
-names they match by position, if their numbers agree.
+names they match by position, if their numbers agree. A name still matches
+once \code{\link[=data.frame]{data.frame()}} has changed it, from \code{"a b"} to \code{"a.b"} or from none to
+\code{"X1"}.
 \item A named vector or list is one row of new data.
 \item A column that new data lacks is missing, with a warning. It is an error if
 all are absent.
@@ -46,10 +48,11 @@ converted to the training units. As categories, long codes keep every
 digit.
 \item A \code{haven_labelled} column is categorical if every value has a label, and
 numeric otherwise. SPSS's declared missing values are \code{NA}, and no level.
-\item Text that is mostly numbers, that has a new value in nearly every row, or
-whose labels differ only in case, spaces, punctuation or Unicode form is
-fitted as it is, with a warning. Free text needs \code{\link[=nb_words]{nb_words()}}. If half
-the rows bring a new label, and there are 10,000, they are left unsorted.
+\item Text that is mostly numbers or dates, that has a new value in nearly every
+row, or whose labels differ only in case, spaces, punctuation or Unicode
+form is fitted as it is, with a warning that says what to do. Free text
+needs \code{\link[=nb_words]{nb_words()}}. If half the rows bring a new label, and there are
+10,000, they are left unsorted.
 }
 }
 
@@ -73,11 +76,15 @@ warning.
 
 \section{Formulas}{
 
-A term such as \code{log(x)}, \code{factor(k)}, \code{scale(x)} or \code{I(x - mean(x))} is
-evaluated on new data with the training data's centre, scale or mean. The
-model keeps the user's own functions and constants that such terms name, and
-nothing else of the formula's environment. A term whose value depends on the
-other rows, such as \code{rank(x)} or \code{cut(x, 3)}, gives a warning.
+A term such as \code{log(x)}, \code{factor(k)}, \code{scale(x)}, \code{cut(x, 3)} or
+\code{I(x > median(x))} is evaluated on new data with the training data's centre,
+scale, breaks or median, and so is the response. The model keeps the user's
+own functions and constants that such terms name, and nothing else of the
+formula's environment. A term whose value would still depend on the other
+rows is an error: \code{rank(x)}, or a function that takes a median inside.
+
+\code{\link[=nb_update]{nb_update()}} refuses a term that took values from the first rows, unless
+they only shift and scale a Gaussian or kernel feature.
 }
 
 \examples{

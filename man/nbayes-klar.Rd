@@ -35,7 +35,8 @@ NaiveBayes(x, ...)
 }
 \arguments{
 \item{x}{For \code{NaiveBayes()}, a data frame, matrix or sparse matrix of
-features. For \code{plot()}, its model.}
+features. As in klaR, columns get the names that \code{\link[=data.frame]{data.frame()}} would give
+them. For \code{plot()}, its model.}
 
 \item{...}{The other arguments of \code{\link[=naive_bayes]{naive_bayes()}}, \code{\link[=predict.nbayes]{predict.nbayes()}} or
 \code{\link[=plot.nbayes]{plot.nbayes()}}, by name.}

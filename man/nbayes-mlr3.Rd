@@ -26,8 +26,9 @@ training rows.
    \code{likelihood} \tab character vector \tab \code{NULL} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
    \code{prior} \tab numeric vector, best named by class \tab \code{NULL} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
    \code{method} \tab \code{"plain"}, \code{"calibrated"} or \code{"semi"} \tab \code{"plain"} \tab Below \cr
-   \code{calibrate} \tab flag \tab \code{FALSE} \tab Below \cr
    \code{pairs} \tab whole number, for \code{"semi"} \tab \code{NULL} \tab \code{\link[=semi_naive_bayes]{semi_naive_bayes()}} \cr
+   \code{monotone} \tab named numbers \tab \code{NULL} \tab \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} \cr
+   \code{special} \tab named list \tab \code{NULL} \tab \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} \cr
    \code{threshold} \tab number, 0 or more \tab \code{NULL} \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
    \code{eps} \tab number, 0 or more \tab 0 \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
 }
@@ -35,7 +36,8 @@ training rows.
 
 \code{method} chooses \code{\link[=naive_bayes]{naive_bayes()}}, \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} or
 \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}. For the last two, \code{laplace} is 1 and \code{usekernel} is
-\code{TRUE} by default. \code{calibrate = TRUE} is short for \code{method = "calibrated"}.
+\code{TRUE} by default. Setting \code{adjust}, \code{bw} or \code{kernel} turns kernels on,
+unless \code{usekernel} is \code{FALSE}.
 }
 
 \examples{

@@ -20,7 +20,8 @@ weights count rows, so scale importance weights to a mean of 1.
 
 \code{naive_Bayes()} takes two numbers, and both can be tuned:
 \itemize{
-\item \code{smoothness} is \code{adjust}. Setting it turns kernels on.
+\item \code{smoothness} is \code{adjust}. Setting it turns kernels on, and is an error if
+\code{likelihood} leaves no column to them.
 \item \code{Laplace} is \code{laplace}.
 }
 
@@ -28,9 +29,9 @@ weights count rows, so scale importance weights to a mean of 1.
 \itemize{
 \item \code{method}, a string: \code{"plain"} for \code{\link[=naive_bayes]{naive_bayes()}}, \code{"calibrated"} for
 \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} or \code{"semi"} for \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}, each with
-its own defaults. \code{calibrate = TRUE} is short for \code{"calibrated"}.
-\item That function's other arguments, such as \code{likelihood}, \code{prior} and \code{pairs}.
-\code{keep_data} is \code{FALSE} by default.
+its own defaults.
+\item That function's other arguments, such as \code{likelihood}, \code{prior}, \code{pairs},
+\code{monotone} and \code{special}. \code{keep_data} is \code{FALSE} by default.
 }
 }
 

@@ -286,6 +286,27 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_is_whole
+SEXP core_is_whole(SEXP model);
+RcppExport SEXP _nbayes_core_is_whole(SEXP modelSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type model(modelSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_is_whole(model));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_ready_sources
+SEXP core_ready_sources(SEXP groups, SEXP columns);
+RcppExport SEXP _nbayes_core_ready_sources(SEXP groupsSEXP, SEXP columnsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type groups(groupsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_ready_sources(groups, columns));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_count_words
 SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
 RcppExport SEXP _nbayes_core_count_words(SEXP textSEXP, SEXP settingsSEXP, SEXP locateSEXP, SEXP threadingSEXP) {
@@ -554,6 +575,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},
     {"_nbayes_core_estimate_fill", (DL_FUNC) &_nbayes_core_estimate_fill, 5},
     {"_nbayes_core_fill_terms", (DL_FUNC) &_nbayes_core_fill_terms, 3},
+    {"_nbayes_core_is_whole", (DL_FUNC) &_nbayes_core_is_whole, 1},
+    {"_nbayes_core_ready_sources", (DL_FUNC) &_nbayes_core_ready_sources, 2},
     {"_nbayes_core_count_words", (DL_FUNC) &_nbayes_core_count_words, 4},
     {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
     {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},

@@ -73,6 +73,13 @@ SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates,
 // [[Rcpp::export(rng = false)]]
 SEXP core_fill_terms(SEXP scorer, SEXP sources, SEXP threading);
 
+// bindings/model.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_is_whole(SEXP model);
+// [[Rcpp::export(rng = false)]]
+SEXP core_ready_sources(SEXP groups, SEXP columns);
+
 // bindings/text.cpp
 
 // [[Rcpp::export(rng = false)]]
