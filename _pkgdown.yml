@@ -12,6 +12,7 @@ reference:
       - gaussian_naive_bayes
       - calibrated_naive_bayes
       - semi_naive_bayes
+      - nb_scorecard
       - predict.nbayes
       - nbayes-operators
       - nb_words

@@ -22,6 +22,9 @@ tables <- function(object, which = NULL) {
     return(naivebayes::tables(object, which))
   }
   model <- open_statistics(object, "object")
+  if (!is.null(model[["scorecard"]])) {
+    abort("A scorecard has no distributions. as.data.frame() gives its table.")
+  }
   model_tables(model, pick_features(model, which))
 }
 

@@ -44,7 +44,9 @@ likelihoods <- function() {
 }
 
 # Those of features that a method makes, which `likelihood =` cannot name.
-made_likelihoods <- function() list(pair = pair_likelihood)
+made_likelihoods <- function() {
+  list(pair = pair_likelihood, steps = steps_likelihood)
+}
 
 # Building one takes as long as a tenth of a small fit.
 built_likelihoods <- new.env(parent = emptyenv())

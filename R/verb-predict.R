@@ -25,8 +25,9 @@
 #'   list for one row: see [nbayes-input]. `NULL` scores the training rows. A
 #'   dbplyr lazy table is scored inside its database: see [nb_sql()].
 #' @param type A string: `"class"`; `"prob"`, or e1071's `"raw"`, for
-#'   probabilities; `"log_prob"` for their logarithms; or `"log_joint"` for the
-#'   log prior plus the log likelihood.
+#'   probabilities; `"log_prob"` for their logarithms; `"log_joint"` for the log
+#'   prior plus the log likelihood; or `"points"` for the score of a card from
+#'   [nb_scorecard()].
 #' @param threshold A number that stands in for every probability of zero, or
 #'   `NULL` for the rule under "Zero counts".
 #' @param eps A number. If it is above 0, every probability, density and
@@ -43,7 +44,8 @@
 #'   `cost`. [nb_evaluate()] lists the rates at each cut-off.
 #'
 #' @return For `type = "class"` a factor, where a tie goes to the first class.
-#'   Otherwise a matrix with a column per class.
+#'   For `"points"` an integer vector. Otherwise a matrix with a column per
+#'   class.
 #' @examples
 #' model <- naive_bayes(Species ~ ., data = iris)
 #' flowers <- iris[c(1, 71, 78), ]
@@ -59,7 +61,7 @@
 predict.nbayes <- function(object, newdata = NULL,
                            type = c(
                              "class", "prob", "raw", "log_prob",
-                             "log_joint"
+                             "log_joint", "points"
                            ),
                            threshold = NULL, eps = 0, ..., prior = NULL,
                            cost = NULL, cutoff = NULL) {
@@ -78,6 +80,9 @@ predict.nbayes <- function(object, newdata = NULL,
     cost <- check_cost(cost, model$classes)
     cutoff <- check_cutoff(cutoff, model$classes)
   }
+  if (type == "points") {
+    return(predict_points(model, newdata, prior))
+  }
   if (inherits(newdata, "tbl_lazy")) {
     return(predict_remote(model, scorer, newdata, type, cost, cutoff))
   }
@@ -90,13 +95,25 @@ predict.nbayes <- function(object, newdata = NULL,
   score_documents(model, scorer, sources, type, cost, rows, cutoff)
 }
 
+predict_points <- function(model, newdata, prior) {
+  scorer <- points_scorer(model)
+  if (!is.null(prior)) {
+    abort("`prior` does not change a card's points. Leave it out.")
+  }
+  if (inherits(newdata, "tbl_lazy")) {
+    model$classes <- scorer$classes
+    return(predict_remote(model, scorer, newdata, "log_joint", NULL))
+  }
+  as.integer(score_sources(scorer, model_sources(model, newdata), "log_joint"))
+}
+
 #' @rdname predict.nbayes
 #' @export
 fitted.nbayes <- function(object, ...) stats::predict(object, NULL, ...)
 
 # A script may copy a peer's whole default, such as c("class", "raw").
 check_type <- function(type) {
-  types <- names(prediction_types)
+  types <- c(names(prediction_types), "points")
   if (length(type) > 1L && all(type %in% types)) type <- type[1L]
   check_choice(type, types, "type")
 }

@@ -8,7 +8,7 @@
 \method{predict}{nbayes}(
   object,
   newdata = NULL,
-  type = c("class", "prob", "raw", "log_prob", "log_joint"),
+  type = c("class", "prob", "raw", "log_prob", "log_joint", "points"),
   threshold = NULL,
   eps = 0,
   ...,
@@ -27,8 +27,9 @@ list for one row: see \link{nbayes-input}. \code{NULL} scores the training rows.
 dbplyr lazy table is scored inside its database: see \code{\link[=nb_sql]{nb_sql()}}.}
 
 \item{type}{A string: \code{"class"}; \code{"prob"}, or e1071's \code{"raw"}, for
-probabilities; \code{"log_prob"} for their logarithms; or \code{"log_joint"} for the
-log prior plus the log likelihood.}
+probabilities; \code{"log_prob"} for their logarithms; \code{"log_joint"} for the log
+prior plus the log likelihood; or \code{"points"} for the score of a card from
+\code{\link[=nb_scorecard]{nb_scorecard()}}.}
 
 \item{threshold}{A number that stands in for every probability of zero, or
 \code{NULL} for the rule under "Zero counts".}
@@ -52,7 +53,8 @@ this, and otherwise the most probable other class. It does not go with
 }
 \value{
 For \code{type = "class"} a factor, where a tie goes to the first class.
-Otherwise a matrix with a column per class.
+For \code{"points"} an integer vector. Otherwise a matrix with a column per
+class.
 }
 \description{
 Scores each row in log space, so no density underflows. A row's result never

@@ -31,11 +31,6 @@ applicants <- function(rows, shift = 0, seed = 1L) {
   )
 }
 
-log_odds <- function(model, data) {
-  scores <- suppressWarnings(predict(model, data, type = "log_joint"))
-  scores[, 2L] - scores[, 1L]
-}
-
 test_that("the index, missing and unseen match their definitions", {
   old <- applicants(600L)
   new <- applicants(400L, 0.8, seed = 2L)

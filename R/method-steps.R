@@ -1,0 +1,116 @@
+# Cuts a curve into steps: where they may start, and which lose least.
+
+# The limits that a step may start at: the roundest number between each two of
+# about `count` quantiles, and on either side of a common value. `sorted` are
+# the values, and `weights` theirs.
+candidate_limits <- function(sorted, weights, count, unit) {
+  last <- c(which(diff(sorted) != 0), length(sorted))
+  if (length(last) > count) {
+    below <- cumsum(weights)[last] / sum(weights)
+    shares <- c(0.01, seq_len(count - 1L) / count, 0.99)
+    common <- which(diff(c(0, below)) >= 1 / count)
+    ends <- c(findInterval(shares, below) + 1L, outer(common, -1:1, `+`))
+    last <- last[sort(unique(pmin(pmax(ends, 1L), length(last))))]
+  }
+  ends <- sorted[last]
+  roundest(ends[-length(ends)], ends[-1L], unit)
+}
+
+# The roundest number above each `low` and at most its `high`. It has at most 15
+# digits, which a text file and a spreadsheet keep, or else it is left out.
+roundest <- function(low, high, unit) {
+  power <- 10^floor(log10(high - low))
+  options <- lapply(c(10, 5, 1), function(times) {
+    step <- times * power
+    nearest <- round((low + high) / 2 / step) * step
+    nearest + step * (signif(nearest, 15L) <= low)
+  })
+  if (unit %in% names(instant_seconds)) {
+    seconds <- instant_seconds[[unit]]
+    periods <- c("years", "months", "days", "hours", "mins")
+    options <- c(lapply(periods, function(period) {
+      as.double(trunc(.POSIXct(high * seconds, "UTC"), period)) / seconds
+    }), options)
+  }
+  limits <- rep(NA_real_, length(low))
+  for (option in rev(options)) {
+    option <- as.double(sprintf("%.15g", option)) + 0
+    fits <- which(option > low & option <= high)
+    limits[fits] <- option[fits]
+  }
+  limits[!is.na(limits)]
+}
+
+# Joins neighbouring cells into at most `most` runs, and gives each cell's run.
+# `sums` and `weights` have a row per cell, and a column for each curve that
+# must share the runs. Half the weighted squares that are lost, plus `price` for
+# each run, is least.
+best_runs <- function(sums, weights, most, price) {
+  size <- nrow(sums)
+  # gain[last, first] is that of one run over those cells.
+  gain <- 0
+  for (k in seq_len(ncol(sums))) {
+    between <- function(x) {
+      below <- cumsum(x[, k])
+      below - rep(c(0, below[-size]), each = size)
+    }
+    gain <- gain + between(sums)^2 / between(weights) / 2
+  }
+  dim(gain) <- c(size, size)
+  gain[upper.tri(gain) | !is.finite(gain)] <- -Inf
+  best <- gain[, 1L]
+  totals <- best[size]
+  firsts <- list(rep(1L, size))
+  for (runs in seq_len(min(most, size))[-1L]) {
+    both <- gain + rep(c(-Inf, best[-size]), each = size)
+    firsts[[runs]] <- max.col(both, "first")
+    best <- both[cbind(seq_len(size), firsts[[runs]])]
+    totals[runs] <- best[size]
+  }
+  starts <- size + 1L
+  for (runs in rev(seq_len(which.max(totals - price * seq_along(totals))))) {
+    starts <- c(firsts[[runs]][starts[1L] - 1L], starts)
+  }
+  findInterval(seq_len(size), starts)
+}
+
+# The nearest values, in weighted squares, that run in `direction`: 1 never
+# falls, -1 never rises and 0 is free. Adjacent violators are pooled.
+isotonic <- function(values, weights, direction) {
+  values <- unname(values)
+  if (!is.unsorted(direction * values)) {
+    return(values)
+  }
+  size <- rep(1L, length(values))
+  top <- 0L
+  for (i in seq_along(values)) {
+    top <- top + 1L
+    values[top] <- values[i]
+    weights[top] <- weights[i]
+    size[top] <- 1L
+    while (top > 1L && direction * (values[top] - values[top - 1L]) < 0) {
+      both <- top - 1:0
+      top <- top - 1L
+      values[top] <- sum(values[both] * weights[both]) / sum(weights[both])
+      weights[top] <- sum(weights[both])
+      size[top] <- sum(size[both])
+    }
+  }
+  rep(values[seq_len(top)], size[seq_len(top)])
+}
+
+# The values of a matrix made to run in `directions` down its columns and along
+# its rows. With both, the last step lifts what the second has broken.
+isotonic_grid <- function(values, weights, directions) {
+  for (k in seq_len(ncol(values))) {
+    values[, k] <- isotonic(values[, k], weights[, k], directions[1L])
+  }
+  for (i in seq_len(nrow(values))) {
+    values[i, ] <- isotonic(values[i, ], weights[i, ], directions[2L])
+  }
+  if (all(directions != 0)) {
+    lift <- function(x) directions[1L] * cummax(directions[1L] * x)
+    values[] <- apply(values, 2L, lift)
+  }
+  values
+}
