@@ -56,6 +56,12 @@ over_nodes <- function(nodes) {
   }
 }
 
+# The variance of the log of count / total, as values x classes. A count of 0 is
+# taken as half a row.
+share_variance <- function(count, total) {
+  t(pmax(1 / pmax(count, 0.5) - 1 / pmax(total, 1), 0))
+}
+
 # The support of one `value` of each feature, which occurred `counts` times.
 at_value <- function(value, counts, share) {
   list(

@@ -23,6 +23,12 @@ bernoulli_likelihood <- function() {
       absent <- remainder(stats$n, stats$sum)
       Map(c, at_value(0, absent, share), at_value(1, stats$sum, share))
     },
+    variance = function(group, feature, values) {
+      rows <- group$stats$n[, feature, drop = FALSE]
+      present <- group$stats$sum[, feature, drop = FALSE]
+      absent <- each_class(values == 0, nrow(rows))
+      share_variance(abs(absent * rows - present), rows)
+    },
     gaps = function(stats, seen) {
       absent <- remainder(stats$n, stats$sum)
       which(has_gap(stats$sum, seen) | has_gap(absent, seen))

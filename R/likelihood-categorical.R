@@ -19,6 +19,14 @@ categorical_likelihood <- function() {
         mass = drop(share %*% stats$counts)
       )
     },
+    variance = function(group, feature, values) {
+      stats <- group$stats
+      before <- cumsum(lengths(stats$levels)) - lengths(stats$levels)
+      share_variance(
+        stats$counts[, before[feature] + values, drop = FALSE],
+        sum_by_feature(stats$counts, stats$levels)[, feature, drop = FALSE]
+      )
+    },
     gaps = function(stats, seen) {
       level_owner(stats$levels)[has_gap(stats$counts, seen)]
     }

@@ -4,6 +4,8 @@ complement_likelihood <- function() {
   multinomial <- multinomial_likelihood()
   utils::modifyList(multinomial, list(
     label = "Complement", rule = TRUE, measure = "Other classes' probability",
+    # The classes' terms come from the same rows.
+    variance = NULL,
     estimate = function(stats, settings, features) {
       totals <- each_class(colSums(stats$sum), nrow(stats$sum))
       others <- list(sum = remainder(totals, stats$sum))

@@ -6,6 +6,7 @@ gaussian_likelihood <- function() {
     },
     terms = gaussian_terms, values = function(params) params[c("mean", "sd")],
     curve = gaussian_curve, support = over_nodes(gaussian_nodes),
+    assumed = TRUE, variance = gaussian_variance,
     check = "normality",
     advice = paste(
       "A normal curve is a poor fit to %s. Try usekernel = TRUE, which follows",
@@ -25,6 +26,14 @@ gaussian_terms <- function(params, threshold, eps) {
     shape = "quadratic", mean = params$mean, scale = scale, peak = peak,
     limit = params$limit, floor = density_floor(threshold, eps)
   )
+}
+
+# From the errors of the mean and of the standard deviation.
+gaussian_variance <- function(group, feature, values) {
+  part <- function(x) t(x[, feature, drop = FALSE])
+  terms <- group$terms
+  squared <- 2 * ((values - part(terms$mean)) * part(terms$scale))^2
+  (1 + squared^2) / (2 * pmax(part(group$stats$n), 1)) * (part(terms$scale) > 0)
 }
 
 gaussian_curve <- function(params, j, ...) {

@@ -5,7 +5,7 @@ kernel_likelihood <- function() {
     estimate = estimate_kernels, terms = kernel_terms,
     values = function(params) list(bw = params$bandwidth),
     tables = kernel_densities, curve = kernel_curve, check = "normality",
-    review = check_fine_bins,
+    review = check_fine_bins, variance = kernel_variance,
     support = function(stats, share) {
       list(
         feature = rep(col(stats$n), stats$size), values = stats$at,
@@ -72,6 +72,23 @@ kernel_stand_ins <- function(params) {
   widest <- apply(params$bandwidth, 2L, max)
   half_row <- 0.5 / colSums(params$n) / (sqrt(12) * widest)
   pmin(peer_threshold, half_row, na.rm = TRUE)
+}
+
+# A density rests on the rows within a window of this many bandwidths: one over
+# the integral of the squared kernel, which differs little between kernels.
+kernel_window <- 2 * sqrt(pi)
+
+kernel_variance <- function(group, feature, values) {
+  stats <- group$stats
+  spread <- class_spread(stats, group$features)
+  iqr <- stats$iqr * spread$own
+  bandwidth <- kernel_bandwidth(spread, iqr, stats$ratio, group$settings)
+  density <- t(exp(term_values(group, nrow(stats$n), feature, values)))
+  rows <- spread$n[, feature, drop = FALSE]
+  near <- kernel_window * bandwidth[, feature, drop = FALSE] * rows * density
+  variance <- share_variance(near, rows)
+  variance[!spread$active[feature], ] <- 0
+  variance
 }
 
 # Per feature, one object per class like those of stats::density().

@@ -9,7 +9,11 @@ multinomial_likelihood <- function() {
       list(shape = "linear", slope = log_shares(params))
     },
     values = function(params) list(prob = t(word_shares(params))),
-    support = function(stats, share) at_value(1, stats$sum, share)
+    support = function(stats, share) at_value(1, stats$sum, share),
+    variance = function(group, feature, values) {
+      sums <- group$stats$sum
+      share_variance(sums[, feature, drop = FALSE], rowSums(sums))
+    }
   )
 }
 

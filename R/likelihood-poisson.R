@@ -7,7 +7,8 @@ poisson_likelihood <- function() {
     },
     terms = poisson_terms, values = function(params) params["lambda"],
     curve = poisson_curve,
-    support = over_nodes(poisson_nodes), check = "dispersion",
+    support = over_nodes(poisson_nodes), assumed = TRUE,
+    variance = poisson_variance, check = "dispersion",
     advice = paste(
       "The variance of %s is far from the mean, which a Poisson count would",
       "match. Try the \"kernel\" or \"categorical\" likelihood there."
@@ -27,6 +28,12 @@ poisson_terms <- function(params, threshold, eps) {
     step = if (any(never)) never * log_threshold(threshold),
     factorial = never - 1, floor = density_floor(threshold, eps)
   )
+}
+
+poisson_variance <- function(group, feature, values) {
+  part <- function(x) t(x[, feature, drop = FALSE])
+  sums <- lapply(pooled_sums(group$stats), part)
+  (values - sums$sum / sums$n)^2 / pmax(sums$sum, 0.5)
 }
 
 poisson_curve <- function(params, j, ...) {

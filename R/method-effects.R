@@ -1,39 +1,57 @@
 # The table of nb_effects(): the values to try, and their evidence.
 
-effects_table <- function(model, features) {
+# With `detail`, it also has the `rows` behind each value and its `se`.
+effects_table <- function(model, features, detail = FALSE) {
   groups <- Filter(function(x) any(x$features %in% features), model$groups)
-  grids <- lapply(groups, value_grid, features, model)
+  grids <- lapply(groups, value_grid, features, model, detail)
   check_lines(
     sum(lengths(lapply(grids, `[[`, "values"))) * length(model$classes),
     paste("The effects of", count_of(length(features), "feature")),
     "Name fewer `features`"
   )
-  parts <- Map(group_effects, groups, grids, list(model))
+  parts <- Map(group_effects, groups, grids, list(model), detail)
   order <- order(match(joined(parts, "feature"), features))
   # A model has at most one group of pairs.
   paired <- Find(has_pairs, groups)
   fields <- c("feature", "value", "number")
-  second <- if (!is.null(paired)) c("value2", "number2")
-  table <- evidence_lines(parts, c(fields, second), order, model$classes)
+  more <- c(if (!is.null(paired)) c("value2", "number2"), if (detail) "rows")
+  table <- evidence_lines(parts, c(fields, more), order, model$classes)
+  table <- table[c(fields, "class", "evidence", more)]
+  if (detail) table$se <- by_line(parts, "se", order)
+  apart <- joined(grids, "apart")
   structure(
-    table[c(fields, "class", "evidence", second)],
+    table,
     class = c("nbayes_effects", "data.frame"), lines = nrow(table),
     class_weights = model$class_weights, units = model$inputs$units,
+    apart = split(
+      joined(parts, "number")[apart], joined(parts, "feature")[apart]
+    ),
+    steps = joined(Filter(has_steps, groups), "features"),
+    texts = lapply(text_groups(groups), `[[`, "features"),
     pairs = sapply(intersect(features, paired$features), function(pair) {
       names(pair_axes(paired, match(pair, paired$features)))
     }, simplify = FALSE)
   )
 }
 
-group_effects <- function(group, grid, model) {
+# Whether every piece of the group's curves is flat.
+has_steps <- function(group) {
+  pieces <- group$terms[["coefficients"]]
+  !is.null(pieces) && all(pieces[-seq_len(nrow(pieces) / 3L), ] == 0)
+}
+
+group_effects <- function(group, grid, model, detail) {
   units <- model$inputs$units
   blank <- rep(NA_real_, length(grid$values))
+  terms <- term_values(group, length(model$classes), grid$feature, grid$values)
+  value <- value_text(group, grid$feature, grid$values, units)
   part <- list(
     feature = group$features[grid$feature],
-    value = value_text(group, grid$feature, grid$values, units),
+    value = replace(value, is.na(grid$values), missing_label),
     number = if (group_kind(group)$input == "levels") blank else grid$values,
-    value2 = as.character(blank), number2 = blank,
-    evidence = value_evidence(group, model, grid$feature, grid$values)
+    value2 = as.character(blank), number2 = blank, rows = grid$rows,
+    evidence = as_evidence(terms, model$class_weights),
+    se = if (detail) value_errors(group, grid, terms, model)
   )
   if (has_pairs(group) && length(blank) > 0L) {
     cells <- lapply(unique(grid$feature), pair_cells, group = group, units)
@@ -42,35 +60,112 @@ group_effects <- function(group, grid, model) {
   part
 }
 
-# list(feature, values), sorted, for those of `features` that are in the group.
-value_grid <- function(group, features, model) {
-  weights <- model$class_weights
-  # Each class counts the same, so that the values of a rare one are covered.
-  share <- replace(1 / weights, weights == 0, 0)
-  support <- group_likelihood(group)$support(group$stats, share)
-  wanted <- replace(group$features %in% features, group$unobserved, FALSE)
-  input <- group_kind(group)$input
-  # A class with no value in a column has no mean to offer.
-  kept <- wanted[support$feature] & (input != "numbers" | support$mass > 0)
-  support <- lapply(support, `[`, kept)
-  if (input == "levels" || has_pairs(group)) {
-    return(support[c("feature", "values")])
+# For those of `features` that are in the group, sorted by `feature`: the
+# `values` to list, their `rows`, and whether they stand `apart` from the rest.
+value_grid <- function(group, features, model, detail) {
+  support <- listed_support(group, features, model, detail)
+  if (is.integer(support$values)) {
+    grid <- support
+  } else {
+    support$apart <- support$apart | is_far_code(support)
+    line <- take_values(support, !support$apart)
+    grid <- line_values(line, group, model$inputs$units)
+    grid <- Map(c, grid, take_values(support, support$apart)[names(grid)])
+    grid <- distinct_values(take_values(grid, order(!grid$apart)))
+    grid$rows <- nearest_rows(support, grid)
   }
-  grid <- distinct_values(support$feature, support$values)
-  many <- tabulate(grid$feature, length(wanted)) > grid_steps
-  if (any(many)) {
-    span <- spanning_values(lapply(support, `[`, many[support$feature]))
-    days <- model$inputs$units[group$features] %in% "Date"
+  folded <- folds_zeros(group, model$inputs$sparse)
+  grid <- take_values(grid, !folded | !grid$values %in% 0)
+  take_values(grid, order(grid$feature, grid$apart))
+}
+
+take_values <- function(values, which) lapply(values, `[`, which)
+
+# As value_support(), with each value's `rows`, and with missing values.
+listed_support <- function(group, features, model, detail) {
+  weights <- model$class_weights
+  wanted <- replace(group$features %in% features, group$unobserved, FALSE)
+  assumed <- is.null(group[["cells"]]) && group_is(group, "assumed")
+  binned <- if (assumed && detail) kept_bins(group, model, wanted)
+  own <- binned %||% group
+  # Each class counts the same, so that the values of a rare one are covered.
+  support <- value_support(own, replace(1 / weights, weights == 0, 0))
+  support$rows <- value_support(own, rep(1, length(weights)))$mass
+  if (assumed && is.null(binned)) support$rows[] <- NA
+  support$apart <- group[["cells"]]$apart %||% logical(length(support$mass))
+  observed <- if (is.null(group[["cells"]])) observed_weights(group)
+  if (!is.null(observed)) {
+    total <- sum(group$class_weights %||% weights)
+    lacking <- remainder(total, colSums(observed))
+    j <- which(lacking > 0)
+    support <- Map(c, support, list(
+      j, rep(NA, length(j)), 0 * j, lacking[j], rep(TRUE, length(j))
+    ))
+  }
+  # A class with no value in a column has no mean to offer.
+  empty <- group_kind(group)$input == "numbers" & !has_steps(group) &
+    support$mass == 0 & !support$apart
+  take_values(support, wanted[support$feature] & !empty)
+}
+
+# A group of kernel bins for the `wanted` features, if the model keeps its rows
+# unchanged. They show where the rows lie, which moments do not.
+kept_bins <- function(group, model, wanted) {
+  table <- tryCatch(kept_table(model), nbayes_error = function(condition) NULL)
+  data <- model[["data"]]
+  if (is.null(table) || folds_zeros(group, model$inputs$sparse)) {
+    return(NULL)
+  }
+  source <- group_source(group, table, model$inputs)
+  source$position[!wanted] <- NA
+  labels <- new_labels(
+    match(data$y, model$classes), length(model$classes), data$weights
+  )
+  bins <- new_group("kernel", group$features, new_settings())
+  bins$stats <- group_kind(bins)$collect(source, labels, bins$settings)
+  bins
+}
+
+# A code such as -9999 has this share of the rows, and a few at least. It lies
+# this many times further from the middle values than they are wide.
+code_rule <- list(share = 0.005, rows = 3, widths = 10)
+
+is_far_code <- function(support) {
+  far <- logical(length(support$apart))
+  own <- which(!support$apart & support$rows > 0)
+  if (length(own) == 0L) {
+    return(far)
+  }
+  line <- take_values(support, own)
+  cell <- distinct_index(line)
+  first <- match(seq_len(max(cell)), cell)
+  rows <- c(rowsum(line$rows, cell))
+  line <- take_values(line, first)
+  feature <- match(line$feature, unique(line$feature))
+  share <- rows / rowsum(rows, feature)[feature]
+  # However common a code is, it must not count among the middle values.
+  line$mass <- pmin(share, code_rule$share)
+  middle <- support_quantiles(line, c(0.2, 0.8))$values[, feature, drop = FALSE]
+  width <- middle[2L, ] - middle[1L, ]
+  beyond <- pmax(middle[1L, ] - line$values, line$values - middle[2L, ])
+  code <- share >= code_rule$share & rows >= code_rule$rows & width > 0 &
+    beyond > code_rule$widths * width
+  replace(far, own, code[cell])
+}
+
+# Every value of a feature that has few, and otherwise some that span them.
+line_values <- function(support, group, units) {
+  grid <- distinct_values(support[c("feature", "values")])
+  many <- tabulate(grid$feature, length(group$features)) > grid_steps
+  if (any(many) && !has_steps(group)) {
+    span <- spanning_values(take_values(support, many[support$feature]))
+    days <- units[group$features] %in% "Date"
     whole <- span$feature %in% which(days) |
       !span$feature %in% grid$feature[grid$values != round(grid$values)]
     span$values[whole] <- round(span$values[whole])
-    few <- !many[grid$feature]
-    grid <- distinct_values(
-      c(grid$feature[few], span$feature), c(grid$values[few], span$values)
-    )
+    grid <- Map(c, take_values(grid, !many[grid$feature]), span)
   }
-  folded <- folds_zeros(group, model$inputs$sparse)
-  lapply(grid, `[`, !folded | grid$values != 0)
+  c(grid, list(apart = logical(length(grid$values))))
 }
 
 grid_steps <- 25L
@@ -79,24 +174,58 @@ grid_steps <- 25L
 # are rounded, so that their labels are short and name them exactly.
 spanning_values <- function(support) {
   steps <- seq(0, 1, length.out = grid_steps)
-  probs <- c(0.01 + 0.98 * steps, 1e-7, 1 - 1e-7)
+  probs <- c(0.01 + 0.98 * steps, 1e-7, 1 - 1e-7, 0.25, 0.75)
   quantiles <- support_quantiles(support, probs)
   at <- quantiles$values[seq_len(grid_steps), , drop = FALSE]
+  more <- quantiles$values[-seq_len(grid_steps), , drop = FALSE]
   # If nearly all values are the same, it is the others that have an effect.
   tied <- at[1L, ] == at[grid_steps, ]
-  at[c(1L, grid_steps), tied] <- quantiles$values[grid_steps + 1:2, tied]
+  at[c(1L, grid_steps), tied] <- more[1:2, tied]
   width <- at[grid_steps, ] - at[1L, ]
   at <- rbind(at, outer(steps, width) + each_class(at[1L, ], grid_steps))
-  digits <- 2 - floor(log10(width))
+  # A long tail must not set the digits of the bulk.
+  bulk <- 4 * (more[4L, ] - more[3L, ])
+  digits <- 2 - floor(log10(ifelse(bulk > 0, pmin(bulk, width), width)))
   list(
     feature = each_class(quantiles$feature, nrow(at)),
     values = c(round(at, each_class(digits, nrow(at)))) + 0
   )
 }
 
-distinct_values <- function(feature, values) {
-  order <- order(feature, values)
-  first <- c(TRUE, diff(feature[order]) != 0L | diff(values[order]) != 0)
-  kept <- order[first[seq_along(order)]]
-  list(feature = feature[kept], values = as.double(values[kept]))
+# The rank of each feature and value among the distinct ones, with NA last.
+distinct_index <- function(items) {
+  order <- order(items$feature, items$values)
+  values <- replace(items$values, is.na(items$values), Inf)[order]
+  later <- seq_along(order)[-1L]
+  same <- values[later] == values[later - 1L]
+  first <- c(TRUE, diff(items$feature[order]) != 0L | !same)
+  replace(order, order, cumsum(first)[seq_along(order)])
+}
+
+# The first item of each feature and value, sorted.
+distinct_values <- function(items) {
+  index <- distinct_index(items)
+  take_values(items, match(seq_len(max(index, 0L)), index))
+}
+
+# Each of the support's rows counts for the nearest value of the sorted `grid`.
+# Only a value's own rows count for it if it stands apart.
+nearest_rows <- function(support, grid) {
+  count <- length(grid$values)
+  fields <- c("feature", "values")
+  index <- distinct_index(Map(c, grid[fields], support[fields]))
+  own <- index[seq_len(count)]
+  index <- index[-seq_len(count)]
+  line <- which(!grid$apart)
+  below <- findInterval(index, own[line])
+  sides <- list(c(NA, line)[below + 1L], line[below + 1L])
+  gaps <- lapply(sides, function(side) {
+    gap <- abs(grid$values[side] - support$values)
+    replace(gap, is.na(gap) | grid$feature[side] != support$feature, Inf)
+  })
+  place <- ifelse(gaps[[1L]] <= gaps[[2L]], sides[[1L]], sides[[2L]])
+  place[support$apart] <- match(index[support$apart], own)
+  sums <- rowsum(c(support$rows, numeric(count)), c(place, seq_len(count)))
+  unknown <- grid$feature %in% support$feature[is.na(support$rows)]
+  replace(sums[seq_len(count)], unknown & !grid$apart, NA)
 }

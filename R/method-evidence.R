@@ -23,7 +23,15 @@ scored_features <- function(model) {
   c(model$inputs$names, joined(Filter(has_pairs, model$groups), "features"))
 }
 
+# The name of a text stands for all its words, the most important first.
 pick_scored <- function(model, which, argument) {
+  for (group in if (is.character(which)) text_groups(model$groups)) {
+    names <- setdiff(block_names(group$block), model$inputs$names)
+    at <- match(TRUE, which %in% names)
+    if (is.na(at)) next
+    words <- rank_features(replace(model, "groups", list(list(group))))$feature
+    which <- append(which[-at], words, at - 1L)
+  }
   model$inputs$names <- scored_features(model)
   pick_features(model, which, argument)
 }
@@ -70,14 +78,19 @@ time_text <- function(values, unit) {
 # A data frame with a line for each class of each item. `parts` hold the items'
 # `fields`, and their `evidence` with a column per class. `order` sorts them.
 evidence_lines <- function(parts, fields, order, classes) {
-  evidence <- do.call(rbind, unname(lapply(parts, `[[`, "evidence")))
   line <- each_class(order, length(classes))
   lines <- lapply(fields, function(field) joined(parts, field)[line])
   names(lines) <- fields
   lines$class <- class_factor(rep(seq_along(classes), length(order)), classes)
-  lines$evidence <- c(t(evidence[order, , drop = FALSE]))
+  lines$evidence <- by_line(parts, "evidence", order)
   # `lines` lets print() and plot() tell that lines have been left out.
   structure(new_data_frame(lines), lines = length(line))
+}
+
+# The parts' matrices of items x classes, in the order of the lines.
+by_line <- function(parts, field, order) {
+  items <- do.call(rbind, unname(lapply(parts, `[[`, field)))
+  c(t(items[order, , drop = FALSE]))
 }
 
 has_every_class <- function(x) {

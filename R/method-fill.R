@@ -2,7 +2,8 @@
 # src/core/score/fill.h has its formula.
 
 # The model with its fill, estimated on these training `rows`. Their `weights`
-# count cases, and their classes may be in any proportion.
+# count cases, and their classes may be in any proportion. The same regressions
+# give the `inflation` of each feature's variance, which standard errors need.
 add_fill <- function(model, training, rows, weights = NULL) {
   labels <- training$labels
   weights <- weights %||% labels$weights[rows] %||% rep(1, length(rows))
@@ -21,14 +22,16 @@ add_fill <- function(model, training, rows, weights = NULL) {
     source_rows(source, rows[kept])
   })
   scorer <- model_scorer(model, prior = share)
-  fill <- in_core(
+  found <- in_core(
     core_estimate_fill(scorer, sources, sample, candidates, threading())
   )
-  # More digits would only lengthen the SQL.
-  fill$targets <- if (!is.null(fill)) {
-    rapply(fill$targets, round, c("numeric", "matrix"), NULL, "replace", 5L)
+  for (g in unique(candidates$group)) {
+    if (is.null(model$groups[[g]][["cells"]])) next
+    model$groups[[g]]$cells$inflation <- found$inflation[candidates$group == g]
   }
-  model$fill <- fill
+  # More digits would only lengthen the SQL.
+  fill <- rapply(found$fill, round, c("numeric", "matrix"), NULL, "replace", 5L)
+  model$fill <- if (length(fill$targets) > 0L) fill
   model
 }
 

@@ -8,7 +8,7 @@ rank_features <- function(model) {
   share <- replace(prior / model$class_weights, prior == 0, 0)
   groups <- lapply(model$groups, function(group) {
     # The statistics say how often a value occurs, and the terms what it does.
-    support <- group_likelihood(group)$support(group$stats, share)
+    support <- value_support(group, share)
     list(
       bits = sum_divergence(group, prior, support) / log(2),
       class = marked_class(group, prior)
@@ -25,6 +25,52 @@ rank_features <- function(model) {
     feature = feature[order], importance = bits[order],
     class = joined(groups, "class")[order]
   )
+}
+
+# list(feature, values, mass): the values of a group's training rows, where a
+# row of class k has the mass share[k]. Only `cells` have missing values.
+value_support <- function(group, share) {
+  cells <- group[["cells"]]
+  if (is.null(cells)) {
+    return(group_likelihood(group)$support(group$stats, share))
+  }
+  whole <- is.list(cells) &&
+    is_whole_cells(cells, length(share), length(group$features)) &&
+    are_matrices(cells["information"], dim(cells$counts)) &&
+    all(lengths(cells[c("at", "apart")]) == ncol(cells$counts))
+  if (!whole) abort_damaged()
+  list(
+    feature = rep(seq_along(cells$size), cells$size),
+    values = as_term_values(cells$at, group),
+    mass = drop(share %*% cells$counts)
+  )
+}
+
+# Levels and the cells of a pair go by whole numbers.
+as_term_values <- function(at, group) {
+  if (group$terms$shape == "piecewise") as.double(at) else as.integer(at)
+}
+
+text_groups <- function(groups) {
+  Filter(function(group) !is.null(group[["block"]]), groups)
+}
+
+# As rank_features(), with each text as a whole too. Its words overlap in what
+# they tell, as repeated measurements do, so their sum is scaled to level off at
+# the entropy of the classes.
+rank_with_texts <- function(model) {
+  ranked <- rank_features(model)
+  texts <- text_groups(model$groups)
+  prior <- class_prior(model)
+  entropy <- -sum(prior * log2(replace(prior, prior == 0, 1)))
+  bits <- vapply(texts, function(group) {
+    summed <- sum(ranked$importance[ranked$feature %in% group$features])
+    if (entropy > 0) -entropy * expm1(-summed / entropy) else 0
+  }, 0, USE.NAMES = FALSE)
+  ranked <- Map(c, list(
+    feature = names(texts), importance = bits, class = rep(NA, length(bits))
+  ), ranked)
+  lapply(ranked, `[`, order(-ranked$importance))
 }
 
 # For each feature, the sum over its values of mass x divergence.

@@ -29,76 +29,42 @@ classes_note <- function(shown, total) {
 
 class_dashes <- function(count) rep_len(c(1L, 2L, 4L, 5L, 6L, 3L), count)
 
-# Names as short, visible text. The middle goes, since it is the end that tells
-# apart the terms of a column, or the pairs of a feature.
-label_text <- function(labels, width = 28L) {
-  text <- encodeString(replace(as.character(labels), labels %in% "", "\"\""))
-  long <- nchar(text) > width
-  ends <- max(width - 3L, 2L) / 2
-  text[long] <- paste0(
-    substr(text[long], 1L, ceiling(ends)), "...",
-    substring(text[long], nchar(text[long]) - floor(ends) + 1L)
-  )
-  text
-}
-
-short_values <- function(values, width = 23L) {
-  long <- grepl("^-?[0-9]+[.][0-9]{5,}(e[-+][0-9]+)?$", values)
-  values[long] <- vapply(as.numeric(values[long]), format, "", digits = 4L)
-  label_text(replace(values, is.na(values), "NA"), width)
-}
-
-text_inches <- function(text, cex = 1) {
-  max(graphics::strwidth(text, "inches", cex = cex), 0)
-}
-
-line_inches <- function() graphics::par("cin")[2L] * graphics::par("cex")
-
 # Calls a graphics function, with the user's arguments over the defaults.
 draw_with <- function(draw, defaults, given = list()) {
   do.call(draw, utils::modifyList(defaults, given), quote = TRUE)
 }
 
-# The size at which `labels` fit one to a row, in under half the width.
-row_label_size <- function(labels, height = graphics::par("pin")[2L]) {
-  min(
-    0.9, 1.12 * height / length(labels) / line_inches(),
-    0.42 * graphics::par("fin")[1L] / text_inches(labels)
-  )
+# As draw_with(), for a new plot whose titles may be long.
+draw_titled <- function(draw, defaults, given = list()) {
+  draw_with(draw, fit_titles(utils::modifyList(defaults, given)))
 }
 
 # An empty plot with a row per label, the first at the top, where row i is at
 # y = i. `key` is a legend to leave room for. Gives the parameters to restore.
 start_rows <- function(labels, style, given, key = NULL) {
-  cex <- row_label_size(labels, graphics::par("pin")[2L] * (1 - key_share(key)))
-  left <- text_inches(labels, cex) / line_inches() + 1.5
+  fitted <- row_labels(labels, graphics::par("pin")[2L] * (1 - key_share(key)))
+  left <- text_inches(fitted$text, fitted$cex) / line_inches() + 1
   restore <- graphics::par(mar = replace(graphics::par("mar"), 2L, left))
   rows <- length(labels)
   top <- 0.4 - rows * (1 / (1 - key_share(key)) - 1)
   frame <- list(
     x = NA, type = "n", ylim = c(rows + 0.6, top), yaxs = "i", yaxt = "n",
-    ylab = "", bty = "n", cex.main = title_size(given$main %||% style$main)
+    ylab = "", bty = "n"
   )
-  draw_with(graphics::plot.default, c(frame, style), given)
+  draw_titled(graphics::plot.default, c(frame, style), given)
   ticks <- graphics::axTicks(1L)
   graphics::segments(ticks, 0.4, ticks, rows + 0.6, col = "grey90")
   graphics::mtext(
-    labels, 2L, 0.5,
-    at = seq_len(rows), las = 1L, cex = cex * graphics::par("cex")
+    fitted$text, 2L, 0.5,
+    at = seq_len(rows), las = 1L, cex = fitted$cex * graphics::par("cex")
   )
   restore
-}
-
-# A title is centred over the plot, so the right margin limits its width.
-title_size <- function(title) {
-  room <- graphics::par("pin")[1L] + 2 * min(graphics::par("mai")[c(2L, 4L)])
-  min(1.1, 0.85 * room / text_inches(title))
 }
 
 # A legend of classes. Along the top or bottom it is as wide as the plot.
 new_key <- function(classes, position = "top", cex = 0.9, box = FALSE) {
   list(
-    labels = label_text(classes, 20L), position = position, cex = cex, box = box
+    labels = plot_text(classes), position = position, cex = cex, box = box
   )
 }
 
@@ -107,12 +73,12 @@ key_layout <- function(key) {
   count <- length(key$labels)
   across <- key$position %in% c("top", "bottom")
   # The text shrinks until the legend fits.
-  for (cex in key$cex * 0.9^(0:8)) {
+  for (cex in key$cex * 0.9^(0:12)) {
     entry <- text_inches(key$labels, cex) + 3 * cex * line_inches()
     columns <- if (across) max(min(size[1L] %/% entry, count), 1) else 1
     rows <- ceiling(count / columns)
     share <- (rows + 1) * cex * line_inches() / size[2L]
-    if (share <= if (across) 0.3 else 1) break
+    if (entry <= size[1L] && share <= if (across) 0.3 else 1) break
   }
   list(cex = cex, columns = ceiling(count / rows), share = share)
 }
@@ -156,11 +122,17 @@ draw_page <- function(panels, draw, key, marks = NULL, heading = NULL) {
   on.exit(graphics::par(restore))
   graphics::par(
     mfrow = c(ceiling((length(panels) + apart) / columns), columns),
-    mar = c(3.6, 3.6, 2.8, 0.8), mgp = c(2.3, 0.7, 0),
+    mar = c(3.6, 3.6, 3.2, 0.8), mgp = c(2.3, 0.7, 0),
     oma = c(0, 0, 1.5 * length(heading), 0)
   )
   for (i in seq_along(panels)) draw(panels[[i]], if (i == 1L && !apart) key)
-  if (!is.null(heading)) graphics::mtext(heading, outer = TRUE, cex = 0.8)
+  for (i in seq_along(heading)) {
+    room <- 0.95 * graphics::par("din")[1L] * graphics::par("cex")
+    graphics::mtext(
+      heading[i], 3L, 1.3 * (length(heading) - i),
+      outer = TRUE, cex = min(0.8, room / text_inches(heading[i]))
+    )
+  }
   if (apart) {
     graphics::par(mar = c(0, 1, 1, 0))
     graphics::plot.new()
@@ -169,7 +141,9 @@ draw_page <- function(panels, draw, key, marks = NULL, heading = NULL) {
 }
 
 # A row of bars for each row of `values`, with a colour per value in `fill`.
-draw_bar_rows <- function(values, labels, fill, style, given, key = NULL) {
+# annotate(at) draws over them, given the bars' middles.
+draw_bar_rows <- function(values, labels, fill, style, given, key = NULL,
+                          annotate = identity) {
   values <- as.matrix(values)
   restore <- start_rows(labels, style, given[names(given) != "border"], key)
   on.exit(graphics::par(restore))
@@ -179,5 +153,6 @@ draw_bar_rows <- function(values, labels, fill, style, given, key = NULL) {
     0, edge, values, edge + thickness,
     col = fill, border = given$border %||% NA
   )
+  annotate(edge + thickness / 2)
   draw_key(key, list(fill = key$fill, border = NA))
 }

@@ -10,11 +10,14 @@ effects_view <- function(x, most, class = NULL) {
   shown <- vapply(unique(class), find_class, 0L, classes, "class", live)
   if (length(shown) == 0L) shown <- largest_classes(weights, most)
   y <- t(matrix(x$evidence, length(classes))[shown, , drop = FALSE])
-  labels <- label_text(classes[shown], 20L)
+  labels <- plot_text(classes[shown])
   odds <- length(shown) == 2L
   view <- lapply(unclass(x), `[`, as.integer(x$class) == 1L)
-  c(view, attributes(x)[c("units", "pairs")], list(
-    y = if (odds) y[, 2L, drop = FALSE] - y[, 1L] else y,
+  view$se <- x[["se"]][as.integer(x$class) == shown[length(shown)]]
+  if (odds) y <- y[, 2L, drop = FALSE] - y[, 1L]
+  kept <- c("units", "pairs", "apart", "steps", "texts", "leading")
+  c(view, attributes(x)[kept], effect_bands(x, y, shown, weights), list(
+    y = y,
     classes = classes[shown], colours = colours_of(shown, live),
     paired = !is.na(view[["value2"]] %||% rep(NA, nrow(y))),
     note = if (is.null(class)) classes_note(length(shown), length(live)),
@@ -26,49 +29,148 @@ effects_view <- function(x, most, class = NULL) {
   ))
 }
 
-# The first `n` panels, which get fewer labels if they share a `crowded` page. A
-# term has a single value, so all terms share a panel.
-effect_panels <- function(view, n, crowded = FALSE) {
+# The `low` and `high` ends of 95% intervals. The table has no error for the log
+# odds between two classes of several.
+effect_bands <- function(x, y, shown, weights) {
+  odds <- length(shown) == 2L
+  if (is.null(x[["se"]]) || odds && sum(weights > 0) > 2L) {
+    return(NULL)
+  }
+  se <- t(matrix(x$se, length(weights))[shown, , drop = FALSE])
+  reach <- stats::qnorm(0.975) * if (odds) se[, 2L] else se
+  if (odds) {
+    return(list(low = y - reach, high = y + reach))
+  }
+  # Evidence is the log of a class's probability over its share.
+  share <- each_class(log(proportions(weights))[shown], nrow(y))
+  middle <- stats::qlogis(pmin(y + share, -1e-12), log.p = TRUE)
+  evidence <- function(odds) stats::plogis(odds, log.p = TRUE) - share
+  list(low = evidence(middle - reach), high = evidence(middle + reach))
+}
+
+# The name of each value's panel. A word has a single value, so the words of a
+# text share one, and so do all other terms.
+panel_names <- function(view) {
   feature <- match(view$feature, view$feature)
   term <- tabulate(feature)[feature] == 1L & view$number %in% 1 & !view$paired
-  feature[term] <- 0L
-  ids <- utils::head(unique(feature), n)
-  most <- min(most_labels(ncol(view$y)), if (crowded && length(ids) > 2L) 12L)
-  panels <- lapply(ids, function(id) {
-    own <- which(feature == id)
-    name <- view$feature[id]
-    panel <- c(view[c("classes", "colours", "measure", "note")], list(
-      x = if (id == 0L) view$feature[own] else short_values(view$value[own]),
-      y = view$y[own, , drop = FALSE], unit = unname(view$units[name]),
-      name = if (id == 0L) "Terms" else label_text(name, 40L)
-    ))
-    if (id == 0L) {
-      keep_values(panel, telling_terms(panel$y, most), "most telling")
-    } else if (view$paired[id]) {
+  text <- rep(names(view$texts), lengths(view$texts))
+  text <- text[match(view$feature, unlist(view$texts, use.names = FALSE))]
+  shared <- ifelse(is.na(text[seq_along(term)]), "Terms", text)
+  structure(ifelse(term, shared, view$feature), term = term)
+}
+
+# The first `n` panels, which get fewer labels if they share a `crowded` page.
+effect_panels <- function(view, n, crowded = FALSE) {
+  names <- panel_names(view)
+  all <- unique(names)
+  # A text takes the place that it has as a whole, not that of its first word.
+  rank <- match(all, view$leading, 0L)
+  all[rank > 0L] <- all[rank > 0L][order(rank[rank > 0L])]
+  drawn <- utils::head(all, n)
+  most <- min(most_labels(ncol(view$y)), if (crowded && length(drawn) > 2L) 12L)
+  panels <- lapply(drawn, function(name) {
+    own <- which(names == name)
+    fields <- c("classes", "colours", "measure", "note", value_fields[-1L])
+    panel <- keep_values(view[intersect(fields, names(view))], own)
+    panel$name <- plot_text(name)
+    if (attr(names, "term")[own[1L]]) {
+      panel$x <- view$feature[own]
+      return(keep_values(panel, telling_terms(panel$y, most), "most telling"))
+    }
+    panel$x <- short_values(view$value[own], plot_letters)
+    if (view$paired[own[1L]]) {
       pair_panel(panel, view, own)
-    } else if (length(own) <= 2L || anyNA(view$number[own])) {
-      keep_values(panel, chosen_values(panel$y, FALSE, most), "strongest")
-    } else if (ncol(view$y) > most_colours) {
-      keep_values(panel, chosen_values(panel$y, TRUE, 12L))
     } else {
-      replace(panel, "x", list(view$number[own]))
+      feature_panel(panel, view, name, most)
     }
   })
-  structure(panels, of = length(unique(feature)))
+  structure(panels, of = length(all))
+}
+
+# Beside a curve there is room for the commonest few values.
+most_aside <- 5L
+
+feature_panel <- function(panel, view, name, most) {
+  aside <- is.na(panel$number) | panel$number %in% view$apart[[name]]
+  if (sum(!aside) <= 2L) {
+    return(keep_values(panel, chosen_values(panel$y, FALSE, most), "strongest"))
+  }
+  beside <- which(aside)
+  common <- order(-(panel$rows %||% seq_along(aside))[beside])
+  beside <- sort(beside[utils::head(common, most_aside)])
+  if (ncol(panel$y) > most_colours) {
+    along <- chosen_values(panel$y[!aside, , drop = FALSE], TRUE, 12L)
+    return(keep_values(panel, c(which(!aside)[along], beside)))
+  }
+  curve <- keep_values(panel, !aside)
+  curve$x <- curve$number
+  curve$unit <- unname(view$units[name])
+  curve$steps <- name %in% view$steps
+  if (curve$steps) {
+    # The last step is drawn as wide as the others are on average.
+    last <- length(curve$x)
+    curve <- keep_values(curve, c(seq_len(last), last))
+    curve$x[last + 1L] <- curve$x[last] + diff(range(curve$x)) / (last - 1L)
+    if (has_rows(curve)) curve$rows[last + 1L] <- 0
+  }
+  curve$aside <- if (length(beside) > 0L) keep_values(panel, beside)
+  curve
+}
+
+most_page_panels <- 6L
+
+# How many panels a page has room for. A legend takes a panel, and a row per
+# class takes more room.
+page_room <- function(view) {
+  count <- ncol(view$y)
+  if (count > most_colours) 2L else most_page_panels - (count > 1L)
+}
+
+# Draws `panels` of the `view` on one page. styles(panel) gives the user's
+# graphical parameters for each, and `total` counts the panels that there are.
+draw_effects_page <- function(panels, view, styles, total, legend = TRUE) {
+  count <- ncol(view$y)
+  alone <- length(panels) == 1L
+  draw <- function(panel, key) {
+    # The heading names the classes, for which a small panel has no room.
+    if (!alone && count == 1L) {
+      panel$measure <- sub(" (of|for) .*", "", panel$measure)
+    }
+    draw_panel(c(panel, titled = TRUE), styles(panel), key)
+  }
+  key <- if (legend && count %in% 2:most_colours) new_key(view$classes)
+  colours <- styles(panels[[1L]])[["col"]] %||% view$colours
+  marks <- list(col = colours, lty = class_dashes(count), lwd = 2)
+  draw_page(panels, draw, key, marks, page_heading(view, length(panels), total))
+}
+
+page_heading <- function(view, drawn, total) {
+  has <- function(values) ncol(view$y) <= most_colours && !all(is.na(values))
+  notes <- c(
+    if (drawn < total) paste("The first", drawn, "of", format_count(total)),
+    if (has(view$low)) "Bands: 95% intervals",
+    if (has(view$rows)) "Grey: training rows"
+  )
+  c(
+    if (ncol(view$y) == 1L) view$measure,
+    if (length(notes) > 0L) paste(notes, collapse = ". ")
+  )
 }
 
 # Of several classes, the one that the pair moves most.
 pair_panel <- function(panel, view, own) {
   k <- which.max(colSums(panel$y^2))
   if (ncol(panel$y) > 1L) {
-    panel$measure <- paste("Evidence for", label_text(panel$classes[k]))
+    panel$measure <- paste("Evidence for", plot_text(panel$classes[k]))
   }
   # The second feature rises from the bottom, as on an axis.
   values <- list(view$value2[own], view$value[own])
   labels <- list(rev(unique(values[[1L]])), unique(values[[2L]]))
   names(labels) <- rev(view$pairs[[view$feature[own[1L]]]] %||% c("", ""))
   panel$cells <- array(NA_real_, unname(lengths(labels)), labels)
-  panel$cells[do.call(cbind, Map(match, values, labels))] <- panel$y[, k]
+  place <- do.call(cbind, Map(match, values, labels))
+  if (has_rows(panel)) panel$rows <- replace(panel$cells * 0, place, panel$rows)
+  panel$cells[place] <- panel$y[, k]
   panel
 }
 
@@ -80,7 +182,7 @@ effect_sizes <- function(y) {
 # The positions of `n` of a feature's values: evenly spaced along a number, and
 # otherwise the strongest.
 chosen_values <- function(y, along, n) {
-  if (along) {
+  if (along && nrow(y) > 0L) {
     return(unique(ceiling((seq_len(n) - 0.5) / n * nrow(y))))
   }
   sort(utils::head(order(-effect_sizes(y)), n))

@@ -4,33 +4,37 @@
 #   colours  those of negative and of positive values
 #   limit    the value with the full colour, if not the largest
 #   text     a matrix of what to write in the cells, where it fits
+#   dotted   a logical matrix of the cells to mark with a dot instead
 #   note     for draw_note()
 # `style` and `given` are ours and the user's arguments to plot.default().
 draw_map <- function(values, look, style, given) {
-  rows <- label_text(rownames(values), 24L)
-  columns <- label_text(colnames(values), 20L)
   style <- utils::modifyList(style, given)
   room <- graphics::par("pin") * c(0.55, 0.75)
-  cex <- row_label_size(rows, room[2L])
-  across <- min(
-    row_label_size(columns, room[1L]), 0.5 * room[2L] / text_inches(columns)
+  fitted <- fit_labels(
+    plot_text(rownames(values)), 0.33 * graphics::par("fin")[1L],
+    room[2L] / nrow(values)
   )
+  rows <- fitted$text
+  cex <- fitted$cex
+  columns <- plot_text(colnames(values))
   upright <- text_inches(columns, cex) * length(columns) < room[1L]
+  slanted <- fit_labels(columns, 0.5 * room[2L], 0.8 * room[1L] / ncol(values))
+  across <- slanted$cex
+  if (!upright) columns <- slanted$text
   below <- if (upright) 1 else 0.71 * text_inches(columns, across) /
-    line_inches() + 0.5
+    line_inches() + 0.5 * count_lines(columns)
   left <- text_inches(rows, cex) / line_inches()
   titled <- 1.3 * lengths(list(style$xlab, style$ylab))
   restore <- graphics::par(
     mar = c(c(below, left) + titled + 1, graphics::par("mar")[3L], 3.6)
   )
   on.exit(graphics::par(restore))
-  draw_with(graphics::plot.default, list(
+  draw_titled(graphics::plot.default, list(
     x = NA, type = "n", xlim = c(0.5, ncol(values) + 0.5),
-    ylim = c(nrow(values) + 0.5, 0.5), xaxs = "i", yaxs = "i", axes = FALSE,
-    cex.main = title_size(style$main)
+    ylim = c(nrow(values) + 0.5, 0.5), xaxs = "i", yaxs = "i", axes = FALSE
   ), utils::modifyList(style, list(xlab = "", ylab = "")))
-  graphics::title(xlab = style$xlab, line = below + 0.8)
-  graphics::title(ylab = style$ylab, line = left + 1)
+  draw_titled(graphics::title, list(xlab = style$xlab, line = below + 0.8))
+  draw_titled(graphics::title, list(ylab = style$ylab, line = left + 1))
   write <- function(...) graphics::text(..., xpd = NA)
   gap <- graphics::xyinch(0.4 * line_inches())
   write(0.5 - gap[1L], seq_along(rows), rows, adj = 1, cex = cex)
@@ -60,6 +64,13 @@ draw_cells <- function(values, look) {
     col = shades, border = "white", lwd = 0.5
   )
   text <- replace(look$text %||% format_digits(values), is.na(values), "")
+  if (any(look$dotted)) {
+    text[look$dotted] <- ""
+    graphics::points(
+      x[look$dotted], y[look$dotted],
+      pch = 16L, col = "grey30", cex = min(0.6, 5 / max(dim(values)))
+    )
+  }
   room <- graphics::par("pin") / rev(dim(values))
   cex <- min(0.9, c(0.8, 1.05) * room / c(text_inches(text), line_inches()))
   if (cex >= 0.5) {

@@ -8,6 +8,14 @@
 # `titled`   TRUE to put the name above the plot, and not below
 # `note`     what was left out, if anything
 # `unit`     that of `x`, if it is a date or a time
+#
+# A panel of effects may also have:
+#
+# `low`, `high`  the ends of the band about `y`
+# `rows`     the training rows behind each of `x`, or each of the `cells`
+# `steps`    TRUE if `y` holds from each `x` up to the next
+# `aside`    the values that are no part of a curve: labels as `x`, their
+#            `number`, and their `y`, `low`, `high` and `rows`
 
 # With more classes than colours each gets a labelled row, up to this many.
 most_class_rows <- 40L
@@ -38,6 +46,8 @@ draw_panel <- function(panel, given, key) {
   draw(panel, given, key)
 }
 
+value_fields <- c("x", "number", "y", "low", "high", "rows")
+
 # The panel with only the values at `kept`, which its name calls the `best`.
 keep_values <- function(panel, kept, best = NULL) {
   if (!is.null(best) && length(kept) < length(panel$x)) {
@@ -46,8 +56,12 @@ keep_values <- function(panel, kept, best = NULL) {
       format_count(length(panel$x)), ")"
     )
   }
-  panel$x <- panel$x[kept]
-  replace(panel, "y", list(panel$y[kept, , drop = FALSE]))
+  for (field in intersect(value_fields, names(panel))) {
+    own <- panel[[field]]
+    panel[[field]] <-
+      if (is.matrix(own)) own[kept, , drop = FALSE] else own[kept]
+  }
+  panel
 }
 
 # How many labels have room, beside the bars of so many classes.
@@ -55,40 +69,50 @@ most_labels <- function(classes) {
   if (classes > most_colours) 20L else min(120L %/% classes, 20L)
 }
 
-# The y axis, with room above the data for the legend.
-height_style <- function(panel, key) {
-  ends <- range(0, panel$y)
+# The y axis, with room above the data for the legend, and a share `below`.
+height_style <- function(panel, key, below = 0) {
+  ends <- effect_range(panel)
   if (ncol(panel$y) > 1L) ends[1L] <- max(ends[1L], lowest_evidence)
-  ends[2L] <- ends[1L] + diff(ends) / (1 - key_share(key))
+  above <- key_share(key)
+  ends <- ends + c(-below, above) * diff(ends) / (1 - above - below)
   # Long numbers, written across, would run into the axis title.
   short <- max(nchar(format(pretty(ends)))) <= 3L
   titled <- isTRUE(panel$titled)
-  room <- 1.2 * graphics::par("pin")[2L]
   list(
     ylim = ends, las = as.integer(short), xlab = if (titled) "" else panel$name,
-    main = if (titled) panel$name, cex.main = title_size(panel$name),
-    ylab = panel$measure, cex.lab = min(1, room / text_inches(panel$measure))
+    main = if (titled) panel$name, ylab = panel$measure
   )
 }
 
 draw_lines <- function(panel, given, key) {
-  style <- list(type = "l", lwd = 2, bty = "l", xaxt = "n")
-  style$lty <- class_dashes(ncol(panel$y))
-  style <- utils::modifyList(c(height_style(panel, key), style), given)
-  draw_with(function(...) graphics::matplot(panel$x, panel$y, ...), style)
-  draw_number_axis(panel, given)
+  places <- if (!is.null(panel$aside)) aside_places(panel)
+  style <- list(
+    type = if (isTRUE(panel$steps)) "s" else "l", lwd = 2, bty = "l",
+    xaxt = "n", lty = class_dashes(ncol(panel$y)), xlim = places$xlim
+  )
+  heights <- height_style(panel, key, strip_share * has_rows(panel))
+  style <- utils::modifyList(c(heights, style), given)
+  draw_titled(function(...) graphics::matplot(panel$x, panel$y, ...), style)
+  draw_number_axis(panel, given, any(places$slotted))
   if (min(panel$y) < 0) graphics::abline(h = 0, col = "grey60")
+  draw_curve_support(panel, places, rep_len(style$col, ncol(panel$y)))
   draw_note(panel$note)
   draw_key(key, style[c("col", "lty", "lwd")])
 }
 
-draw_number_axis <- function(panel, given) {
+# It ends `within` the values if something else stands beside them.
+draw_number_axis <- function(panel, given, within = FALSE) {
   x <- switch(c(panel$unit, "")[1L],
     Date = .Date(panel$x),
     POSIXct = .POSIXct(panel$x, "UTC"),
     panel$x
   )
   own <- given[intersect(names(given), c("las", "cex.axis", "col.axis"))]
+  if (within) {
+    ticks <- pretty(x)
+    last <- max(panel$x) - 0.04 * diff(range(panel$x))
+    own$at <- ticks[unclass(ticks) <= last]
+  }
   if (is.null(given$xaxt) && !isFALSE(given$axes)) {
     draw_with(graphics::Axis, list(x = x, side = 1L), own)
   }
@@ -97,7 +121,7 @@ draw_number_axis <- function(panel, given) {
 draw_bars <- function(panel, given, key) {
   # One call may style the curves of other features too.
   given[c("lty", "lwd", "type", "pch")] <- NULL
-  labels <- label_text(panel$x)
+  labels <- plot_text(panel$x)
   # axis() drops a label that comes within an "m" of the one before.
   width <- (text_inches(labels) + text_inches("m")) * length(labels)
   if (width > 0.92 * graphics::par("pin")[1L]) {
@@ -107,7 +131,14 @@ draw_bars <- function(panel, given, key) {
   if (length(labels) == 1L) style$xlim <- c(-1, 2) * ncol(panel$y) + 1
   style$ylim <- 1.02 * style$ylim
   bars <- function(...) graphics::barplot(t(panel$y), beside = TRUE, ...)
-  draw_with(bars, c(style, xpd = FALSE), given)
+  at <- t(draw_titled(bars, c(style, xpd = FALSE), given))
+  draw_whiskers(at, panel$low, panel$high)
+  if (has_rows(panel)) {
+    graphics::mtext(
+      rows_text(panel$rows), 1L, graphics::par("mgp")[2L] + 0.85,
+      at = rowMeans(at), cex = 0.7 * graphics::par("cex"), col = "grey35"
+    )
+  }
   draw_note(panel$note)
   draw_key(key, list(fill = given$col, border = NA))
 }
@@ -121,7 +152,22 @@ draw_level_rows <- function(panel, labels, given, key) {
   frame <- given[setdiff(names(given), c("xlim", "ylim", "xlab", "ylab"))]
   if (!is.null(key)) key$fill <- given$col
   fill <- if (ncol(panel$y) > 1L) given$col[col(panel$y)] else given$col
-  draw_bar_rows(panel$y, labels, fill, style, frame, key)
+  if (has_rows(panel)) {
+    margins <- graphics::par("mar")
+    restore <- graphics::par(mar = replace(margins, 4L, max(margins[4L], 2)))
+    on.exit(graphics::par(restore))
+  }
+  draw_bar_rows(panel$y, labels, fill, style, frame, key, function(at) {
+    draw_whiskers(at, panel$low, panel$high, upright = FALSE)
+    if (has_rows(panel)) {
+      text <- rows_text(panel$rows)
+      graphics::mtext(
+        text, 4L, 0.2,
+        at = seq_along(text), las = 1L, col = "grey35",
+        cex = min(0.7, row_labels(text)$cex) * graphics::par("cex")
+      )
+    }
+  })
   draw_note(panel$note)
 }
 
@@ -130,7 +176,7 @@ draw_ridges <- function(panel, given, ...) {
     xlim = range(panel$x), xlab = panel$name, main = panel$measure, xaxt = "n"
   )
   frame <- given[setdiff(names(given), c("col", "type", "lty", "lwd", "ylim"))]
-  restore <- start_rows(label_text(panel$classes), style, frame)
+  restore <- start_rows(plot_text(panel$classes), style, frame)
   on.exit(graphics::par(restore))
   draw_number_axis(panel, given)
   # One scale for all, on which a spike is cut off and flattens no other class.
@@ -156,7 +202,9 @@ draw_panel_map <- function(panel, colours, given) {
     values <- pmax(t(panel$y), lowest_evidence)
     dimnames(values) <- list(panel$classes, panel$x)
   } else {
-    style[c("ylab", "xlab")] <- label_text(names(dimnames(values)))
+    style[c("ylab", "xlab")] <- plot_text(names(dimnames(values)))
+    look$dotted <- if (has_rows(panel)) panel$rows == 0
+    look$note <- c(look$note, if (any(look$dotted)) "dots: no rows")
   }
   given[c("col", "border", "xlim", "ylim", "type")] <- NULL
   draw_map(values, look, style, given)

@@ -120,7 +120,7 @@ plot.nbayes_diagnosis <- function(x, type = NULL, n = NULL, class = NULL, ...) {
     title <- if (is.null(class)) {
       "Strongest correlation within a class"
     } else {
-      paste("Correlation within", label_text(class))
+      paste("Correlation within", plot_text(class))
     }
     draw_correlations(pairs, attr(x, "features"), n %||% 12L, title, list(...))
   } else {
@@ -177,7 +177,7 @@ draw_quantiles <- function(quantiles, features, given, note) {
     lty = class_dashes(count), lwd = 1.8
   )
   draw <- function(i, key) {
-    draw_quantile_panel(panels[[i]], label_text(features[i]), marks, given)
+    draw_quantile_panel(panels[[i]], plot_text(features[i]), marks, given)
     draw_note(note)
     draw_key(key, marks)
   }
@@ -188,10 +188,9 @@ draw_quantiles <- function(quantiles, features, given, note) {
 
 draw_quantile_panel <- function(lines, title, marks, given) {
   ends <- function(axis) range(unlist(lapply(lines, `[[`, axis)))
-  draw_with(graphics::plot.default, list(
+  draw_titled(graphics::plot.default, list(
     x = ends("x"), y = ends("y"), type = "n", main = title,
-    xlab = "Normal quantile", ylab = "Standardised value", las = 1L, bty = "l",
-    cex.main = title_size(title)
+    xlab = "Normal quantile", ylab = "Standardised value", las = 1L, bty = "l"
   ), given)
   graphics::abline(0, 1, col = "grey70", lwd = 3)
   for (k in which(lengths(lines) > 0L)) {

@@ -184,11 +184,11 @@ plot.nbayes_drift <- function(x, n = 5L, ...) {
     shares <- shares[kept, , drop = FALSE]
     style <- list(
       xlim = c(0, max(shares)), xlab = "Share of rows (%)",
-      main = label_text(x$feature[line], 40L)
+      main = plot_text(x$feature[line])
     )
     if (!is.null(key)) key$fill <- colours
     draw_bar_rows(
-      shares, label_text(bins$bin[kept]), colours[col(shares)], style, given,
+      shares, plot_text(bins$bin[kept]), colours[col(shares)], style, given,
       key
     )
     draw_note(sprintf("PSI %.2f", x$psi[line]), if (length(kept) < nrow(bins)) {

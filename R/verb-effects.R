@@ -1,33 +1,55 @@
 #' What each feature adds to the score
 #'
-#' Tabulates the evidence that each value of a feature gives for each class. It
-#' is what [nb_explain()] reports for a row with that value, so it includes a
-#' calibrated model's weights. It needs no data.
+#' Tabulates the evidence that each value of a feature gives for each class,
+#' with the training rows behind it and its standard error. The evidence is what
+#' [nb_explain()] reports for a row with that value. It needs no data.
 #'
 #' The values are:
 #'
 #' * every level of a factor, and every cell of a pair;
 #' * every value of a number that has 25 or fewer. Otherwise up to 50 that span
-#'   the middle 98%, with the classes counted equally. Gaussian and Poisson
-#'   features, of which a model keeps only moments, use their fitted
-#'   distributions;
+#'   the middle 98% of the rows, with the classes counted equally;
+#' * after those, each value that stands apart: a `special` one, a common one
+#'   with an effect of its own, or a code such as -9999 far from all others;
+#' * `"(missing)"`, if training rows lacked the feature. In new rows, a
+#'   calibrated or semi-naive model may add a prediction of the lost term to it;
 #' * one occurrence of a multinomial or complement term. As in [nb_explain()],
 #'   the zeros of text and of sparse data belong to the baseline.
 #'
+#' A Gaussian or Poisson feature has only its moments in the model. Without
+#' `keep_data`, its values span the fitted distributions and `rows` is `NA`.
+#'
 #' With two classes, `print()` and `plot()` show one number per value: the log
-#' odds that it adds for the second class against the first. That is the weight
-#' of evidence of credit scoring. With more, `print()` shows the 5 largest
-#' classes and `plot()` the 40 largest.
+#' odds that it adds for the second class against the first. In a plain model
+#' that is the weight of evidence of credit scoring. In a calibrated or
+#' semi-naive model it is not: it is what the value adds given the other
+#' features, which can even have the other sign. With more classes, `print()`
+#' shows the 5 largest and `plot()` the 40 largest.
 #'
 #' `plot()` draws a curve for a number, bars for a factor, and a heat map for a
-#' pair, in the class that the pair moves most. The terms of text share one
-#' panel, of those that best separate the classes. With over 8 classes, each
-#' panel is a heat map with a row per class. Each panel has its own scale, and
-#' that of several classes ends at -6, where a class is all but ruled out.
+#' pair, in the class that the pair moves most. Bands and whiskers are 95%
+#' intervals. The training rows are in grey: a histogram under a curve, and a
+#' count beside a bar. Each text has one panel, of the words that best separate
+#' the classes. With over 8 classes, each panel is a heat map with a row per
+#' class. Each panel has its own scale, and that of several classes ends at -6,
+#' where a class is all but ruled out.
+#'
+#' @section Standard errors:
+#' `se` is that of the log odds which the value adds for a class against all the
+#' others. It holds for each value on its own, not for a whole curve at once.
+#'
+#' * In a plain model it is the sampling error, by the delta method. It takes
+#'   the likelihood to be right and weights to be counts of rows, and a count of
+#'   0 to be half a row. A complement model has none.
+#' * In a calibrated or semi-naive model it is the posterior standard deviation
+#'   of the term, centred on the training rows, under a prior like the fit's. So
+#'   it allows for smoothing, and it is widened for features that go together.
+#'   Terms of counts, such as words, have none.
 #'
 #' @param model A model of class `nbayes`.
 #' @param features A character or numeric vector of features, where a pair is
-#'   `"a:b"`. `NULL` means all, in the order of [nb_importance()].
+#'   `"a:b"` and the name of a text stands for its words. `NULL` means
+#'   all, in the order of [nb_importance()].
 #' @param x A result of `nb_effects()`.
 #' @param n A whole number: how many values to print, or panels to draw. `NULL`
 #'   draws as many as a page has room for.
@@ -46,6 +68,10 @@
 #'   * `value2`, `number2`: if there are pairs, the second feature's value. A
 #'     pair cuts a number into bins: `value` names the bin, and `number` lies in
 #'     it.
+#'   * `rows`: the training rows of all classes that have the value, or along a
+#'     number those that are nearest to it. For a multinomial or complement
+#'     term, how often it occurred.
+#'   * `se`: the standard error.
 #'
 #'   `print()` and `plot()` give `x`, invisibly. A subset of the lines prints as
 #'   a plain data frame.
@@ -59,12 +85,13 @@
 #' @export
 nb_effects <- function(model, features = NULL) {
   model <- open_statistics(model)
-  features <- if (is.null(features)) {
-    rank_features(model)$feature
-  } else {
-    unique(pick_scored(model, features, "features"))
+  if (!is.null(features)) {
+    features <- unique(pick_scored(model, features, "features"))
+    return(effects_table(model, features, detail = TRUE))
   }
-  effects_table(model, features)
+  ranked <- rank_with_texts(model)$feature
+  features <- setdiff(ranked, joined(model$groups, "block"))
+  structure(effects_table(model, features, detail = TRUE), leading = ranked)
 }
 
 #' @rdname nb_effects
@@ -85,11 +112,15 @@ print.nbayes_effects <- function(x, n = 24L, class = NULL, ...) {
     short_values(paste0(view$value[shown], second), 23L + 7L * (count < 4L)),
     matrix(format_digits(view$y[shown, ], "+"), length(shown))
   )
-  room <- 76L - max(nchar(table[[1L]]), 7L) - max(nchar(table[[2L]]), 5L)
+  support <- printed_support(view, shown)
+  room <- 76L - max(nchar(table[[1L]]), 7L) - max(nchar(table[[2L]]), 5L) -
+    7L * length(support)
   classes <- label_text(view$classes, room %/% count - 1L)
   if (length(classes) > count) classes <- "log odds"
   names(table) <- c("feature", "value", classes)
-  cat(paste(c(view$measure, view$note), collapse = ", for "), "\n", sep = "")
+  table[names(support)] <- support
+  title <- paste(c(view$measure, view$note), collapse = ", for ")
+  writeLines(strwrap(title, 80L))
   print_columns(table, left = c("feature", "value"), ...)
   cat(
     length(shown), " of ", count_of(nrow(view$y), "value"), " of ",
@@ -100,13 +131,31 @@ print.nbayes_effects <- function(x, n = 24L, class = NULL, ...) {
   invisible(x)
 }
 
+# The columns `se` and `rows`, where they are known and have room.
+printed_support <- function(view, shown) {
+  blank <- function(text, values) {
+    if (!all(is.na(values))) replace(text, is.na(values), "")
+  }
+  se <- if (ncol(view$y) == 1L && !is.null(view$low)) view$se[shown]
+  rows <- if (ncol(view$y) < 4L) view$rows[shown]
+  Filter(length, list(
+    se = blank(sprintf("%.2f", pmin(se, 999)), se),
+    rows = blank(rows_text(rows), rows)
+  ))
+}
+
 # Up to `n` values of the first features.
 printed_effects <- function(view, n) {
   feature <- match(view$feature, unique(view$feature))
   each <- max(n %/% max(feature), min(4L, n))
   chosen <- lapply(split_rows(feature, min(max(feature), n)), function(own) {
-    along <- !anyNA(view$number[own]) && !view$paired[own[1L]]
-    own[chosen_values(view$y[own, , drop = FALSE], along, each)]
+    along <- !is.na(view$number[own[1L]]) && !view$paired[own[1L]]
+    aside <- along &
+      view$number[own] %in% c(NA, view$apart[[view$feature[own[1L]]]])
+    beside <- utils::head(own[aside], each %/% 2L)
+    own <- own[!aside]
+    y <- view$y[own, , drop = FALSE]
+    c(own[chosen_values(y, along, each - length(beside))], beside)
   })
   unlist(chosen[cumsum(lengths(chosen)) <= n])
 }
@@ -121,19 +170,10 @@ plot.nbayes_effects <- function(x, n = NULL, class = NULL, ...) {
     )
   }
   view <- effects_view(x, most_class_rows, class)
-  count <- ncol(view$y)
-  # A legend takes a panel, and a row per class takes more room.
-  room <- if (count > most_colours) 2L else 5L + (count == 1L)
-  panels <- effect_panels(view, check_count(n %||% room, "n"), crowded = TRUE)
+  n <- check_count(n %||% page_room(view), "n")
+  panels <- effect_panels(view, n, crowded = TRUE)
   given <- list(...)
-  draw <- function(panel, key) draw_panel(c(panel, titled = TRUE), given, key)
-  key <- if (count %in% 2:most_colours) new_key(view$classes)
-  colours <- given[["col"]] %||% view$colours
-  marks <- list(col = colours, lty = class_dashes(count), lwd = 2)
-  total <- attr(panels, "of")
-  draw_page(panels, draw, key, marks, if (length(panels) < total) {
-    paste("The first", length(panels), "of", format_count(total))
-  })
+  draw_effects_page(panels, view, function(panel) given, attr(panels, "of"))
   invisible(x)
 }
 

@@ -54,7 +54,7 @@ draw_rates <- function(curves, style, given, behind, note = NULL) {
   graphics::plot.new()
   top <- 1 / (1 - key_share(key))
   graphics::par(new = TRUE)
-  draw_with(graphics::plot.default, c(style, list(
+  draw_titled(graphics::plot.default, c(style, list(
     x = NA, xlim = 0:1, ylim = c(0, top), bty = "n", las = 1L,
     yaxp = if (is.null(given$ylim)) c(0, 1, 5)
   )), given)

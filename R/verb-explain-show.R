@@ -63,7 +63,7 @@ is_whole_explanation <- function(x) {
 
 # One row's evidence for a class against another: their labels and
 # probabilities, and the steps that add up to their log odds.
-row_contrast <- function(x, row, n, class = NULL, against = NULL, room = 0L) {
+row_contrast <- function(x, row, n, class = NULL, against = NULL, room = NULL) {
   row <- check_count(row, "row")
   lines <- which(x$row == row)
   if (length(lines) == 0L) {
@@ -76,10 +76,14 @@ row_contrast <- function(x, row, n, class = NULL, against = NULL, room = 0L) {
   evidence <- matrix(x$evidence[lines], length(classes))
   score <- rowSums(evidence)
   prob <- proportions(exp(score - max(score)))
+  class <- class %||% if (!identical(against, attr(x, "reasons_for"))) {
+    attr(x, "reasons_for")
+  }
   pair <- contrast_pair(score, classes, class, against)
+  width <- if (is.null(room)) plot_letters else 20L
   first <- lines[x$class[lines] == classes[1L]]
   list(
-    row = row, classes = label_text(classes[pair], 20L), prob = prob[pair],
+    row = row, classes = label_text(classes[pair], width), prob = prob[pair],
     colours = colours_of(pair, seq_along(classes)),
     steps = if (length(pair) == 2L) {
       odds_steps(
@@ -109,7 +113,7 @@ contrast_pair <- function(score, classes, class, against) {
 
 # The baseline, the `n` largest steps, and the sum of the others. The steps of a
 # `top` explanation come ranked, with the baseline last. A feature and its value
-# get about `room` letters.
+# get about `room` letters, or all that they need if it is NULL.
 odds_steps <- function(feature, value, log_odds, n, top, room) {
   last <- length(feature)
   ranked <- if (top) seq_len(last - 1L) else 1L + order(-abs(log_odds[-1L]))
@@ -117,11 +121,15 @@ odds_steps <- function(feature, value, log_odds, n, top, room) {
   if (length(ranked) == n + 1L) n <- n + 1L
   shown <- c(if (top) last else 1L, utils::head(ranked, n))
   others <- ranked[-seq_len(n)]
-  least <- max(nchar(label_text(feature[shown], 24L)))
-  values <- short_values(value[shown], min(47L - least, 32L))
+  values <- short_values(value[shown], plot_letters)
+  labels <- plot_text(feature[shown])
+  if (!is.null(room)) {
+    least <- max(nchar(label_text(feature[shown], 24L)))
+    values <- short_values(value[shown], min(47L - least, 32L))
+    labels <- label_text(feature[shown], max(room - max(nchar(values)), 24L))
+  }
   steps <- data.frame(
-    feature = label_text(feature[shown], max(room - max(nchar(values)), 24L)),
-    log_odds = log_odds[shown],
+    feature = labels, log_odds = log_odds[shown],
     value = replace(values, c(1L, if (top) which(shown == last - 1L)), "")
   )
   if (length(others) == 0L) {
@@ -167,7 +175,7 @@ draw_waterfall <- function(contrast, given) {
   graphics::rect(from, at - 0.34, to, at + 0.34, col = fill, border = fill)
   graphics::text(
     pmax(from, to), at, numbers,
-    pos = 4L, offset = 0.3, cex = 0.9 * row_label_size(numbers), xpd = NA,
+    pos = 4L, offset = 0.3, cex = 0.9 * row_labels(numbers)$cex, xpd = NA,
     font = 1L + (at == last)
   )
   draw_key(key, list(fill = sides, border = NA))

@@ -22,7 +22,10 @@
 #' With `top`, each row keeps its reasons: the features that add most to the log
 #' odds of its predicted class against the runner-up, strongest first. Then come
 #' `"(others)"`, the sum of the rest, and `"(baseline)"`. The result stays small
-#' however wide the model is, and still adds up.
+#' however wide the model is, and still adds up. With `class` too, they are the
+#' reasons for that class against the most probable other one, whichever is
+#' predicted. Use it where a cut-off or a cost decides: an applicant who is
+#' refused at a risk of 0.3 needs the reasons for `"bad"`.
 #'
 #' A pair of a semi-naive model is the feature `"a:b"`, and its value names the
 #' cell of the pair's table.
@@ -43,8 +46,8 @@
 #' @param row A whole number: the row of `newdata` to draw. `print()` takes
 #'   several, and shows the first three if it is `NULL`.
 #' @param n A whole number: how many features to show. The others are summed.
-#' @param class,against Strings: the two classes to compare. `NULL` takes the
-#'   most probable classes.
+#' @param class,against Strings: the class to give the reasons for, and for
+#'   `plot()` the one to set it against. `NULL` takes the most probable classes.
 #' @return A data frame of class `nbayes_explanation`, with a line per row,
 #'   feature and class:
 #'
@@ -65,6 +68,7 @@
 #' plot(why, row = 2)
 #' head(why)
 #' nb_explain(model, students[1:2, ], top = 1)
+#' nb_explain(model, students[1:2, ], top = 1, class = "general")
 #'
 #' # The evidence adds up to the prediction
 #' score <- exp(xtabs(evidence ~ row + class, why))
@@ -72,7 +76,7 @@
 #' predict(model, students[1:2, ], type = "prob")
 #' @export
 nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
-                       prior = NULL, top = NULL) {
+                       prior = NULL, top = NULL, class = NULL) {
   model <- open_model(model)
   report_unknown(
     dots_names(...), names(formals(nb_explain)),
@@ -81,6 +85,10 @@ nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
   check_in_memory(newdata, "nb_explain")
   if (!is.null(top)) top <- check_count(top, "top")
   scorer <- model_scorer(model, threshold, eps, prior)
+  if (!is.null(class)) {
+    possible <- which(scorer$offset > -Inf)
+    class <- find_class(class, model$classes, "class", possible)
+  }
   model$groups <- Map(`[[<-`, model$groups, "terms", scorer$terms)
   sources <- model_sources(model, newdata)
   rows <- sources[[1L]]$rows
@@ -100,9 +108,10 @@ nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
   found <- if (is.null(top) || rows == 0L) {
     read(sources)
   } else {
-    leading_evidence(read, sources, log_prob, top, values / rows)
+    leading_evidence(read, sources, log_prob, top, values / rows, class)
   }
-  new_explanation(found, model)
+  asked <- if (!is.null(class)) model$classes[class]
+  structure(new_explanation(found, model), reasons_for = asked)
 }
 
 # How many values a full explanation lists.
@@ -146,9 +155,9 @@ bind_evidence <- function(parts, fields) {
 
 # As read(sources), with each row's `top` values in order and the sum of the
 # `others`. It goes a block of rows at a time, each of about `width` values.
-leading_evidence <- function(read, sources, log_prob, top, width) {
+leading_evidence <- function(read, sources, log_prob, top, width, class) {
   rows <- seq_len(nrow(log_prob))
-  best <- max.col(log_prob, "first")
+  best <- rep_len(class %||% max.col(log_prob, "first"), length(rows))
   log_prob[cbind(rows, best)] <- -Inf
   second <- max.col(log_prob, "first")
   blocks <- index_blocks(rows, max(width * ncol(log_prob) / 2, 1))

@@ -32,16 +32,20 @@ plot.nbayes_importance <- function(x, n = 20L, ...) {
   }
   shown <- x[leading_features(x, check_count(n, "n")), , drop = FALSE]
   given <- list(...)
-  by_class <- marks_classes(shown)
+  by_class <- marks_classes(shown, attr(x, "texts"))
   count <- if (by_class) nlevels(x$class) else 1L
   colours <- given[["col"]] %||% class_colours(count)
   if (by_class) colours <- rep_len(colours, count)
-  fill <- if (by_class) colours[shown$class] else colours
+  whole <- shown$feature %in% attr(x, "texts")
+  fill <- colours
+  if (by_class) fill <- replace(colours[shown$class], whole, "grey55")
   marked <- sort(unique(shown$class))
-  labels <- label_text(shown$feature)
+  labels <- plot_text(shown$feature)
   # Past the distinct colours, a legend no longer tells the classes apart.
   many <- count > most_colours
-  if (many) labels <- paste0(label_text(shown$class, 16L), ": ", labels)
+  if (many) {
+    labels[!whole] <- paste0(plot_text(shown$class), ": ", labels)[!whole]
+  }
   key <- if (by_class && !many) c(new_key(marked), list(fill = colours[marked]))
   style <- list(
     xlim = c(0, max(shown$importance, 1e-9)), xlab = "Importance (bits)",
@@ -62,8 +66,9 @@ is_ranking <- function(x) {
     is.factor(x$class) && !anyNA(x$importance)
 }
 
-marks_classes <- function(x) {
-  useful <- x$class[x$importance > 0]
+# Whether every useful feature marks a class, but for the whole `texts`.
+marks_classes <- function(x, texts) {
+  useful <- x$class[x$importance > 0 & !x$feature %in% texts]
   length(useful) > 0L && !anyNA(useful)
 }
 
@@ -71,8 +76,9 @@ marks_classes <- function(x) {
 # a rare class would otherwise take every place.
 leading_features <- function(x, n) {
   class <- as.integer(x$class)
-  if (nrow(x) <= n || !marks_classes(x)) {
+  if (nrow(x) <= n || !marks_classes(x, attr(x, "texts"))) {
     return(seq_len(min(n, nrow(x))))
   }
-  deal_by_class(class, n)
+  whole <- utils::head(which(x$feature %in% attr(x, "texts")), n)
+  c(whole, deal_by_class(class, n - length(whole)))
 }

@@ -13,10 +13,14 @@
 #' * The average is over the training values. Gaussian and Poisson features,
 #'   of which a model keeps only moments, use their fitted distributions.
 #'   Where those fit badly, so does the importance: see [nb_diagnose()].
-#' * A missing value moves nothing, so a feature that is often missing counts
-#'   for less.
+#' * In a plain model a missing value moves nothing, so a feature that is often
+#'   missing counts for less. In a calibrated or semi-naive model, missing and
+#'   special values count with their own effects.
 #' * A multinomial or complement term gets the divergence of one occurrence,
 #'   times its mean count per row.
+#' * A text, such as `"nb_words(body)"`, has a row of its own beside those of
+#'   its words. It is an estimate from the sum `S` of theirs, which levels off
+#'   at the entropy `H` of the classes: `H * (1 - exp(-S / H))`.
 #' * In a plain model, two copies of a feature are both as important as one. In
 #'   a calibrated model they share a weight, and each ranks lower.
 #'
@@ -51,7 +55,11 @@
 #' @export
 nb_importance <- function(model) {
   model <- open_statistics(model)
-  ranked <- rank_features(model)
+  ranked <- rank_with_texts(model)
   ranked$class <- class_factor(ranked$class, model$classes)
-  `class<-`(new_data_frame(ranked), c("nbayes_importance", "data.frame"))
+  structure(
+    new_data_frame(ranked),
+    class = c("nbayes_importance", "data.frame"),
+    texts = joined(model$groups, "block")
+  )
 }

@@ -6,8 +6,8 @@
 #' dashes too.
 #'
 #' A calibrated or semi-naive model weighs its distributions, so its plots show
-#' what each feature adds to the score, as in [nb_effects()], with the most
-#' important first. A pair gets a heat map. `prob` asks for the distributions.
+#' what each term adds to the score, as in [nb_effects()]: the leading terms on
+#' one page, or each of `which` on its own. `prob` asks for the distributions.
 #'
 #' With over 8 classes, each gets a labelled row in place of a colour: a ridge
 #' for a number, and shaded cells for levels and terms. Of over 40 classes, the
@@ -20,7 +20,7 @@
 #' @param x A model of class `nbayes`.
 #' @param which A character or numeric vector of the features to draw. `NULL`
 #'   means all, up to the first 50, and the terms that best separate the
-#'   classes.
+#'   classes. For a calibrated or semi-naive model it means the leading terms.
 #' @param ask A flag: whether to wait for Enter between plots.
 #' @param legend A flag: whether to draw a legend.
 #' @param legend.box A flag: whether to frame the legend.
@@ -52,13 +52,17 @@ plot.nbayes <- function(x, which = NULL, ask = FALSE, legend = TRUE,
   for_lines <- plot_arguments(list(...), arg.num, "arg.num")
   for_bars <- plot_arguments(list(...), arg.cat, "arg.cat")
   all <- is.null(which)
-  features <- drawn_features(model, which, weighted)
+  if (weighted && all) {
+    draw_leading_terms(model, for_lines, for_bars, legend)
+    return(invisible(x))
+  }
+  features <- drawn_features(model, which)
   plain <- if (!weighted) intersect(features, model$inputs$names)
   panels <- distribution_panels(model, plain, prob, all, for_lines$xlim)
   added <- setdiff(features, plain)
   if (length(added) > 0L) {
-    view <- effects_view(effects_table(model, added), most_class_rows)
-    panels <- c(panels, effect_panels(view, if (all) 51L else Inf))
+    view <- effects_view(effects_table(model, added, TRUE), most_class_rows)
+    panels <- c(panels, effect_panels(view, Inf))
   }
   if (check_flag(ask, "ask")) {
     asked <- grDevices::devAskNewPage(TRUE)
@@ -106,9 +110,30 @@ is_drawn_together <- function(group, model, all = TRUE) {
     folds_zeros(group, model$inputs$sparse) && length(group$features) > 16L)
 }
 
-drawn_features <- function(model, which, ranked) {
+# One page, on which a text counts as one term.
+draw_leading_terms <- function(model, for_lines, for_bars, legend) {
+  ranked <- rank_with_texts(model)$feature
+  together <- function(group) is_drawn_together(group, model)
+  shared <- Filter(together, model$groups)
+  words <- joined(c(text_groups(model$groups), shared), "features")
+  single <- setdiff(ranked, c(words, joined(model$groups, "block")))
+  features <- intersect(ranked, c(utils::head(single, most_page_panels), words))
+  effects <- effects_table(model, features, detail = TRUE)
+  if (nrow(effects) == 0L) {
+    return()
+  }
+  view <- effects_view(structure(effects, leading = ranked), most_class_rows)
+  panels <- effect_panels(view, page_room(view), crowded = TRUE)
+  styles <- function(panel) {
+    given <- if (is.character(panel$x)) for_bars else for_lines
+    given[setdiff(names(given), c("legend.position", "legend.cex"))]
+  }
+  total <- attr(panels, "of") + max(length(single) - most_page_panels, 0L)
+  draw_effects_page(panels, view, styles, total, legend)
+}
+
+drawn_features <- function(model, which) {
   features <- pick_scored(model, which, "which")
-  if (ranked && is.null(which)) features <- rank_features(model)$feature
   text <- Filter(function(group) is_drawn_together(group, model), model$groups)
   single <- setdiff(features, joined(text, "features"))
   if (is.null(which) && length(single) > 50L) {
@@ -167,7 +192,7 @@ curve_panel <- function(group, feature, shown, xlim) {
   list(
     x = curve$x, y = curve$y, feature = feature,
     measure = if (smooth) "Density" else "Probability",
-    name = paste(c(label_text(feature, 50L), note), collapse = " ")
+    name = paste(c(plot_text(feature), note), collapse = " ")
   )
 }
 

@@ -107,8 +107,7 @@ Fill as_fill(SEXP fill) {
 
 }  // namespace nbayes
 
-// `candidates` has the fields of FillCandidate, each a vector. Gives NULL if no
-// feature needs a fill.
+// `candidates` has the fields of FillCandidate, each a vector.
 SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates,
                         SEXP threading) {
   using nbayes::field;
@@ -122,11 +121,11 @@ SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates,
     own.at(j) = {group.at(j), feature.at(j), axis.at(j), predicts[j] != 0};
   }
   nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::Fill fill = nbayes::estimate_fill(
+  const nbayes::FillEstimate found = nbayes::estimate_fill(
       groups, nbayes::as_reals(field(scorer, "offset")),
       nbayes::as_labels(labels, groups[0].table), own, workers);
-  if (fill.targets.empty()) return R_NilValue;
-  return nbayes::wrap_fill(fill);
+  return Rcpp::List::create(Rcpp::Named("fill") = nbayes::wrap_fill(found.fill),
+                            Rcpp::Named("inflation") = found.inflation);
 }
 
 // The rows x classes matrix of what the scorer's fill adds.

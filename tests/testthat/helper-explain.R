@@ -69,3 +69,12 @@ expect_keeps_par <- function(code) {
     testthat::expect_identical(graphics::par(settings), before)
   })
 }
+
+# Each label is drawn in full, on however many lines.
+expect_whole_labels <- function(drawing, labels) {
+  joined <- function(text) gsub("\\s", "", text)
+  text <- joined(drawn_text(drawing))
+  for (label in joined(labels)) {
+    testthat::expect_match(text, label, fixed = TRUE, all = FALSE)
+  }
+}

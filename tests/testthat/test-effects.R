@@ -3,7 +3,9 @@ explained <- function(model, lines, row) {
   first <- lines[lines$class == lines$class[1L], ]
   feature <- first$feature[1L]
   new <- row[rep(1L, nrow(first)), , drop = FALSE]
-  read <- function(value, number) if (anyNA(number)) value else number
+  read <- function(value, number) {
+    if (all(is.na(number))) replace(value, value == "(missing)", NA) else number
+  }
   columns <- strsplit(feature, ":", fixed = TRUE)[[1L]]
   new[[columns[1L]]] <- read(first$value, first$number)
   for (second in columns[-1L]) {
@@ -14,6 +16,7 @@ explained <- function(model, lines, row) {
 }
 
 expect_effects_law <- function(model, row) {
+  model$fill <- NULL
   effects <- nb_effects(model)
   testthat::expect_identical(
     unique(effects$feature), nb_importance(model)$feature
@@ -23,7 +26,8 @@ expect_effects_law <- function(model, row) {
     testthat::expect_equal(lines$evidence, why$evidence, tolerance = 1e-12)
     testthat::expect_identical(lines$class, why$class)
     if (anyNA(lines$value2 %||% NA)) {
-      testthat::expect_identical(lines$value, why$value)
+      value <- replace(why$value, is.na(why$value), "(missing)")
+      testthat::expect_identical(lines$value, value)
     }
   }
   invisible(effects)
@@ -36,9 +40,10 @@ for (name in all_likelihoods) {
       model <- fit(data$x, data$y, likelihood = name, keep_data = FALSE)
       effects <- expect_effects_law(model, data$x[1L, ])
       expect_named(
-        effects, c("feature", "value", "number", "class", "evidence")
+        effects,
+        c("feature", "value", "number", "class", "evidence", "rows", "se")
       )
-      expect_identical(anyNA(effects$number), name == "categorical")
+      expect_identical(all(is.na(effects$number)), name == "categorical")
       expect_one_screen(effects)
       expect_silent(drawing(plot(effects)))
     }

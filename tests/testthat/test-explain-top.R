@@ -98,3 +98,23 @@ test_that("reasons print and draw, and odd input is met", {
   expect_nb_error(nb_explain(model), "`top`.*nbayes.max_cells")
   expect_identical(nrow(nb_explain(model, top = 1L)), 1800L)
 })
+
+test_that("`class` gives the reasons for a class that is not predicted", {
+  model <- naive_bayes(prog ~ ses + math + read + write + science, students)
+  rows <- students[1:30, ]
+  all <- nb_explain(model, rows)
+  evidence <- tapply(all$evidence, all[c("row", "feature", "class")], sum)
+  prob <- predict(model, rows, type = "prob")[, -2L]
+  why <- nb_explain(model, rows, top = 2L, class = "general")
+  for (row in 1:30) {
+    other <- colnames(prob)[which.max(prob[row, ])]
+    odds <- evidence[row, , "general"] - evidence[row, , other]
+    wanted <- setdiff(names(sort(-odds)), "(baseline)")[1:2]
+    expect_identical(unique(why$feature[why$row == row])[1:2], wanted)
+  }
+  sums <- tapply(why$evidence, why[c("row", "class")], sum)
+  expect_near(sums, apply(evidence, c(1L, 3L), sum), 1e-12)
+  expect_output(print(why, row = 1:3), "Row 1: general.*Row 2: general")
+  expect_match(drawn_text(drawing(plot(why))), "Row 1: general", all = FALSE)
+  expect_nb_error(nb_explain(model, rows, class = "bad"), "`class`.*general")
+})

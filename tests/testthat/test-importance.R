@@ -165,3 +165,27 @@ test_that("a feature of a wide model has the importance that it has alone", {
   found <- match(alone$feature, wide$feature)
   expect_near(wide$importance[found], alone$importance, 0.001)
 })
+
+test_that("a text has one importance, near what its documents tell", {
+  need_package("stringi")
+  withr::local_seed(1)
+  y <- gl(2L, 2000L)
+  words <- paste0("w", 1:40)
+  for (lift in c(1.3, 3)) {
+    chance <- cbind(rep(c(lift, 1), 20L), rep(c(1, lift), 20L))
+    body <- vapply(unclass(y), function(k) {
+      paste(sample(words, rpois(1L, 12), TRUE, chance[, k]), collapse = " ")
+    }, "")
+    mail <- data.frame(y, body, size = rnorm(4000L, 0.5 * unclass(y)))
+    model <- naive_bayes(y ~ size + nb_words(body), mail)
+    ranking <- nb_importance(model)
+    expect_identical(ranking$feature[1L], "nb_words(body)")
+    expect_identical(nrow(ranking), 42L)
+    prob <- allow_empty(probabilities(model, transform(mail, size = NA)))
+    bits <- mean(rowSums(prob * log2(2 * prob)))
+    expect_near(ranking$importance[1L], bits, 0.06)
+  }
+  text <- drawn_text(drawing(plot(nb_effects(model))))
+  expect_match(grep("nb_words|size", text, value = TRUE)[1L], "nb_words")
+  expect_setequal(nb_effects(model, "body")$feature, paste("body:", words))
+})

@@ -23,7 +23,7 @@ test_that("bars are the joint probabilities, upright or on their sides", {
   model <- naive_bayes(prog ~ ses, data)
   page <- drawing(plot(model))
   expect_equal(drawn_bars(page)$right, c(t(joint)))
-  expect_lte(max(nchar(drawn_text(page))), 28L)
+  expect_whole_labels(page, levels(data$ses))
   expect_keeps_par(plot(model))
 })
 
@@ -125,11 +125,9 @@ test_that("a model with weights is drawn by what it adds to the score", {
   data <- droplevels(students[students$prog != "general", ])
   model <- semi_naive_bayes(prog ~ math + ses + math:ses, data, pairs = 1L)
   line <- drawn_lines(drawing(plot(model, "math")))[[1L]]
-  # With `ses` missing, neither it nor the pair adds anything.
-  score <- predict(
-    model, data.frame(math = c(NA, line$x), ses = NA), "log_prob"
-  )
-  odds <- score[, 2L] - score[, 1L]
+  # With `ses` missing, neither it nor the pair adds anything but its fill.
+  model$fill <- NULL
+  odds <- log_odds(model, data.frame(math = c(NA, line$x), ses = NA))
   expect_equal(line$y, odds[-1L] - odds[1L])
   expect_identical(count_pages(plot(model)), 3L)
   expect_true(
@@ -195,4 +193,35 @@ test_that("bad arguments are named", {
       class = "nbayes_error"
     )
   }
+})
+
+test_that("a fitted model gets one page, of its leading terms", {
+  withr::local_seed(1L)
+  y <- gl(2L, 500L)
+  x <- matrix(rnorm(9000L, outer(unclass(y), 1:9 %% 3L > 0L)), 1000L)
+  colnames(x) <- paste0("v", 1:9)
+  text <- drawn_text(drawing(plot(calibrated_naive_bayes(x, y))))
+  expect_setequal(intersect(text, colnames(x)), colnames(x)[1:9 %% 3L > 0L])
+  expect_match(text, "The first 6 of 9", all = FALSE)
+})
+
+test_that("no plot cuts a long label short", {
+  data <- students[c("prog", "math", "ses")]
+  features <- c(
+    "score_in_the_standardised_test_of_mathematics_at_sixteen",
+    "Socio-economic status of the family, as the school reports it"
+  )
+  names(data)[-1L] <- features
+  levels(data$prog) <- paste(levels(data$prog), "programme of the third year")
+  levels(data[[3L]]) <- paste(levels(data[[3L]]), "by income and by education")
+  pair <- paste(features, collapse = ":")
+  formula <- reformulate(paste0("`", features, "`", collapse = "*"), "prog")
+  model <- semi_naive_bayes(formula, data)
+  classes <- levels(data$prog)
+  expect_whole_labels(drawing(plot(model)), c(features, pair, classes))
+  expect_whole_labels(drawing(plot(model, pair)), levels(data[[3L]]))
+  expect_whole_labels(drawing(plot(nb_importance(model))), features)
+  expect_whole_labels(drawing(plot(nb_explain(model, data[1L, ]))), features)
+  confusion <- drawing(plot(nb_evaluate(model, data), "confusion"))
+  expect_whole_labels(confusion, classes)
 })

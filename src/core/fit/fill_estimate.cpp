@@ -15,6 +15,8 @@ using Reals = std::vector<double>;
 
 // Only the features with the largest terms take part, which bounds the work.
 constexpr Index kMostInputs = 128;
+// A fill whose spread in log odds is below this changes no decision.
+constexpr double kLeastFill = 0.1;
 // A regression needs this share of the rows that have its target.
 constexpr double kLeastComplete = 0.25;
 // The precision of a constant's prior, which decides where classes separate.
@@ -30,6 +32,7 @@ constexpr double kLeastGain = 0.02;
 
 struct Input : FillInput {
   FillCandidate candidate;
+  Index place;  // Among the candidates.
   double variance;
   Reals summary;
 };
@@ -133,7 +136,7 @@ class Sample {
 // The two classes that the feature sets furthest apart.
 Input Sample::leading_classes(const FillCandidate& candidate,
                               FillReader& reader) const {
-  Input input{{candidate.group, candidate.feature, 0, 0}, candidate, 0, {}};
+  Input input{{candidate.group, candidate.feature, 0, 0}, candidate, 0, 0, {}};
   const ScoreTile terms = reader.terms(input, 0, rows_);
   const auto furthest_from = [&](const double* other) {
     Index best = 0;
@@ -166,7 +169,8 @@ void Sample::summarise(const std::vector<FillCandidate>& candidates,
   FillReader reader(groups_, classes_, rows_, ops_);
   for (const FillCandidate& candidate : candidates) {
     workers.checkpoint();
-    const Input input = leading_classes(candidate, reader);
+    Input input = leading_classes(candidate, reader);
+    input.place = &candidate - candidates.data();
     if (input.variance > 0) inputs_.push_back(input);
   }
   std::stable_sort(
@@ -337,10 +341,10 @@ std::optional<FillTarget> Sample::target(Index input,
 
 }  // namespace
 
-Fill estimate_fill(const std::vector<Group>& groups, Span<const double> offset,
-                   const Labels& labels,
-                   const std::vector<FillCandidate>& candidates,
-                   Workers& workers) {
+FillEstimate estimate_fill(const std::vector<Group>& groups,
+                           Span<const double> offset, const Labels& labels,
+                           const std::vector<FillCandidate>& candidates,
+                           Workers& workers) {
   Sample sample(groups, offset, labels, workers);
   sample.summarise(candidates, workers);
   Fill fill;
@@ -357,13 +361,18 @@ Fill estimate_fill(const std::vector<Group>& groups, Span<const double> offset,
   const Index work = all.size * labels.code.size * offset.size;
   workers.run(
       all.size, static_cast<double>(work * kPassesPerTarget), [&](Index j) {
-        targets[j] = sample.target(j, choose_predictors(all, j, allowed));
+        targets[j] = sample.target(
+            j, choose_predictors(all, j, allowed, kLeastFill * kLeastFill));
       });
   for (const std::optional<FillTarget>& target : targets) {
     if (target) fill.targets.push_back(*target);
   }
   drop_unread(fill);
-  return fill;
+  Reals inflation(candidates.size(), 1);
+  for (Index j = 0; j < all.size; ++j) {
+    inflation[sample.inputs()[j].place] = variance_inflation(all, j);
+  }
+  return {fill, inflation};
 }
 
 }  // namespace nbayes

@@ -17,12 +17,17 @@ struct FillCandidate {
   bool predicts;  // Whether others may be predicted from it.
 };
 
+struct FillEstimate {
+  Fill fill;
+  std::vector<double> inflation;  // Each candidate's variance inflation factor.
+};
+
 // `groups` hold the sample. Every row has a class, and a weight that counts its
 // cases. `offset` is each class's score before any feature.
-Fill estimate_fill(const std::vector<Group>& groups, Span<const double> offset,
-                   const Labels& labels,
-                   const std::vector<FillCandidate>& candidates,
-                   Workers& workers);
+FillEstimate estimate_fill(const std::vector<Group>& groups,
+                           Span<const double> offset, const Labels& labels,
+                           const std::vector<FillCandidate>& candidates,
+                           Workers& workers);
 
 }  // namespace nbayes
 

@@ -97,14 +97,15 @@ WithinClasses::WithinClasses(const std::vector<const double*>& columns,
 }
 
 std::vector<Index> choose_predictors(const WithinClasses& all, Index target,
-                                     const std::vector<bool>& allowed) {
+                                     const std::vector<bool>& allowed,
+                                     double least) {
   const double bar = 2 * std::log(all.size) + kSignificance;
   std::vector<bool> open = allowed;
   open[target] = false;
   std::vector<Index> chosen;
   const auto choose = [&](const Sweep& left) {
     Index best = -1;
-    double most = kLeastFill * kLeastFill;
+    double most = least;
     for (Index a = 0; a < all.size; ++a) {
       if (!open[a] || left.gain(a, target) <= most) continue;
       best = a;
@@ -124,6 +125,16 @@ std::vector<Index> choose_predictors(const WithinClasses& all, Index target,
   while (choose(left)) left.sweep(chosen.back());
   while (choose(whole)) continue;
   return chosen;
+}
+
+double variance_inflation(const WithinClasses& all, Index target) {
+  Sweep left(all);
+  const double whole = left(target, target);
+  for (const Index a :
+       choose_predictors(all, target, std::vector<bool>(all.size, true), 0)) {
+    left.sweep(a);
+  }
+  return whole > 0 ? whole / left(target, target) : 1;
 }
 
 void regress_patterns(const WithinClasses& own, FillTarget& target) {

@@ -10,9 +10,6 @@
 
 namespace nbayes {
 
-// A fill whose spread in log odds is below this changes no decision.
-inline constexpr double kLeastFill = 0.1;
-
 // The class means of some columns, and their covariance within the classes. An
 // unknown value counts as its class's mean.
 struct WithinClasses {
@@ -28,9 +25,13 @@ struct WithinClasses {
 };
 
 // The columns that best predict `target`, and then those that could stand in
-// for them. Only the `allowed` are chosen.
+// for them. Each is `allowed`, and explains a variance of at least `least`.
 std::vector<Index> choose_predictors(const WithinClasses& all, Index target,
-                                     const std::vector<bool>& allowed);
+                                     const std::vector<bool>& allowed,
+                                     double least);
+
+// The target's variance, over what is left of it given the best predictors.
+double variance_inflation(const WithinClasses& all, Index target);
 
 // Sets the target's weights and constants from the statistics of its predictors
 // and, last, of itself. The constants are exact for a linear discriminant.

@@ -1,0 +1,138 @@
+# What a panel of effects rests on: its error bands, its rows, and the values
+# that stand beside its curve. show-panel.R describes the fields.
+
+# The share of a curve's plot, at the bottom, that shows where the rows lie.
+strip_share <- 0.14
+# Up to this many values each show their number of rows.
+most_counted <- 10L
+
+has_rows <- function(panel) length(panel$rows) > 0L && !anyNA(panel$rows)
+
+# With few digits, so that neighbours have room.
+rows_text <- function(rows) {
+  unit <- findInterval(rows, c(1e4, 1e6, 1e9))
+  number <- rows / 1000^unit
+  number <- ifelse(number < 100, round(number, 1L), round(number))
+  sprintf("%g%s", number, c("", "k", "M", "G")[unit + 1L])
+}
+
+# The range of the values and of 0, and as much of the bands as leaves the
+# values half the plot.
+effect_range <- function(panel) {
+  ends <- range(0, panel$y, panel$aside$y)
+  bands <- c(panel$low, panel$high, panel$aside$low, panel$aside$high)
+  reach <- ends + c(-1, 1) * max(diff(ends) / 2, 0.5)
+  range(ends, pmin(pmax(bands, reach[1L]), reach[2L]), na.rm = TRUE)
+}
+
+# Where the values aside go: at their own place if that is near the curve, and
+# otherwise in slots to its right. Gives their `at`, which are `slotted`, and
+# the size of their labels.
+aside_places <- function(panel) {
+  at <- panel$aside$number
+  ends <- range(panel$x)
+  width <- diff(ends)
+  slotted <- is.na(at) | abs(at - mean(ends)) > 0.6 * width
+  count <- sum(slotted)
+  inches <- 1.15 * text_inches(panel$aside$x[slotted], 0.85)
+  needed <- inches / graphics::par("pin")[1L]
+  slot <- min(max(needed, 0.1), 0.45 / count)
+  step <- width * slot / (1 - count * slot)
+  at[slotted] <- ends[2L] + step * (seq_len(count) - 0.15)
+  list(
+    at = at, slotted = slotted, cex = 0.85 * min(slot / needed, 1),
+    xlim = range(ends, at, at[slotted] + 0.3 * step)
+  )
+}
+
+draw_band <- function(x, low, high, colour, steps) {
+  if (steps) {
+    x <- rep(x, each = 2L)[-1L]
+    low <- utils::head(rep(low, each = 2L), -1L)
+    high <- utils::head(rep(high, each = 2L), -1L)
+  }
+  # A device can fail to fill a shape that reaches very far outside it.
+  limits <- graphics::par("usr")[3:4]
+  limits <- limits + c(-100, 100) * diff(limits)
+  graphics::polygon(
+    c(x, rev(x)), pmin(pmax(c(low, rev(high)), min(limits)), max(limits)),
+    col = grDevices::adjustcolor(colour, 0.17), border = NA
+  )
+}
+
+# `places` come from aside_places(), and `colours` has one per column of `y`.
+draw_curve_support <- function(panel, places, colours) {
+  aside <- panel$aside
+  count <- ncol(panel$y)
+  if (has_rows(panel)) draw_row_strip(panel, places)
+  usr <- graphics::par("usr")
+  graphics::clip(usr[1L], usr[2L], strip_height(has_rows(panel)), usr[4L])
+  for (k in seq_len(count)) {
+    if (!is.null(panel$low) && !anyNA(panel$low[, k])) {
+      draw_band(
+        panel$x, panel$low[, k], panel$high[, k], colours[k], panel$steps
+      )
+    }
+    if (is.null(aside)) next
+    at <- places$at + graphics::xinch(0.04 * (k - (count + 1) / 2))
+    draw_whiskers(at, aside$low[, k], aside$high[, k], colours[k])
+    graphics::points(at, aside$y[, k], pch = 19L, col = colours[k])
+  }
+  do.call(graphics::clip, as.list(usr))
+  if (any(places$slotted)) {
+    graphics::mtext(
+      aside$x[places$slotted], 1L, graphics::par("mgp")[2L],
+      at = places$at[places$slotted], cex = places$cex * graphics::par("cex")
+    )
+  }
+}
+
+strip_height <- function(share) graphics::grconvertY(strip_share * share, "npc")
+
+# A histogram under a curve of many values, and else a bar for each value.
+draw_row_strip <- function(panel, places) {
+  at <- c(panel$x, places$at)
+  rows <- c(panel$rows, panel$aside$rows)
+  line <- seq_along(panel$x)
+  many <- length(line) > most_counted
+  half <- graphics::xinch(0.025)
+  left <- at - half
+  right <- at + half
+  height <- rows / max(rows, 1e-300)
+  if (many) {
+    edges <- seq(min(panel$x), max(panel$x), length.out = 21L)
+    ends <- c(panel$x[1L], panel$x[-1L] - diff(panel$x) / 2, max(panel$x))
+    # The first and last values also stand for the rows beyond them.
+    below <- c(0, cumsum(panel$rows))
+    binned <- diff(stats::approx(ends, below, edges, ties = "ordered")$y)
+    height <- c(binned, rows[-line]) / max(binned, rows[-line], 1e-300)
+    left <- c(edges[-21L], left[-line])
+    right <- c(edges[-1L], right[-line])
+  }
+  top <- strip_height(0.55 * height + 0.03 * (height > 0))
+  graphics::rect(left, strip_height(0), right, top, col = "grey65", border = NA)
+  counted <- which(c(rep(!many, length(line)), !many | places$slotted))
+  write_apart(at[counted], strip_height(0.85), rows_text(rows[counted]))
+}
+
+# Small text along a line, less any that would run into the one before.
+write_apart <- function(at, height, text, cex = 0.7) {
+  half <- graphics::strwidth(text, cex = cex) / 1.8
+  taken <- -Inf
+  for (i in order(at)) {
+    if (at[i] - half[i] < taken) next
+    graphics::text(at[i], height, text[i], cex = cex, col = "grey35", xpd = NA)
+    taken <- at[i] + half[i]
+  }
+}
+
+draw_whiskers <- function(at, low, high, colour = "grey20", upright = TRUE) {
+  if (is.null(low)) {
+    return(invisible())
+  }
+  if (upright) {
+    graphics::segments(at, low, at, high, col = colour, xpd = FALSE)
+  } else {
+    graphics::segments(low, at, high, at, col = colour, xpd = FALSE)
+  }
+}

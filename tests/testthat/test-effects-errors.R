@@ -1,0 +1,67 @@
+# What each value adds to the log odds of each class against the others.
+odds_of <- function(evidence, share) {
+  joint <- exp(evidence) * rep(share, each = nrow(evidence))
+  others <- vapply(seq_along(share), function(k) {
+    rowSums(joint[, -k, drop = FALSE])
+  }, evidence[, 1L])
+  log(joint / others) - rep(qlogis(share), each = nrow(evidence))
+}
+
+# Each error over its standard error. truth(lines) gives the true terms of the
+# values, with a column per class.
+error_scores <- function(model, feature, truth) {
+  effects <- nb_effects(model, feature)
+  share <- proportions(model$class_weights)
+  by_value <- function(x) t(matrix(x, length(share)))
+  lines <- effects[as.integer(effects$class) == 1L, ]
+  errors <- odds_of(by_value(effects$evidence), share) -
+    odds_of(truth(lines), share)
+  errors / by_value(effects$se)
+}
+
+test_that("a level's error is that of a log ratio of two shares", {
+  model <- naive_bayes(prog ~ ses, students)
+  counts <- unclass(table(students$prog, students$ses))
+  others <- rep(colSums(counts), each = 3L) - counts
+  variance <-
+    1 / counts - 1 / rowSums(counts) + 1 / others - 1 / rowSums(others)
+  two <- naive_bayes(prog == "general" ~ ses, students)
+  expect_equal(nb_effects(two)$se, rep(sqrt(unname(variance[2L, ])), each = 2L))
+  # Among three, the other classes' shares of the rows count as known.
+  expect_equal(nb_effects(model)$se, sqrt(c(variance)), tolerance = 0.03)
+})
+
+test_that("the errors of plain models have the spread that `se` says", {
+  withr::local_seed(1L)
+  y <- rep(1:3, c(150L, 100L, 200L))
+  centre <- c(0.3, 0.5, 0.7)
+  laws <- list(
+    gaussian = list(rnorm, dnorm), kernel = list(rnorm, dnorm),
+    poisson = list(
+      function(n, mean) rpois(n, 6 * mean),
+      function(x, mean) dpois(x, 6 * mean)
+    ),
+    bernoulli = list(
+      function(n, mean) rbinom(n, 1L, mean),
+      function(x, mean) dbinom(x, 1L, mean)
+    )
+  )
+  for (name in names(laws)) {
+    x <- matrix(laws[[name]][[1L]](450L * 150L, centre[y]), 450L)
+    model <- naive_bayes(x, y, likelihood = name)
+    z <- error_scores(model, NULL, function(lines) {
+      log(outer(lines$number, centre, laws[[name]][[2L]]))
+    })
+    expect_near(sqrt(mean(z^2)), 1, 0.15)
+    expect_near(mean(abs(z) < qnorm(0.975)), 0.95, 0.03)
+  }
+})
+
+test_that("a word's error is that of its counts, and a complement has none", {
+  counts <- rbind(c(u = 30, v = 70), c(10, 190))
+  model <- multinomial_naive_bayes(counts, c("a", "b"))
+  wanted <- sqrt(1 / 30 - 1 / 100 + 1 / 10 - 1 / 200)
+  expect_equal(nb_effects(model, "u")$se, c(wanted, wanted))
+  model <- naive_bayes(counts, c("a", "b"), likelihood = "complement")
+  expect_identical(nb_effects(model, "u")$se, c(NA_real_, NA_real_))
+})
