@@ -29,6 +29,15 @@ model_scorer <- function(model, threshold = NULL, eps = 0, prior = NULL) {
   new_scorer(model$classes, log_prior + model$intercept, terms, model[["fill"]])
 }
 
+# As model_sources(), for a caller that only scores them. A service that scores
+# one row at a time is spared R's work for each column.
+scoring_sources <- function(model, newdata) {
+  ready <- if (length(model$inputs$recipe$derived) == 0L) {
+    core_ready_sources(model$groups, newdata)
+  }
+  if (is.null(ready)) model_sources(model, newdata) else ready
+}
+
 # The codes of Prediction::Type in src/core/score/score.h.
 prediction_types <- c(
   class = 0L, prob = 1L, raw = 1L, log_prob = 2L, log_joint = 3L

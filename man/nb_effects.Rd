@@ -16,7 +16,8 @@ nb_effects(model, features = NULL)
 \item{model}{A model of class \code{nbayes}.}
 
 \item{features}{A character or numeric vector of features, where a pair is
-\code{"a:b"}. \code{NULL} means all, in the order of \code{\link[=nb_importance]{nb_importance()}}.}
+\code{"a:b"} and the name of a text stands for its words. \code{NULL} means
+all, in the order of \code{\link[=nb_importance]{nb_importance()}}.}
 
 \item{x}{A result of \code{nb_effects()}.}
 
@@ -41,39 +42,67 @@ value and class:
 \item \code{value2}, \code{number2}: if there are pairs, the second feature's value. A
 pair cuts a number into bins: \code{value} names the bin, and \code{number} lies in
 it.
+\item \code{rows}: the training rows of all classes that have the value, or along a
+number those that are nearest to it. For a multinomial or complement
+term, how often it occurred.
+\item \code{se}: the standard error.
 }
 
 \code{print()} and \code{plot()} give \code{x}, invisibly. A subset of the lines prints as
 a plain data frame.
 }
 \description{
-Tabulates the evidence that each value of a feature gives for each class. It
-is what \code{\link[=nb_explain]{nb_explain()}} reports for a row with that value, so it includes a
-calibrated model's weights. It needs no data.
+Tabulates the evidence that each value of a feature gives for each class,
+with the training rows behind it and its standard error. The evidence is what
+\code{\link[=nb_explain]{nb_explain()}} reports for a row with that value. It needs no data.
 }
 \details{
 The values are:
 \itemize{
 \item every level of a factor, and every cell of a pair;
 \item every value of a number that has 25 or fewer. Otherwise up to 50 that span
-the middle 98\%, with the classes counted equally. Gaussian and Poisson
-features, of which a model keeps only moments, use their fitted
-distributions;
+the middle 98\% of the rows, with the classes counted equally;
+\item after those, each value that stands apart: a \code{special} one, a common one
+with an effect of its own, or a code such as -9999 far from all others;
+\item \code{"(missing)"}, if training rows lacked the feature. In new rows, a
+calibrated or semi-naive model may add a prediction of the lost term to it;
 \item one occurrence of a multinomial or complement term. As in \code{\link[=nb_explain]{nb_explain()}},
 the zeros of text and of sparse data belong to the baseline.
 }
 
+A Gaussian or Poisson feature has only its moments in the model. Without
+\code{keep_data}, its values span the fitted distributions and \code{rows} is \code{NA}.
+
 With two classes, \code{print()} and \code{plot()} show one number per value: the log
-odds that it adds for the second class against the first. That is the weight
-of evidence of credit scoring. With more, \code{print()} shows the 5 largest
-classes and \code{plot()} the 40 largest.
+odds that it adds for the second class against the first. In a plain model
+that is the weight of evidence of credit scoring. In a calibrated or
+semi-naive model it is not: it is what the value adds given the other
+features, which can even have the other sign. With more classes, \code{print()}
+shows the 5 largest and \code{plot()} the 40 largest.
 
 \code{plot()} draws a curve for a number, bars for a factor, and a heat map for a
-pair, in the class that the pair moves most. The terms of text share one
-panel, of those that best separate the classes. With over 8 classes, each
-panel is a heat map with a row per class. Each panel has its own scale, and
-that of several classes ends at -6, where a class is all but ruled out.
+pair, in the class that the pair moves most. Bands and whiskers are 95\%
+intervals. The training rows are in grey: a histogram under a curve, and a
+count beside a bar. Each text has one panel, of the words that best separate
+the classes. With over 8 classes, each panel is a heat map with a row per
+class. Each panel has its own scale, and that of several classes ends at -6,
+where a class is all but ruled out.
 }
+\section{Standard errors}{
+
+\code{se} is that of the log odds which the value adds for a class against all the
+others. It holds for each value on its own, not for a whole curve at once.
+\itemize{
+\item In a plain model it is the sampling error, by the delta method. It takes
+the likelihood to be right and weights to be counts of rows, and a count of
+0 to be half a row. A complement model has none.
+\item In a calibrated or semi-naive model it is the posterior standard deviation
+of the term, centred on the training rows, under a prior like the fit's. So
+it allows for smoothing, and it is widened for features that go together.
+Terms of counts, such as words, have none.
+}
+}
+
 \examples{
 model <- naive_bayes(prog ~ science + socst + ses, data = students)
 effects <- nb_effects(model)

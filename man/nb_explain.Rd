@@ -17,7 +17,8 @@ nb_explain(
   eps = 0,
   ...,
   prior = NULL,
-  top = NULL
+  top = NULL,
+  class = NULL
 )
 }
 \arguments{
@@ -32,8 +33,8 @@ several, and shows the first three if it is \code{NULL}.}
 parameters such as \code{main}, and \code{col} for the two classes. \code{print()} passes
 them to \code{\link[=print.data.frame]{print.data.frame()}}.}
 
-\item{class, against}{Strings: the two classes to compare. \code{NULL} takes the
-most probable classes.}
+\item{class, against}{Strings: the class to give the reasons for, and for
+\code{plot()} the one to set it against. \code{NULL} takes the most probable classes.}
 
 \item{model}{A model of class \code{nbayes}.}
 
@@ -90,7 +91,10 @@ multinomial and complement features.
 With \code{top}, each row keeps its reasons: the features that add most to the log
 odds of its predicted class against the runner-up, strongest first. Then come
 \code{"(others)"}, the sum of the rest, and \code{"(baseline)"}. The result stays small
-however wide the model is, and still adds up.
+however wide the model is, and still adds up. With \code{class} too, they are the
+reasons for that class against the most probable other one, whichever is
+predicted. Use it where a cut-off or a cost decides: an applicant who is
+refused at a risk of 0.3 needs the reasons for \code{"bad"}.
 
 A pair of a semi-naive model is the feature \code{"a:b"}, and its value names the
 cell of the pair's table.
@@ -105,6 +109,7 @@ why
 plot(why, row = 2)
 head(why)
 nb_explain(model, students[1:2, ], top = 1)
+nb_explain(model, students[1:2, ], top = 1, class = "general")
 
 # The evidence adds up to the prediction
 score <- exp(xtabs(evidence ~ row + class, why))

@@ -51,10 +51,14 @@ apart without fail has 1 bit, and a useless one has 0.
 \item The average is over the training values. Gaussian and Poisson features,
 of which a model keeps only moments, use their fitted distributions.
 Where those fit badly, so does the importance: see \code{\link[=nb_diagnose]{nb_diagnose()}}.
-\item A missing value moves nothing, so a feature that is often missing counts
-for less.
+\item In a plain model a missing value moves nothing, so a feature that is often
+missing counts for less. In a calibrated or semi-naive model, missing and
+special values count with their own effects.
 \item A multinomial or complement term gets the divergence of one occurrence,
 times its mean count per row.
+\item A text, such as \code{"nb_words(body)"}, has a row of its own beside those of
+its words. It is an estimate from the sum \code{S} of theirs, which levels off
+at the entropy \code{H} of the classes: \code{H * (1 - exp(-S / H))}.
 \item In a plain model, two copies of a feature are both as important as one. In
 a calibrated model they share a weight, and each ranks lower.
 }

@@ -21,7 +21,7 @@
 
 \item{which}{A character or numeric vector of the features to draw. \code{NULL}
 means all, up to the first 50, and the terms that best separate the
-classes.}
+classes. For a calibrated or semi-naive model it means the leading terms.}
 
 \item{ask}{A flag: whether to wait for Enter between plots.}
 
@@ -51,8 +51,8 @@ dashes too.
 }
 \details{
 A calibrated or semi-naive model weighs its distributions, so its plots show
-what each feature adds to the score, as in \code{\link[=nb_effects]{nb_effects()}}, with the most
-important first. A pair gets a heat map. \code{prob} asks for the distributions.
+what each term adds to the score, as in \code{\link[=nb_effects]{nb_effects()}}: the leading terms on
+one page, or each of \code{which} on its own. \code{prob} asks for the distributions.
 
 With over 8 classes, each gets a labelled row in place of a colour: a ridge
 for a number, and shaded cells for levels and terms. Of over 40 classes, the
