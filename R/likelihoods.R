@@ -27,6 +27,10 @@
 # `suits_words` TRUE if naming it for all columns applies to nb_words() too.
 # `check`       The test that nb_diagnose() runs, with the `advice` if it fails.
 # `review`      function(params): stops if a new model's would be wrong.
+# `assumed`     TRUE if the `support` is that of a fitted distribution, and not
+#               of the rows.
+# `variance`    function(group, feature, values): the sampling variance of the
+#               terms, as values x classes, for nb_effects().
 # `gaps`        function(stats, seen): the features with a value that one of the
 #               `seen` classes never had.
 # `source`      function(group, table, inputs): reads features that are made
