@@ -20,13 +20,16 @@ check_evaluation_size <- function(rows, classes) {
   check_result_size(rows, classes, 2 * rows + 4 * classes)
 }
 
-overall_measures <- function(scores, prob, labels,
-                             ranks = rank_rows(scores, prob, labels)) {
-  areas <- ranks$by_class[, "pairwise_auc"]
+overall_measures <- function(scores, prob, labels) {
   c(
     in_core(core_losses(prob, labels)) / sum(labels$totals),
-    auc = if (all(is.na(areas))) NA_real_ else mean(areas, na.rm = TRUE)
+    auc = mean_auc(rank_rows(scores, prob, labels))
   )
+}
+
+mean_auc <- function(ranks) {
+  areas <- ranks$by_class[, "pairwise_auc"]
+  if (all(is.na(areas))) NA_real_ else mean(areas, na.rm = TRUE)
 }
 
 rank_rows <- function(scores, prob, labels, cutoffs = FALSE) {
@@ -39,17 +42,39 @@ evaluate_scores <- function(scores, labels, shares, cost, cutoff) {
   prob <- finish_scores(scores, "prob")
   # With a cut-off, `cost` only prices the answers.
   answers <- finish_scores(scores, "class", if (is.null(cutoff)) cost, cutoff)
-  confusion <- confusion_table(labels, answers)
-  ranks <- rank_rows(scores, prob, labels, cutoffs = TRUE)
-  overall <- as.list(overall_measures(scores, prob, labels, ranks))
+  size <- labels$classes
+  cells <- fold_labels(
+    labels$class, size, as.integer(answers), size, labels$weights
+  )
+  measures <- list(
+    confusion = cells$totals, losses = in_core(core_losses(prob, labels)),
+    ranks = rank_rows(scores, prob, labels, cutoffs = TRUE),
+    bins = probability_bins(prob, labels)
+  )
+  new_evaluation(measures, labels, shares, cost)
+}
+
+probability_bins <- function(prob, labels) {
+  in_core(core_probability_bins(prob, labels, 10L))
+}
+
+# `measures` has the weights of the `confusion` table's cells, the sums of the
+# `losses`, the `ranks` of rank_rows() and the probability_bins().
+new_evaluation <- function(measures, labels, shares, cost) {
+  confusion <- as.table(matrix(
+    as_whole(measures$confusion), labels$classes,
+    dimnames = list(truth = labels$names, predicted = labels$names)
+  ))
+  ranks <- measures$ranks
+  losses <- as.list(measures$losses / sum(labels$totals))
   by_class <- class_rates(confusion, ranks$by_class)
-  bins <- in_core(core_probability_bins(prob, labels, 10L))
+  bins <- measures$bins
   bins <- class_frame(bins[bins[, "rows"] > 0, , drop = FALSE], labels$names)
   bins$rows <- as_whole(bins$rows)
   result <- list(
     confusion = confusion, accuracy = sum(diag(confusion)) / sum(labels$totals),
-    log_loss = overall$log_loss, brier = overall$brier, by_class = by_class,
-    calibration = bins, auc = overall$auc,
+    log_loss = losses$log_loss, brier = losses$brier, by_class = by_class,
+    calibration = bins, auc = mean_auc(ranks),
     balanced_accuracy = mean(by_class$recall, na.rm = TRUE),
     baseline = baseline_measures(shares / sum(shares), labels$totals),
     cutoffs = class_frame(ranks$cutoffs, labels$names)
@@ -61,7 +86,7 @@ evaluate_scores <- function(scores, labels, shares, cost, cutoff) {
     priced <- nrow(cost) == nrow(confusion)
     result$cost <- if (priced) sum(cost * proportions(confusion)) else NA_real_
   }
-  result
+  structure(result, class = "nbayes_evaluation")
 }
 
 # A matrix with class numbers in its first column, as a data frame.
@@ -69,17 +94,6 @@ class_frame <- function(cells, classes) {
   frame <- as.data.frame(cells)
   frame$class <- class_factor(frame$class, classes)
   frame
-}
-
-confusion_table <- function(labels, answers) {
-  size <- labels$classes
-  cells <- fold_labels(
-    labels$class, size, as.integer(answers), size, labels$weights
-  )
-  as.table(matrix(
-    as_whole(cells$totals), size,
-    dimnames = list(truth = labels$names, predicted = labels$names)
-  ))
 }
 
 class_rates <- function(confusion, areas) {

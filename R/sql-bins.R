@@ -19,6 +19,11 @@ interval_sql <- function(plan, x, breaks) {
   if (count <= few_breaks) {
     return(chain_sql(db, x, breaks, seq_len(count + 1L)))
   }
+  shared <- plan$shared[[x]]
+  if (length(shared) > count && all(breaks %in% shared)) {
+    fine <- add_columns(plan, interval_sql(plan, x, shared))
+    return(sql_integer(db, 1L + findInterval(c(-Inf, shared), breaks), fine))
+  }
   steps <- floor(log2(count))
   if (!is.null(db$interval)) {
     # sprintf() warns of an argument that the template does not use.
@@ -42,6 +47,13 @@ interval_sql <- function(plan, x, breaks) {
     size <- size / 2
   }
   found
+}
+
+# From here on, one search among these breaks serves for any part of them.
+share_search <- function(plan, value, breaks) {
+  if (plan$layered) {
+    plan$shared[[finite_columns(plan, value)]] <- sort(unique(breaks))
+  }
 }
 
 # The numbers, with NULL for those that are not finite.

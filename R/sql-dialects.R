@@ -23,6 +23,8 @@
 # `element`      function(db, digits, index): an array's element, from 1.
 # `interval`     1 + the number of elements of a sorted array that are at or
 #                below a value. NULL if the engine has no such search.
+# `position`     Where a text is among some literals. NULL if a tree of
+#                comparisons serves better.
 # `fence`        Keeps a subquery's columns from being computed at each use.
 # `layer`        function(plan, keep, sql, names, from): see plan_query().
 # `pack`, `unpack`  A whole row as one column, and back. NULL if it cannot be.
@@ -31,6 +33,8 @@
 # `name`, `string`  function(text): quoted names, and string literals.
 # `run`          function(con, query): the result.
 # `unpivot`      function(keep, cases, from): see unpivot_query().
+# `group_each`   function(db, keys, keep, aggregates, from): the aggregates of
+#                the columns `keep` by each of `keys` in turn, as `cell`.
 sql_dialects <- function() {
   standard <- list(
     double = "DOUBLE", number = standard_number, half = "((%s) >> 1)",
@@ -48,7 +52,7 @@ sql_dialects <- function() {
     unpack = "%s.*", columns = 16000L, name_bytes = Inf, folds_case = TRUE,
     name = function(text) enclose(text, "\""), string = standard_string,
     run = function(con, query) DBI::dbGetQuery(con, query),
-    unpivot = unpivot_by_arrays
+    unpivot = unpivot_by_arrays, group_each = group_unpivoted
   )
   own <- list(
     SQLite = sqlite_dialect(), DuckDB = duckdb_dialect(),
@@ -96,7 +100,8 @@ duckdb_dialect <- function() {
     text = "(CAST(%s AS VARCHAR) COLLATE C)", array = "'[%s]'::DOUBLE[]",
     days = instant("%1$s - DATE '1970-01-01'"),
     seconds = instant("EPOCH_US(%1$s) / 1e6"), duration = "EPOCH_US(%s) / 1e6",
-    typeof = "TYPEOF(%s)", pack = "nbayes_rows",
+    position = "CAST(ENUM_CODE(TRY_CAST(%s AS ENUM(%s))) AS INTEGER) + 1",
+    typeof = "TYPEOF(%s)", pack = "nbayes_rows", group_each = group_by_sets,
     types = c(
       "^(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE)$" = "%s",
       "^(DECIMAL.*[)]|DATE|TIME|TIMESTAMP[A-Z_ ]*|INTERVAL)$" = "%s"

@@ -46,6 +46,10 @@ sql_element <- function(db, values, index, digits = exact_digits) {
   db$element(db, array_digits(values, digits), index)
 }
 
+sql_integer <- function(db, values, index) {
+  sprintf("CAST(%s AS INTEGER)", sql_element(db, values, index))
+}
+
 sql_array <- function(db, values) {
   sprintf(db$array, paste(array_digits(values), collapse = ","))
 }

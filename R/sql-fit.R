@@ -64,6 +64,7 @@ remote_chunk <- function(model, data, y, weights, caller) {
 
 # The training rows: the table, with the columns that are `used`, the value of
 # the `class`, and the features' `terms`. A plain column's term is its name.
+# With no response, all the rows are of one class.
 remote_rows <- function(table, parsed, scope, arguments) {
   check_no_words(parsed$derived)
   table$db$progress <- scan_progress(table$db)
@@ -77,7 +78,12 @@ remote_rows <- function(table, parsed, scope, arguments) {
     as.list(stats::setNames(nm = parsed$names)), names(parsed$derived),
     parsed$derived
   )
-  rows$class <- training_value(parsed$response, deparse1(parsed$response), rows)
+  response <- parsed$response
+  rows$class <- if (is.null(response)) {
+    constant_value(rows$db, 1, "class")
+  } else {
+    training_value(response, deparse1(response), rows)
+  }
   rows
 }
 
@@ -138,6 +144,18 @@ na_filters <- function(na_action, rows) {
   }
 }
 
+# Each feature as its kind of statistics reads it.
+features_sql <- function(rows, training) {
+  kinds <- lapply(training$groups, group_kind)[by_feature(training)]
+  unlist(Map(function(value, kind) {
+    if (kind$input == "levels") {
+      key_sql(rows$db, value)
+    } else {
+      number_sql(rows$db, value, feature_unit(training$inputs, value$name))
+    }
+  }, rows$features, kinds))
+}
+
 # `training` has the `inputs` and `groups` of a training set.
 summarise_remote <- function(rows, training) {
   inputs <- training$inputs
@@ -151,13 +169,7 @@ summarise_remote <- function(rows, training) {
     }
   }
   kinds <- lapply(training$groups, group_kind)[by_feature(training)]
-  rows$sql <- unlist(Map(function(value, kind) {
-    if (kind$input == "levels") {
-      key_sql(rows$db, value)
-    } else {
-      number_sql(rows$db, value, feature_unit(inputs, value$name))
-    }
-  }, rows$features, kinds))
+  rows$sql <- features_sql(rows, training)
   sums <- fetch_sums(rows, kinds)
   rows <- c(rows, sums[c("classes", "totals", "counts")])
   training$classes <- sums$classes

@@ -126,3 +126,14 @@ unpivot_by_join <- function(keep, cases, from) {
     " CROSS JOIN (VALUES ", comma_list(sprintf("(%d)", turns)), ")"
   )
 }
+
+group_unpivoted <- function(db, keys, keep, aggregates, from) {
+  long <- unpivot_query(db, keep, list(cell = keys), from)
+  select_query(c("cell", aggregates), long, " GROUP BY cell")
+}
+
+group_by_sets <- function(db, keys, keep, aggregates, from) {
+  cell <- sprintf("COALESCE(%s, NULL) AS cell", comma_list(keys))
+  sets <- sprintf(" GROUP BY GROUPING SETS (%s)", comma_list(keys))
+  select_query(c(cell, aggregates), from, sets)
+}

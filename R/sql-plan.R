@@ -20,7 +20,7 @@ new_plan <- function(table, spare) {
   }
   plan$sql <- character()
   plan$depth <- integer()
-  plan$inputs <- list()
+  plan$inputs <- plan$shared <- list()
   plan$floor <- 0L
   plan
 }

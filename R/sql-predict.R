@@ -158,13 +158,16 @@ posterior_sql <- function(plan, scores, log) {
   db <- plan$db
   best <- add_columns(plan, sql_fold(scores, db$greatest), spare = TRUE)
   gaps <- sprintf("(%s - %s)", scores, best)
-  # EXP() raises an error where it would underflow.
-  odds <- sprintf("CASE WHEN %1$s < -690 THEN 0 ELSE EXP(%1$s) END", gaps)
-  odds <- add_columns(plan, odds, spare = TRUE)
+  odds <- add_columns(plan, exp_sql(gaps), spare = TRUE)
   total <- add_columns(plan, sql_fold(odds), spare = TRUE)
   if (log) {
     sprintf("(%s - %s)", gaps, sprintf(db$ln, total))
   } else {
     sprintf("(%s / %s)", odds, total)
   }
+}
+
+# EXP() raises an error where it would underflow.
+exp_sql <- function(x) {
+  sprintf("CASE WHEN %1$s < -690 THEN 0 ELSE EXP(%1$s) END", x)
 }

@@ -1,32 +1,43 @@
-# A sample of a lazy table, for the methods that need rows.
+# Rows of a lazy table for the methods that need them: all, or else a sample.
 
-# list(data, totals): about `size` rows of the columns that the arguments read,
-# and the weight of each class in the whole table. A rare class gets more than
-# its share. `subset` and `weights` are unevaluated.
-sample_remote <- function(formula, data, subset, weights, na_action, caller,
-                          size = 1e5) {
-  rows <-
-    remote_formula_rows(formula, data, subset, weights, caller, pairs = TRUE)
-  db <- rows$db
-  on.exit(db$progress$erase())
-  rows$filters <- c(rows$filters, na_filters(na_action, rows))
+most_fetched_rows <- function() {
+  name <- "nbayes.sample_rows"
+  check_count(getOption(name, 1e6), name)
+}
+
+# The remote_rows() with their `classes`, and each one's `totals` of weight and
+# `counts` of rows.
+count_classes <- function(rows) {
   sums <- fetch_sums(rows, list())
-  check_has_rows(sums$totals, sums$rows)
-  rows$classes <- sums$classes
-  counts <- c(sums$counts)
-  quota <- size * pmax(counts / sum(counts), 0.25 / length(counts))
-  chance <- if (sum(counts) > size) pmin(quota / counts, 1) else 1 + 0 * counts
+  c(rows, sums[c("classes", "totals", "counts")], list(count = sums$rows))
+}
+
+# A data frame of all the count_classes() `rows` or, if there are over `size`,
+# of about that many. A rare class gets more than its share. Columns that are
+# not `used` hold only NA, and are there for a formula to name.
+draw_rows <- function(rows, size = most_fetched_rows()) {
+  db <- rows$db
+  counts <- c(rows$counts)
   x <- paste0("x", seq_along(rows$used))
-  drawn <- select_query(
-    c("*", sql_as(db$uniform, "u")),
-    coded_rows_query(rows, sql_as(sql_name(db, rows$used), x))
-  )
-  taken <- paste(" WHERE u <", sql_element(db, chance, "y"))
-  sample <- fetch(db, select_query(c("y", x), drawn, taken), "a sample")
-  whole <- chance == 1
-  check_same_rows(tabulate(sample$y, length(counts))[whole], counts[whole])
-  list(
-    data = stats::setNames(sample[-1L], rows$used),
-    totals = stats::setNames(sums$totals, sums$classes)
-  )
+  query <- coded_rows_query(rows, sql_as(sql_name(db, rows$used), x))
+  chance <- rep(1, length(counts))
+  if (sum(counts) > size) {
+    quota <- size * pmax(counts / sum(counts), 0.25 / length(counts))
+    chance <- pmin(quota / counts, 1)
+    query <- select_query(
+      "*", select_query(c("*", sql_as(db$uniform, "u")), query),
+      paste(" WHERE u <", sql_element(db, chance, "y"))
+    )
+  }
+  # A table that has grown since it was counted must not fill R's memory.
+  query <- select_query(c("y", x), query, limit_clause(2 * size + 100))
+  drawn <- fetch(db, query, if (all(chance == 1)) "the rows" else "a sample")
+  # Ten standard errors, and a few rows where those say little.
+  slack <- 10 * sqrt(counts * chance * (1 - chance)) + 10 * (chance < 1)
+  if (any(abs(tabulate(drawn$y, length(counts)) - counts * chance) > slack)) {
+    abort_changed_rows()
+  }
+  columns <- rep(list(rep(NA, nrow(drawn))), length(rows$types))
+  names(columns) <- names(rows$types)
+  new_data_frame(replace(columns, rows$used, drawn[-1L]), nrow(drawn))
 }

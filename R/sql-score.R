@@ -5,9 +5,10 @@
 # A term is NA if it is always 0, and in the engine NULL counts as 0.
 
 # A plan that holds back columns for the scores, odds and results of each class,
-# and for the inputs of the fill.
-scoring_plan <- function(table, scorer) {
-  new_plan(table, 3L * length(scorer$offset) + length(scorer$fill$group) + 4L)
+# for the inputs of the fill, and `spare` more.
+scoring_plan <- function(table, scorer, spare = 0L) {
+  own <- 3L * length(scorer$offset) + length(scorer$fill$group) + 4L
+  new_plan(table, own + spare)
 }
 
 # The score of each class. Without `exact`, what all classes share may be left
@@ -16,7 +17,7 @@ score_sql <- function(plan, scorer, values, exact) {
   fill <- scorer$fill
   plan$unfit <- attr(values, "unfit")
   scores <- sql_number(plan$db, scorer$offset)
-  features <- Map(scored_features, scorer$terms, values)
+  features <- Map(present_features, scorer$terms, values)
   group <- rep(seq_along(features), lengths(features))
   feature <- unlist(features, use.names = FALSE)
   term <- match(paste(fill$group, fill$feature), paste(group, feature))
@@ -66,7 +67,7 @@ unfit_flag <- function(plan) {
 }
 
 # A grid's values are those of its axes, and its features are the pairs.
-scored_features <- function(terms, values) {
+present_features <- function(terms, values) {
   given <- !vapply(values, is.null, NA)
   if (terms$shape != "grid") {
     return(which(given))

@@ -75,12 +75,16 @@ abort_engine <- function(db, condition) {
 # would have if no value were negative.
 check_same_rows <- function(totals, before, size = before) {
   if (any(abs(c(totals) - c(before)) > 1e-7 * c(size) + 1e-140, na.rm = TRUE)) {
-    abort(
-      "The table gave other rows in one scan than in another, as a random ",
-      "sample, a stream or a table in use can. Store the rows first with ",
-      "dplyr::compute(), or fit inside a transaction that sees one snapshot."
-    )
+    abort_changed_rows()
   }
+}
+
+abort_changed_rows <- function() {
+  abort(
+    "The table gave other rows in one scan than in another, as a random ",
+    "sample, a stream or a table in use can. Store the rows first with ",
+    "dplyr::compute(), or work inside a transaction that sees one snapshot."
+  )
 }
 
 # An engine says nothing until a scan ends, so the line names the running scan.

@@ -147,17 +147,27 @@ level_sql <- function(db, value, labels, then = seq_along(labels)) {
   }
 }
 
-# Only ASCII text sorts alike in every encoding that a database may have.
+# `then` for the key that the `subject` equals. Over a few, they are positions.
 text_match_sql <- function(db, subject, keys, then) {
-  ascii <- !grepl("[^ -~]", keys, perl = TRUE, useBytes = TRUE)
-  if (sum(ascii) <= few_keys) {
-    return(sql_case(sql_string(db, keys), then, subject))
+  sql <- sql_string(db, keys)
+  quick <- !duplicated(keys) & if (is.null(db$position)) {
+    # Only ASCII text sorts alike in every encoding that a database may have.
+    !grepl("[^ -~]", keys, perl = TRUE, useBytes = TRUE)
+  } else {
+    startsWith(sql, "'")
   }
-  sorted <- which(ascii)[order(keys[ascii], method = "radix")]
-  sql_case(
-    sql_string(db, keys[!ascii]), then[!ascii], subject,
-    otherwise = sql_match(subject, sql_string(db, keys[sorted]), then[sorted])
-  )
+  if (sum(quick) <= few_keys) {
+    return(sql_case(sql, then, subject))
+  }
+  own <- which(quick)[order(keys[quick], method = "radix")]
+  found <- if (is.null(db$position)) {
+    sql_match(subject, sql[own], then[own])
+  } else {
+    position <- sprintf(db$position, subject, comma_list(sql[own]))
+    sql_integer(db, then[own], position)
+  }
+  rest <- !quick & !duplicated(keys)
+  sql_case(sql[rest], then[rest], subject, otherwise = found)
 }
 
 # Whether a value that is read as a level is missing, and not just unknown.

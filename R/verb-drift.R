@@ -22,8 +22,13 @@
 #' The kept rows count by their weights. So do other rows, if they have the
 #' column that the model's `weights` named.
 #'
+#' The engine counts every row of a lazy table: see [nb_sql()]. A lazy
+#' `reference` of over a million rows gets its deciles and its range from a
+#' sample of that size.
+#'
 #' @param model A model of class `nbayes`.
-#' @param newdata A data frame, matrix or sparse matrix of the rows to check.
+#' @param newdata A data frame, matrix, sparse matrix or dbplyr lazy table of
+#'   the rows to check.
 #' @param reference Rows of the same form to compare with. `NULL` means the
 #'   training rows that the model keeps.
 #' @param x A result of `nb_drift()`, or some of its lines.
@@ -56,15 +61,19 @@ nb_drift <- function(model, newdata, reference = NULL) {
   if (missing(newdata) || is.null(newdata)) {
     abort("`newdata` is missing. Give the rows to check for drift.")
   }
-  check_in_memory(newdata, "nb_drift")
-  check_in_memory(reference, "nb_drift")
-  new <- drift_rows(model, newdata, "newdata")
-  old <- drift_rows(model, reference, "reference")
+  read <- function(data, argument) {
+    lazy <- inherits(data, "tbl_lazy")
+    (if (lazy) remote_drift_rows else drift_rows)(model, data, argument)
+  }
+  new <- read(newdata, "newdata")
+  old <- read(reference, "reference")
   training <- if (is.null(model[["data"]]$x)) old$table else kept_table(model)
   axes <- drift_axes(model, old, training)
-  cells <- drift_cells(
-    axes, count_cells(model, axes, old), count_cells(model, axes, new)
-  )
+  count <- function(rows) {
+    lazy <- !is.null(rows$remote)
+    (if (lazy) count_remote_cells else count_cells)(model, axes, rows)
+  }
+  cells <- drift_cells(axes, count(old), count(new))
   if (has_sparse_counts(model)) {
     cells <- with_term_cells(cells, model, old, new, training)
   }

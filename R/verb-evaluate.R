@@ -26,14 +26,21 @@
 #' `bal_accuracy()` is the mean of recall and specificity, which is the same for
 #' two classes only. For more, `recall()` gives our figure.
 #'
+#' @section Tables in a database:
+#' The engine scores a lazy table and sums its predictions, so no rows come
+#' back. The counts, the losses and `calibration` are exact. Rows are ranked in
+#' narrow bins, which keeps `auc` and `ks` within 0.001 and makes
+#' `average_precision` approximate. See [nb_sql()].
+#'
 #' @param model A model of class `nbayes`, or the result of [nb_cv()]. Without
 #'   `data`, that result's out-of-fold predictions are judged.
 #' @param data A data frame, matrix or sparse matrix of rows to predict. For a
 #'   model fitted by formula it holds the response too, and may be a contingency
-#'   table.
+#'   table or a dbplyr lazy table.
 #' @param y A factor or vector of the rows' classes, for a model fitted on `x`
 #'   and `y`, as a workflow's engine is. Give that engine `data` as the
-#'   workflow's recipe leaves it.
+#'   workflow's recipe leaves it. With a lazy table, `y` is a string: the name
+#'   of the classes' column.
 #' @param weights A numeric vector of case weights, looked up in `data`. If the
 #'   model's own `weights` named a column, that column is the default.
 #' @param prior,threshold,eps As in [predict.nbayes()].
@@ -101,8 +108,17 @@ nb_evaluate <- function(model, data, y = NULL, weights = NULL, ...,
   cost <- check_cost(cost, model$classes)
   cutoff <- check_cutoff(cutoff, model$classes)
   if (!missing(data) && !is.null(data)) {
-    check_in_memory(data, "nb_evaluate")
     scorer <- model_scorer(model, threshold, eps, prior)
+    if (inherits(data, "tbl_lazy")) {
+      rows <- remote_model_rows(
+        model, data, "data", remote_response(model, y), substitute(weights),
+        parent.frame()
+      )
+      y <- factor(rows$classes, rows$classes)
+      given <- list(y = y, weights = rows$totals)
+      labels <- true_labels(model, given, length(y))
+      return(evaluate_remote(model, scorer, rows, labels, cost, cutoff))
+    }
     rows <- labelled_rows(model, data, y, substitute(weights), parent.frame())
     sources <- model_sources(model, rows$x)
     labels <- true_labels(model, rows, sources[[1L]]$rows)
@@ -113,10 +129,7 @@ nb_evaluate <- function(model, data, y = NULL, weights = NULL, ...,
     labels <- cv$held_out$labels
     scores <- cv$held_out$scores
   }
-  structure(
-    evaluate_scores(scores, labels, model$class_weights, cost, cutoff),
-    class = "nbayes_evaluation"
-  )
+  evaluate_scores(scores, labels, model$class_weights, cost, cutoff)
 }
 
 check_held_out <- function(held_out, given) {

@@ -204,8 +204,6 @@ test_that("unknown classes are mistakes, and bad input is named", {
   expect_nb_error(nb_evaluate(model, iris[1:4]), "Species")
   expect_nb_error(nb_evaluate(model, iris, cutof = 1), "`cutoff`")
   expect_nb_error(nb_evaluate(model, iris, cutoff = c(setosa = 2)), "`cutoff`")
-  lazy <- structure(list(), class = "tbl_lazy")
-  expect_nb_error(nb_evaluate(model, lazy), "collect")
 })
 
 test_that("many classes print in one screen, and too many are refused", {

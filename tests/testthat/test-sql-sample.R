@@ -1,6 +1,15 @@
-draw <- function(formula, table, subset = NULL, weights = NULL,
-                 na_action = NULL, ...) {
-  sample_remote(formula, table, subset, weights, na_action, parent.frame(), ...)
+draw <- function(formula, table, subset = NULL, weights = NULL, ...) {
+  rows <- remote_formula_rows(formula, table, subset, weights, parent.frame())
+  draw_rows(count_classes(rows), ...)
+}
+
+# What the fit gets from a table of over `size` rows.
+large_training <- function(formula, table, size, weights = NULL, ...) {
+  withr::local_options(nbayes.sample_rows = size)
+  sampled_training(
+    formula, table, NULL, weights, stats::na.pass,
+    calibration_settings(list(...), FALSE), parent.frame()
+  )
 }
 
 test_on_engines("a small table comes whole, with the columns that are read", {
@@ -9,12 +18,9 @@ test_on_engines("a small table comes whole, with the columns that are read", {
     y ~ scale(x) + g, upload(con, rows), quote(id > 50), quote(w)
   )
   rows <- rows[rows$id > 50 & rows$w > 0, ]
-  expect_setequal(names(sample$data), c("y", "x", "g", "id", "w"))
-  expect_equal(
-    sample$data[order(sample$data$id), ], rows[names(sample$data)],
-    ignore_attr = TRUE
-  )
-  expect_equal(sample$totals, c(tapply(rows$w, rows$y, sum)))
+  read <- c("y", "x", "g", "id", "w")
+  expect_equal(sample[order(sample$id), read], rows[read], ignore_attr = TRUE)
+  expect_true(all(is.na(sample[setdiff(names(rows), read)])))
 })
 
 test_on_engines("a sample keeps rare classes, is even, and repeats", {
@@ -23,26 +29,18 @@ test_on_engines("a sample keeps rare classes, is even, and repeats", {
   rows$y[seq(5L, n, 400L)] <- "rare"
   table <- upload(con, rows)
   sample <- draw(y ~ ., table, size = 1200)
-  expect_equal(sample$totals, c(table(rows$y)))
-  taken <- c(table(sample$data$y))
+  taken <- c(table(sample$y))
   expect_identical(taken[["rare"]], 30L)
   # Within four standard errors of a random sample.
-  expected <- sample$totals[1:2] / 10
+  expected <- c(table(rows$y))[1:2] / 10
   expect_true(all(abs(taken[1:2] - expected) < 4 * sqrt(expected)))
-  common <- sample$data[sample$data$y != "rare", ]
+  common <- sample[sample$y != "rare", ]
   expect_lt(abs(mean(common$id) - n / 2), 4 * stats::sd(rows$id) / sqrt(1200))
   expect_true(all(abs(table(common$turn) - 300) < 4 * sqrt(300)))
   expect_identical(draw(y ~ ., table, size = 1200), sample)
 })
 
-test_on_engines("na.omit counts in the totals", {
-  rows <- mixed_rows()
-  sample <- draw(y ~ x + g, upload(con, rows), na_action = stats::na.omit)
-  whole <- stats::complete.cases(rows[c("x", "g")])
-  expect_equal(sample$totals, c(table(rows$y[whole])))
-})
-
-test_on_engines("fitted weights on a small table are those of its rows", {
+test_on_engines("a table that comes whole gives the model of its rows", {
   rows <- mixed_rows()
   table <- upload(con, rows)
   expect_same_prob(
@@ -54,17 +52,132 @@ test_on_engines("fitted weights on a small table are those of its rows", {
     semi_naive_bayes(y ~ x:g + scale(z), table),
     semi_naive_bayes(y ~ x:g + scale(z), rows), rows, 1e-8
   )
+  expect_same_prob(
+    semi_naive_bayes(y ~ . - id - w, table, na.action = stats::na.omit),
+    semi_naive_bayes(y ~ . - id - w, rows, na.action = stats::na.omit),
+    rows, 1e-8
+  )
 })
 
-test_on_engines("a model of a sample has the prior of the whole table", {
-  set.seed(11)
-  n <- 150000L
-  rows <- data.frame(y = ifelse(seq_len(n) %% 50L == 0L, "rare", "usual"))
-  rows$x <- stats::rnorm(n, 2 * (rows$y == "rare"))
-  model <- calibrated_naive_bayes(y ~ x, upload(con, rows))
-  expect_equal(model$class_weights, c(0.02, 0.98) * n, ignore_attr = TRUE)
-  x <- c(0, 1, 2)
-  truth <- stats::plogis(log(0.02 / 0.98) + 2 * x - 2)
-  found <- predict(model, data.frame(x), "prob")[, "rare"]
-  expect_lt(max(abs(stats::qlogis(found) - stats::qlogis(truth))), 0.3)
-}, engines = "DuckDB")
+test_on_engines("a term that could not score the table is refused by the fit", {
+  table <- upload(con, mixed_rows())
+  for (fit in c(calibrated_naive_bayes, semi_naive_bayes)) {
+    expect_error(
+      fit(y ~ x + toupper(g), table), "`toupper\\(g\\)` has no SQL form",
+      class = "nbayes_error"
+    )
+  }
+})
+
+test_on_engines("a sample has the table's class totals, and every level", {
+  rows <- mixed_rows(2000L)
+  rows$shop <- paste0("s", rows$id %% 700L)
+  training <- large_training(
+    y ~ x + shop + factor(visits), upload(con, rows), 200, quote(w)
+  )
+  rows <- rows[rows$w > 0, ]
+  labels <- training$labels
+  expect_lt(training$table$rows, 300L)
+  expect_equal(labels$totals, c(rowsum(rows$w, rows$y)))
+  expect_equal(labels$totals, c(rowsum(labels$weights, labels$class)))
+  levels <- lapply(training$table$data, levels)
+  expect_setequal(levels[[2L]], rows$shop)
+  expect_identical(levels[[3L]], levels(factor(rows$visits)))
+})
+
+# The 1-based bin of each value, by the definition of an axis.
+reference_bins <- function(x, axis) {
+  own <- length(axis$levels %||% c(0, axis$breaks))
+  bin <- if (is.null(axis$breaks)) {
+    match(x, axis$levels)
+  } else {
+    findInterval(x, axis$breaks) + 1L
+  }
+  if (!is.null(axis$limits)) {
+    bin[which(x < axis$limits[1L] | x > axis$limits[2L])] <- NA
+  }
+  apart <- x %in% axis$apart
+  bin[apart] <- own + match(x[apart], axis$apart)
+  size <- own + length(axis$apart) + isTRUE(axis$missing)
+  bin[is.na(x) | x %in% axis$special] <- if (isTRUE(axis$missing)) size else NA
+  factor(bin, seq_len(size))
+}
+
+reference_cell_sums <- function(axes, model, rows, weights) {
+  cell <- interaction(Map(reference_bins, rows[names(axes)], axes))
+  p <- suppressWarnings(predict(model, rows, "prob"))
+  parts <- list(
+    counts = outer(rows$y, model$classes, "=="), expected = p,
+    information = p * (1 - p)
+  )
+  lapply(parts, function(part) {
+    sums <- apply(weights * part, 2L, tapply, cell, sum, default = 0)
+    unname(t(sums))
+  })
+}
+
+some_terms <- list(
+  list(x = list(breaks = seq(-2, 6, 0.25), missing = TRUE)),
+  list(visits = list(breaks = c(2, 5), apart = c(0, 3), missing = TRUE)),
+  list(g = list(levels = c("d", "a", "b"), missing = TRUE)),
+  list(
+    visits = list(breaks = 4, special = 0, limits = c(0, 8), missing = TRUE),
+    g = list(levels = c("b", "c"))
+  ),
+  list(g = list(levels = "a", missing = TRUE), x = list(breaks = numeric()))
+)
+
+test_on_engines("one scan sums the residuals of every row by cell", {
+  three <- mixed_rows(600L)
+  for (rows in list(three, three[three$y != "c", ])) {
+    table <- upload(con, rows)
+    model <- calibrated_naive_bayes(y ~ x + g + visits, rows)
+    model$fill <- NULL
+    for (weights in list(NULL, quote(w))) {
+      more <- large_training(y ~ x + g + visits, table, 100, weights)$more_rows
+      queries <-
+        record_queries(sums <- more$sum_cells(open_model(model), some_terms))
+      expect_identical(sum(!is.na(queries$task)), 1L)
+      w <- eval(weights, rows) %||% 1
+      expected <- lapply(some_terms, reference_cell_sums, model, rows, w)
+      expect_equal(sums, expected, tolerance = 1e-9)
+    }
+  }
+})
+
+test_on_engines("a table that changes between scans is refused", {
+  rows <- mixed_rows(600L)
+  model <- open_model(naive_bayes(y ~ x + g + visits, rows))
+  changes <- c(
+    "DELETE FROM %s WHERE id = 7", "UPDATE %s SET y = 'b' WHERE y = 'a'",
+    "UPDATE %s SET x = x + 1 WHERE id < 9"
+  )
+  for (change in changes) {
+    table <- upload(con, rows, name <- basename(tempfile("t")))
+    more <- large_training(y ~ x + g + visits, table, 100)$more_rows
+    more$sum_cells(model, some_terms)
+    tables <- DBI::dbListTables(con)
+    DBI::dbExecute(con, sprintf(change, name))
+    expect_error(
+      more$sum_cells(model, some_terms), "other rows in one scan",
+      class = "nbayes_error"
+    )
+    expect_setequal(DBI::dbListTables(con), tables)
+  }
+}, engines = c("SQLite", "DuckDB", "PostgreSQL"))
+
+test_on_engines("a lost connection is an error that names the engine", {
+  own <- switch(engine,
+    SQLite = DBI::dbConnect(RSQLite::SQLite(), ":memory:"),
+    DuckDB = DBI::dbConnect(duckdb::duckdb(config = list(threads = "2"))),
+    PostgreSQL = getOption("nbayes.test_postgres")()
+  )
+  rows <- mixed_rows()
+  more <- large_training(y ~ x + g + visits, upload(own, rows), 100)$more_rows
+  DBI::dbDisconnect(own)
+  model <- open_model(naive_bayes(y ~ x + g + visits, rows))
+  expect_error(
+    more$sum_cells(model, some_terms), paste(engine, "could not run"),
+    class = "nbayes_error"
+  )
+}, engines = c("SQLite", "DuckDB", "PostgreSQL"))

@@ -1,0 +1,119 @@
+exact_fields <- c(
+  "confusion", "accuracy", "log_loss", "brier", "calibration",
+  "balanced_accuracy", "baseline", "cost"
+)
+
+test_on_engines("a small table is judged as its rows are", {
+  rows <- mixed_rows(300L)
+  table <- upload(con, rows)
+  model <- naive_bayes(y ~ x + log(z) + g, rows, weights = w)
+  cost <- matrix(c(0, 1, 9, 2, 0, 1, 1, 5, 0), 3L)
+  expect_equal(
+    nb_evaluate(model, table, cost = cost),
+    nb_evaluate(model, rows, cost = cost),
+    tolerance = 1e-9
+  )
+  judge <- function(data) {
+    nb_evaluate(
+      model, data,
+      weights = id, cutoff = c(c = 0.1), prior = c(0, 1, 1)
+    )[c(exact_fields[-8L], "by_class", "auc")]
+  }
+  expect_equal(judge(table), judge(rows), tolerance = 1e-9)
+})
+
+test_on_engines("many rows have exact losses, and ranks within 0.001", {
+  set.seed(1)
+  n <- 6000L
+  rows <- data.frame(y = c("a", "b", "b"), x = stats::rnorm(n))
+  rows$g <- ifelse(stats::runif(n) < 0.2 + 0.3 * (rows$y == "a"), "u", "v")
+  rows$x <- rows$x + (rows$y == "a")
+  rows$x[1:900] <- NA
+  model <- naive_bayes(y ~ x + g, rows)
+  # Log odds that all lie within 1e-4 of two values, and beyond 1e5.
+  for (scale in c(1, 1e-5, 1e3)) {
+    new <- transform(rows, x = x * scale + (scale > 1) * 1e4)
+    table <- upload(con, new)
+    queries <- record_queries(found <- nb_evaluate(model, table))
+    expected <- nb_evaluate(model, new)
+    expect_equal(found[exact_fields], expected[exact_fields], tolerance = 1e-9)
+    expect_lt(abs(found$auc - expected$auc), 0.001)
+    expect_lt(abs(found$ks - expected$ks), 0.001)
+    expect_lte(sum(!is.na(queries$task)), 6L)
+  }
+  cutoffs <- nb_evaluate(model, table <- upload(con, rows))$cutoffs
+  line <- cutoffs[cutoffs$class == "a", ][300L, ]
+  rates <- nb_evaluate(model, table, cutoff = c(a = line$cutoff))$by_class
+  expect_equal(rates$recall, c(line$recall, line$specificity))
+})
+
+test_on_engines("unknown and missing classes count as in memory", {
+  rows <- mixed_rows(120L)
+  model <- naive_bayes(rows[rows$y != "a", c("x", "g")], rows$y[rows$y != "a"])
+  rows$y[1:3] <- NA
+  table <- upload(con, rows)
+  expect_warning(
+    expect_warning(found <- nb_evaluate(model, table, "y"), "Dropped 3 rows"),
+    "does not know the class \"a\""
+  )
+  expected <- suppressWarnings(nb_evaluate(model, rows, rows$y))
+  expect_equal(found, expected, tolerance = 1e-9)
+})
+
+test_on_engines("a table that cannot be judged gets the reason", {
+  rows <- mixed_rows(60L)
+  table <- upload(con, rows)
+  model <- naive_bayes(y ~ visits, rows, usepoisson = TRUE)
+  refused <- function(data, message, ...) {
+    expect_error(nb_evaluate(model, data, ...), message, class = "nbayes_error")
+  }
+  refused(dplyr::select(table, -y), "lacks the response `y`")
+  refused(table, "name of the column", y = rows$y)
+  refused(dplyr::filter(table, id < 0), "no rows")
+  refused(table, "not negative", weights = 5 - id)
+  refused(dplyr::mutate(table, visits = visits - 3L), "negative")
+})
+
+test_on_engines("drift is counted as in memory", {
+  old <- mixed_rows(300L)
+  new <- mixed_rows(300L, seed = 2L)
+  new$x <- new$x + 1
+  new$g[1:20] <- "never seen"
+  tables <- lapply(list(old = old, new = new), upload, con = con)
+  models <- list(
+    naive_bayes(y ~ x + log(z) + g, old, weights = w),
+    naive_bayes(y ~ g + code, old, subset = y != "c", keep_data = FALSE)
+  )
+  for (model in models) {
+    expected <- nb_drift(model, new, old)
+    expect_equal(nb_drift(model, tables$new, old), expected)
+    expect_equal(nb_drift(model, new, tables$old), expected)
+    expect_equal(nb_drift(model, tables$new, tables$old), expected)
+  }
+  expect_warning(
+    found <- nb_drift(models[[1L]], dplyr::select(tables$new, -g)), "`g`"
+  )
+  expected <- suppressWarnings(nb_drift(models[[1L]], new[names(new) != "g"]))
+  expect_equal(found, expected)
+})
+
+test_on_engines("a large reference is counted whole, in bins from a sample", {
+  withr::local_options(nbayes.sample_rows = 300)
+  rows <- mixed_rows(2000L)
+  table <- upload(con, rows)
+  model <- naive_bayes(y ~ x + g, rows, keep_data = FALSE)
+  queries <- record_queries(drift <- nb_drift(model, rows, table))
+  expect_lt(max(queries$rows), 400L)
+  expect_equal(attr(drift, "rows"), c(reference = 2000, newdata = 2000))
+  expect_equal(drift$psi, rep(0, 3L))
+})
+
+test_on_engines("a negative count is an error in a check for drift", {
+  rows <- mixed_rows(60L)
+  model <- naive_bayes(y ~ visits, rows, usepoisson = TRUE)
+  rows$visits[7L] <- -1L
+  expect_error(
+    nb_drift(model, upload(con, rows)), "negative",
+    class = "nbayes_error"
+  )
+})
