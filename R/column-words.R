@@ -2,14 +2,19 @@
 #'
 #' In a formula, `nb_words()` makes a column of raw text a group of word counts,
 #' beside any other columns. On its own it gives the counts as a sparse matrix,
-#' from which the fitting functions make the same model. It needs the stringi
-#' and Matrix packages.
+#' from which the fitting functions make the same model. It needs the Matrix
+#' package.
 #'
 #' @section Words:
-#' Text is put in Unicode's composed form and in lower case, and broken into
-#' words by stringi under ICU's rules for English, whatever the locale. These
-#' cover every script, and find the words of Chinese, Japanese and Thai by
-#' dictionary. Numbers are words; punctuation and emoji are not.
+#' Spellings that a reader takes for one word are one term. Unicode's NFKC case
+#' folding undoes capitals, ligatures and wide letters, and removes what cannot
+#' be seen, such as soft hyphens and direction marks. Every apostrophe becomes
+#' the straight one.
+#'
+#' Text is then broken into words by stringi under ICU's rules for English,
+#' whatever the locale. These cover every script, and find the words of Chinese,
+#' Japanese and Thai by dictionary. Numbers are words; punctuation and emoji are
+#' not.
 #'
 #' Text in a declared encoding is converted. Other text that is not valid UTF-8
 #' is an error, which names the first such row. So is a letter with over 1,000
@@ -29,17 +34,18 @@
 #' term stands before the colon. Text cannot be counted inside a database.
 #'
 #' @param x A character vector or a factor: one document per element.
-#' @param ngrams A whole number: the most neighbouring words that make one term.
-#'   2 counts words and pairs of words, which are joined by a space.
+#' @param ngrams A whole number up to 20: the most neighbouring words that make
+#'   one term. 2 counts words and pairs of words, joined by a space.
 #' @param binary A flag: whether a term counts once per document.
-#' @param stopwords A character vector of words to leave out, in any case, or
-#'   `NULL`. They go before the pairs are formed.
+#' @param stopwords A character vector of words or phrases to leave out, or
+#'   `NULL`. They are read as the text is, so `"E-mail"` drops an "e" that
+#'   "mail" follows. They go before the pairs are formed.
 #'
 #' @return A `dgCMatrix` of documents by terms, with the terms in the order of
 #'   their Unicode code points. A document that is `NA` has no counts, and the
 #'   attribute `"na_rows"` then lists such rows, which a model takes as missing.
 #' @seealso `vignette("text")`
-#' @examplesIf requireNamespace("stringi") && requireNamespace("Matrix")
+#' @examplesIf requireNamespace("Matrix")
 #' mail <- data.frame(
 #'   spam = c(TRUE, TRUE, FALSE, FALSE),
 #'   body = c("Win a FREE prize!", "Free money", "Lunch at noon?", "At home")
@@ -74,10 +80,14 @@ settle_words_call <- function(call, scope) {
   call
 }
 
+# The terms' names grow with the square of `ngrams`, and longer runs of words
+# recur only in copies of a text.
+most_ngrams <- 20L
+
 # As nb_words(), but it gives a block whose features' names begin with `prefix`.
+# `former` asks for the words of a saved model: see column-words-saved.R.
 count_words <- function(x, ngrams = 1, binary = FALSE, stopwords = NULL, prefix,
-                        expression = substitute(x)) {
-  check_installed("stringi", "to find the words of a text")
+                        expression = substitute(x), former = FALSE) {
   check_installed("Matrix", "to count the words of a text")
   name <- quote_names(deparse(expression, nlines = 1L))
   x <- as_text(x, name)
@@ -89,12 +99,22 @@ count_words <- function(x, ngrams = 1, binary = FALSE, stopwords = NULL, prefix,
   stopwords[other] <- enc2utf8(stopwords[other])
   if (!all(validUTF8(stopwords))) abort("`stopwords` is not valid UTF-8.")
   Encoding(stopwords) <- "UTF-8"
+  ngrams <- check_count(ngrams, "ngrams")
+  if (ngrams > most_ngrams && !former) {
+    abort(
+      "`ngrams` can be at most ", most_ngrams, ", not ", format_count(ngrams),
+      ". It is the number of words in the longest term; 2 or 3 is usual."
+    )
+  }
+  fold <- if (former) former_fold else fold_text
+  stops <- if (former) as.list(fold(stopwords)) else stop_phrases(stopwords)
   settings <- list(
-    ngrams = check_count(ngrams, "ngrams"),
-    binary = check_flag(binary, "binary"), stopwords = fold_text(stopwords),
-    most_terms = max_cells(), prefix = prefix, legacy = legacy
+    ngrams = ngrams, binary = check_flag(binary, "binary"),
+    stopwords = as.character(stops[lengths(stops) == 1L]),
+    phrases = stops[lengths(stops) > 1L], most_terms = max_cells(),
+    prefix = prefix, legacy = legacy
   )
-  locate <- function(lines) locate_words(lines, x, name)
+  locate <- function(lines) locate_words(lines, fold, x, name)
   found <- in_core(core_count_words(x, settings, locate, threading()))
   if (!is.null(found$invalid)) {
     abort(
@@ -115,6 +135,10 @@ count_words <- function(x, ngrams = 1, binary = FALSE, stopwords = NULL, prefix,
     Dim = c(length(x), length(found$terms)), Dimnames = list(NULL, found$terms),
     i = found$i, p = found$p, x = found$x
   )
+  # A word may have occurred only within stop phrases.
+  if (length(settings$phrases) > 0L) {
+    counts <- counts[, diff(found$p) > 0L, drop = FALSE]
+  }
   structure(counts, missing = which(is.na(x)))
 }
 
@@ -130,14 +154,15 @@ as_text <- function(x, name) {
   as.vector(unclass(x))
 }
 
-fold_text <- function(text) {
-  stringi::stri_trans_tolower(stringi::stri_trans_nfc(text), "en")
-}
-
 # The core calls this with the pieces of text that it has not met, one a line.
-locate_words <- function(lines, x, name) {
+locate_words <- function(lines, fold, x, name) {
   # ICU sorts a letter's marks in quadratic time, which one spam could exploit.
-  piled <- function(text) grepl("(?<!\\p{M})\\p{M}{1001}", text, perl = TRUE)
+  piled <- function(text) {
+    # Folding takes out the ignorable characters that lie between marks.
+    text <- stringi::stri_replace_all_charclass(text, "\\p{DI}", "")
+    mark <- "[\\p{M}\uff9e\uff9f]"
+    grepl(sprintf("(?<!%s)%1$s{1001}", mark), text, perl = TRUE)
+  }
   # Each mark takes two bytes or more, so most text needs no search.
   if (nchar(lines, "bytes") - nchar(lines) > 1000L && piled(lines)) {
     row <- which(piled(iconv(x, "UTF-8", "UTF-8", "?")))[1L]
@@ -146,7 +171,7 @@ locate_words <- function(lines, x, name) {
       "one letter, as no language does. Remove them, or set the row to NA."
     )
   }
-  text <- fold_text(lines)
+  text <- fold(lines)
   found <- stringi::stri_locate_all_words(text, TRUE, locale = "en")
   list(text = text, positions = found[[1L]])
 }

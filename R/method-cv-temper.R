@@ -37,6 +37,10 @@ temper_model <- function(model, share) {
   for (id in names(model$groups)) {
     model$groups[[id]]$terms <- scaled(model$groups[[id]]$terms)
   }
+  for (i in seq_along(model[["fill"]]$targets)) {
+    target <- model$fill$targets[[i]]
+    model$fill$targets[[i]]$constant <- share * target$constant
+  }
   model$intercept <- share * model$intercept
   model$calibration$weights <- share * model$calibration$weights
   model$calibration$temperature <- share * model$calibration$temperature

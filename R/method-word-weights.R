@@ -1,17 +1,16 @@
 # A weight per term of a count group, as one more term for calibration to weigh.
 # src/core/fit/word_weights.h has the method.
 
-# list(scores, slope, part), or NULL if there is nothing to fit or no room to.
+# list(scores, slope, part), or NULL if there is nothing to fit.
 # `scores` is the sample's rows x classes, out of fold, and `slope` is classes x
 # features, to add to the `part` of the group's terms. Both are centred across
 # the classes that have rows. The sample's weights are part of the labels'.
 fit_word_weights <- function(group, source, labels, sample, tolerance = 0.05) {
   live <- which(labels$totals > 0)
-  # A fit holds several arrays by term and by row, on each thread.
-  cells <- 8 * length(live) * (length(group$features) + source$rows / 2)
-  if (length(live) < 2L || length(group$features) < 2L || cells > max_cells()) {
+  if (length(live) < 2L || length(group$features) < 2L) {
     return(NULL)
   }
+  check_word_weights_size(source, length(live))
   part <- if (is.null(group$terms$slope)) "step" else "slope"
   class <- match(seq_len(labels$classes), live)[labels$class]
   plan <- list(
@@ -25,6 +24,20 @@ fit_word_weights <- function(group, source, labels, sample, tolerance = 0.05) {
   slope <- matrix(0, labels$classes, length(group$features))
   slope[live, ] <- fit$slope - each_class(colMeans(fit$slope), length(live))
   list(scores = scores, slope = slope, part = part)
+}
+
+# A fit holds several arrays by row, and by term that two rows or more hold.
+check_word_weights_size <- function(source, classes) {
+  terms <- length(source$position)
+  if (isS4(source$data)) terms <- min(terms, sum(diff(source$data@p) > 1L))
+  check_cells(
+    8 * classes * (terms + source$rows / 2),
+    paste(
+      "Fitting weights for", count_of(terms, "term"), "in",
+      count_of(classes, "class", "classes")
+    ),
+    "Lower `ngrams`, drop rare terms, use naive_bayes()"
+  )
 }
 
 # Each fold costs a fit. Where the sample is a small share of every class, its

@@ -20,7 +20,8 @@ open_model <- function(object, argument = "model") {
   if (!core_is_whole(model) || !is_whole_recipe(model$inputs[["recipe"]])) {
     abort_damaged()
   }
-  # Format 3 only adds optional fields to format 2.
+  # Format 3 spells words differently, and otherwise only adds optional fields.
+  if (version == 2L) model$inputs <- with_former_words(model$inputs)
   if (version == 1L) migrate_format_1(model) else model
 }
 

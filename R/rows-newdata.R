@@ -25,6 +25,9 @@ newdata_table <- function(model, newdata, argument = "newdata") {
     table$names <- complete_names(table)
     check_unique_names(table$names, variables, argument)
   }
+  if (isTRUE(inputs[["former_words"]]) && isS4(table$data)) {
+    table$names <- former_names(table$names, variables)
+  }
   if (length(recipe$derived) > 0L) add_derived(table, recipe) else table
 }
 

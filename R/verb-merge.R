@@ -90,7 +90,7 @@ nb_merge <- function(...) {
       describe(models[[i]]), "."
     )
   }
-  models <- lapply(models, open_plain, "merged")
+  models <- with_common_words(lapply(models, open_plain, "merged"))
   for (i in seq_along(models)[-1L]) {
     check_mergeable(models[[1L]], models[[i]], i)
   }

@@ -84,6 +84,11 @@ SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading) {
   chosen.ngrams = nbayes::as_count(field(settings, "ngrams"));
   chosen.binary = Rf_asLogical(field(settings, "binary")) == TRUE;
   chosen.stopwords = as_views(field(settings, "stopwords"));
+  SEXP phrases = field(settings, "phrases");
+  nbayes::require(TYPEOF(phrases) == VECSXP, "The phrases must be a list.");
+  for (Index i = 0; i < Rf_xlength(phrases); ++i) {
+    chosen.stop_phrases.push_back(as_views(VECTOR_ELT(phrases, i)));
+  }
   chosen.most_terms = Rf_asReal(field(settings, "most_terms"));
 
   Rcpp::RObject found;

@@ -1,6 +1,8 @@
 # Documents by terms, from stringi's words of each whole document.
 reference_words <- function(x, ngrams = 1L, binary = FALSE, stopwords = NULL) {
-  folded <- stringi::stri_trans_tolower(stringi::stri_trans_nfc(x), "en")
+  plain <- "\u2018\u2019\u02bc\u2032\u00b4`\u2122\u2120"
+  plain <- stringi::stri_trans_char(x, plain, "''''''  ")
+  folded <- stringi::stri_trans_nfkc_casefold(plain)
   words <- stringi::stri_extract_all_words(folded, locale = "en")
   terms <- lapply(words, function(word) {
     word <- word[!is.na(word) & !word %in% stopwords]

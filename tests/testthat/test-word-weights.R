@@ -133,3 +133,27 @@ test_that("a word that only dropped rows hold gets no weight", {
   expect_identical(dropped$inputs$names, direct$inputs$names)
   expect_near(probabilities(dropped, data), probabilities(direct, data), 0.05)
 })
+
+test_that("word weights that would pass the limit are refused", {
+  need_package("Matrix")
+  withr::local_seed(1)
+  x <- as_sparse(matrix(rpois(40L * 500L, 0.5), 40L))
+  withr::local_options(nbayes.max_cells = 5000)
+  expect_nb_error(
+    calibrated_naive_bayes(x, gl(2L, 20L)), "500 terms.*nbayes.max_cells"
+  )
+})
+
+test_that("a fitted model warns only of texts that have no term of its own", {
+  need_package("Matrix")
+  mail <- data.frame(
+    spam = c(TRUE, TRUE, FALSE, FALSE),
+    body = c("Win a FREE prize!", "Free money", "Lunch at noon?", "At home")
+  )
+  for (fit in list(calibrated_naive_bayes, semi_naive_bayes)) {
+    model <- expect_silent(fit(spam ~ nb_words(body), mail))
+    expect_silent(predict(model, mail))
+    expect_silent(predict(model, mail[3L, ], type = "prob"))
+    with_one_warning(predict(model, c("noon", "zebra", NA)), "in 1 of 3 rows")
+  }
+})

@@ -1,4 +1,4 @@
-need_package("stringi", "Matrix")
+need_package("Matrix")
 
 test_that("words, pairs, presence and stop words are counted", {
   text <- c(a = "The cat, the CAT's hat.", b = "", c = "hat \U1F3A9 3.5")
@@ -15,7 +15,41 @@ test_that("words, pairs, presence and stop words are counted", {
     cbind(x = c(1, 1), "x y" = c(1, 0), y = c(1, 0), "y x" = c(1, 0))
   )
   expect_identical(nb_words(factor(unname(text))), nb_words(unname(text)))
-  expect_identical(nb_words("a b", 1e9), nb_words("a b", 2))
+  expect_identical(nb_words("a b", 20), nb_words("a b", 2))
+})
+
+test_that("spellings that a reader takes for one word are one term", {
+  spellings <- list(
+    "don't" = paste0("DON", c("\u2019", "\u02bc", "\u00b4", "\uff07"), "T"),
+    office = c(
+      "of\u00adfice", "\u200eoffice\u200f", "\ufeffoffice", "off\ufeffice",
+      "o\ufb03ce", "\uff4fffice", "Office\u2122"
+    ),
+    strasse = c("Stra\u00dfe", "STRASSE")
+  )
+  for (word in names(spellings)) {
+    text <- c(word, spellings[[word]])
+    expect_identical(colnames(nb_words(text)), word)
+    expect_true(all(nb_words(text) == 1))
+    for (stop in text) expect_length(nb_words(text, stopwords = stop), 0L)
+  }
+})
+
+test_that("a stop word of several words drops them where they meet", {
+  stops <- c("e-mail", "New  York", "in fact", "in", "etc.", "?", NA)
+  text <- c("An e-mail in New\nYork, in fact", "new", "york fact mail etc")
+  expect_identical(
+    nb_words(text, 2, stopwords = stops),
+    nb_words(c("an", "new", "york fact mail"), 2)
+  )
+  overlapping <- nb_words("a b c d", stopwords = c("a b", "b c"))
+  expect_identical(colnames(overlapping), "d")
+  # Long enough for phrases to lie across the parts that are counted in turn.
+  long <- strrep("x1 new york city x2 ", 2e5)
+  expect_identical(
+    nb_words(long, 2, stopwords = "new york city"),
+    nb_words(strrep("x1 x2 ", 2e5), 2)
+  )
 })
 
 test_that("the counts are those of stringi's words, on any Unicode", {
@@ -96,12 +130,15 @@ test_that("bad input is refused, naming the cause", {
   expect_nb_error(naive_bayes(y ~ nb_words(body, n2 = 1), mail), "unused arg")
   expect_nb_error(nb_words(mail), "`mail` must be.*data.frame")
   expect_nb_error(nb_words("a", ngrams = 1:2), "`ngrams`")
+  expect_nb_error(nb_words("a", ngrams = 1e6), "`ngrams` can be at most 20")
   expect_nb_error(nb_words("a", binary = NA), "`binary`")
   expect_nb_error(nb_words("a", stopwords = TRUE), "`stopwords`")
   expect_nb_error(nb_words("a", stopwords = broken), "`stopwords`")
   piles <- paste0("x", strrep("\u0301\u0323", c(500L, 1e6L)))
   expect_identical(nb_words(piles[1L]), reference_words(piles[1L]))
   expect_nb_error(nb_words(piles), "Row 2 of `piles` has over 1,000 accents")
+  parted <- paste0("x", strrep("\u0301\u200d\u0323", 1e5))
+  expect_nb_error(nb_words(parted), "over 1,000 accents")
   withr::local_options(nbayes.max_cells = 26)
   expect_identical(ncol(nb_words(letters)), 26L)
   expect_nb_error(nb_words(toString(letters), 2), "more than 26 different")

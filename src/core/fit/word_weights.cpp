@@ -30,6 +30,8 @@ double dot(const Floats& a, const Floats& b) {
 // Minimises the log loss plus half the squared weights by Newton's method, with
 // conjugate gradients for each step. A slope is a weight times its ratio. Of
 // two classes only the first has a score, and the second stays at 0.
+// The L-BFGS of the terms' weights would keep two dozen more arrays by term,
+// and with a dozen classes it takes three times as long to reach the same loss.
 class Fit {
  public:
   Fit(const Documents& documents, const Labels& labels, std::vector<int> rows,

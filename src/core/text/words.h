@@ -32,6 +32,7 @@ struct WordSettings {
   int ngrams = 1;
   bool binary = false;
   std::vector<std::string_view> stopwords;
+  std::vector<std::vector<std::string_view>> stop_phrases;
   double most_terms = kInfinity;
   // These bound the memory, and change no result: the text that a thread takes
   // at once, the tasks between calls of the finder, and the pieces remembered.
@@ -46,6 +47,7 @@ struct WordTerm {
   int word = 0;
 };
 
+// A word that occurs only within stop phrases is a term with no counts.
 struct WordCounts {
   struct Entry {
     int term;

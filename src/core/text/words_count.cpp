@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/text/stop_phrases.h"
 #include "core/text/text_pieces.h"
 #include "core/text/words.h"
 
@@ -12,6 +13,8 @@ namespace {
 
 // Stands for the end of a document among pieces and among terms.
 constexpr int kEnd = -2;
+// Among terms, stop word w stands as kStopped - w until phrases are struck out.
+constexpr int kStopped = -3;
 // How far ahead of its use a slot is fetched.
 constexpr Index kAhead = 12;
 constexpr Index kBatch = 512;
@@ -90,7 +93,19 @@ class Counter {
     for (const std::string_view word : settings.stopwords) {
       counts_.words.insert(Dictionary::Key(word));
     }
-    word_term_.assign(counts_.words.size(), kNotFound);
+    for (int word = 0; word < counts_.words.size(); ++word) {
+      word_term_.push_back(kStopped - word);
+    }
+    for (const std::vector<std::string_view>& phrase : settings.stop_phrases) {
+      require(!phrase.empty(), "A stop phrase has no words.");
+      std::vector<int> words;
+      words.reserve(phrase.size());
+      for (const std::string_view word : phrase) {
+        words.push_back(counts_.words.insert(Dictionary::Key(word)));
+      }
+      stop_phrases_.add(std::move(words));
+    }
+    word_term_.resize(counts_.words.size(), kNotFound);
   }
 
   WordCounts run() && {
@@ -219,10 +234,10 @@ class Counter {
     if (counts_.too_many_terms) return;
     piece_start_.resize(found.position + 1, length(piece_words_));
     const int word = counts_.words.insert(found.key);
-    if (word == length(word_term_)) {
-      word_term_.push_back(new_term({kNotFound, word}));
-    }
-    if (word_term_[word] >= 0) piece_words_.push_back(word_term_[word]);
+    word_term_.resize(counts_.words.size(), kNotFound);
+    int& term = word_term_[word];
+    if (term == kNotFound) term = new_term({kNotFound, word});
+    if (term >= 0 || !stop_phrases_.empty()) piece_words_.push_back(term);
   }
 
   int new_term(WordTerm term) {
@@ -253,11 +268,21 @@ class Counter {
     }
   }
 
+  void strike_phrases(std::vector<int>& terms) {
+    stop_phrases_.strike(terms, [&](int term) {
+      return term >= 0 ? counts_.terms[term].word : kStopped - term;
+    });
+    terms.erase(std::remove_if(terms.begin(), terms.end(),
+                               [](int term) { return term <= kStopped; }),
+                terms.end());
+  }
+
   // runs_[n][i] is the term of the n + 1 words that end at word i. Place 0
   // carries the last place of the round before.
   void join_words() {
     for (std::vector<int>& run : runs_) run = {run.back()};
-    for (const Task& task : tasks_) {
+    for (Task& task : tasks_) {
+      if (!stop_phrases_.empty()) strike_phrases(task.words);
       runs_[0].insert(runs_[0].end(), task.words.begin(), task.words.end());
     }
     for (Index n = 1; n < settings_.ngrams && !counts_.too_many_terms; ++n) {
@@ -339,6 +364,7 @@ class Counter {
   std::vector<Index> piece_start_{0};
   std::vector<int> piece_words_;
   std::vector<int> word_term_;
+  StopPhrases stop_phrases_;
   KeyTable phrases_;
   std::vector<std::vector<int>> runs_{std::vector<int>{kEnd}};
 
