@@ -12,7 +12,7 @@ cpp_layers <- c(
   paste0("core/", c(
     "runtime", "data", "stats", "density", "score", "text", "metrics", "fit"
   ), "/"),
-  "bindings/", "exports$|RcppExports$"
+  "bindings/|exports$", "RcppExports$"
 )
 
 layer_of <- function(file, layers) {

@@ -93,8 +93,8 @@ core_is_whole <- function(model) {
     .Call(`_nbayes_core_is_whole`, model)
 }
 
-core_ready_sources <- function(groups, columns) {
-    .Call(`_nbayes_core_ready_sources`, groups, columns)
+core_score_ready <- function(groups, columns, request, threading) {
+    .Call(`_nbayes_core_score_ready`, groups, columns, request, threading)
 }
 
 core_count_words <- function(text, settings, locate, threading) {

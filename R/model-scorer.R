@@ -29,15 +29,6 @@ model_scorer <- function(model, threshold = NULL, eps = 0, prior = NULL) {
   new_scorer(model$classes, log_prior + model$intercept, terms, model[["fill"]])
 }
 
-# As model_sources(), for a caller that only scores them. A service that scores
-# one row at a time is spared R's work for each column.
-scoring_sources <- function(model, newdata) {
-  ready <- if (length(model$inputs$recipe$derived) == 0L) {
-    core_ready_sources(model$groups, newdata)
-  }
-  if (is.null(ready)) model_sources(model, newdata) else ready
-}
-
 # The codes of Prediction::Type in src/core/score/score.h.
 prediction_types <- c(
   class = 0L, prob = 1L, raw = 1L, log_prob = 2L, log_joint = 3L
@@ -72,6 +63,19 @@ score_sources <- function(scorer, sources, type, cost = NULL, row_names = NULL,
   }
   if (scored[[3L]] > 0) on_blank(scored[[3L]])
   scored[[1L]]
+}
+
+# What score_sources() gives for a few rows that need no conversion and earn no
+# warning, or else NULL. It spares a service R's work for each column.
+score_ready_rows <- function(model, scorer, newdata, type, cost = NULL,
+                             cutoff = NULL) {
+  if (length(model$inputs$recipe$derived) == 0L) {
+    request <- c(scorer, list(
+      type = prediction_types[[type]], cost = cost, cutoff = cutoff,
+      count_blank = TRUE
+    ))
+    core_score_ready(model$groups, newdata, request, threading())
+  }
 }
 
 missing_block_terms <- function(terms, source) {

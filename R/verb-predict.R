@@ -83,6 +83,10 @@ predict.nbayes <- function(object, newdata = NULL,
   if (type == "points") {
     return(predict_points(model, newdata, prior))
   }
+  ready <- score_ready_rows(model, scorer, newdata, type, cost, cutoff)
+  if (!is.null(ready)) {
+    return(ready)
+  }
   if (inherits(newdata, "tbl_lazy")) {
     return(predict_remote(model, scorer, newdata, type, cost, cutoff))
   }
@@ -104,7 +108,10 @@ predict_points <- function(model, newdata, prior) {
     model$classes <- scorer$classes
     return(predict_remote(model, scorer, newdata, "log_joint", NULL))
   }
-  as.integer(score_sources(scorer, model_sources(model, newdata), "log_joint"))
+  as.integer(
+    score_ready_rows(model, scorer, newdata, "log_joint") %||%
+      score_sources(scorer, model_sources(model, newdata), "log_joint")
+  )
 }
 
 #' @rdname predict.nbayes
@@ -114,8 +121,10 @@ fitted.nbayes <- function(object, ...) stats::predict(object, NULL, ...)
 # A script may copy a peer's whole default, such as c("class", "raw").
 check_type <- function(type) {
   types <- c(names(prediction_types), "points")
-  if (length(type) > 1L && all(type %in% types)) type <- type[1L]
-  check_choice(type, types, "type")
+  if (!is.character(type) || length(type) == 0L || anyNA(match(type, types))) {
+    return(check_choice(type, types, "type"))
+  }
+  type[[1L]]
 }
 
 check_one_rule <- function(cost, cutoff, type) {

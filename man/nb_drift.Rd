@@ -15,7 +15,8 @@ nb_drift(model, newdata, reference = NULL)
 \arguments{
 \item{model}{A model of class \code{nbayes}.}
 
-\item{newdata}{A data frame, matrix or sparse matrix of the rows to check.}
+\item{newdata}{A data frame, matrix, sparse matrix or dbplyr lazy table of
+the rows to check.}
 
 \item{reference}{Rows of the same form to compare with. \code{NULL} means the
 training rows that the model keeps.}
@@ -66,6 +67,10 @@ chance would give it one time in 100.\tabular{ll}{
 
 The kept rows count by their weights. So do other rows, if they have the
 column that the model's \code{weights} named.
+
+The engine counts every row of a lazy table: see \code{\link[=nb_sql]{nb_sql()}}. A lazy
+\code{reference} of over a million rows gets its deciles and its range from a
+sample of that size.
 }
 \examples{
 model <- naive_bayes(prog ~ science + socst + ses, data = students)

@@ -44,11 +44,12 @@ draws the rarest.}
 
 \item{data}{A data frame, matrix or sparse matrix of rows to predict. For a
 model fitted by formula it holds the response too, and may be a contingency
-table.}
+table or a dbplyr lazy table.}
 
 \item{y}{A factor or vector of the rows' classes, for a model fitted on \code{x}
 and \code{y}, as a workflow's engine is. Give that engine \code{data} as the
-workflow's recipe leaves it.}
+workflow's recipe leaves it. With a lazy table, \code{y} is a string: the name
+of the classes' column.}
 
 \item{weights}{A numeric vector of case weights, looked up in \code{data}. If the
 model's own \code{weights} named a column, that column is the default.}
@@ -127,6 +128,14 @@ cut-off.
 
 \code{bal_accuracy()} is the mean of recall and specificity, which is the same for
 two classes only. For more, \code{recall()} gives our figure.
+}
+
+\section{Tables in a database}{
+
+The engine scores a lazy table and sums its predictions, so no rows come
+back. The counts, the losses and \code{calibration} are exact. Rows are ranked in
+narrow bins, which keeps \code{auc} and \code{ks} within 0.001 and makes
+\code{average_precision} approximate. See \code{\link[=nb_sql]{nb_sql()}}.
 }
 
 \examples{

@@ -9,13 +9,14 @@ nb_words(x, ngrams = 1, binary = FALSE, stopwords = NULL)
 \arguments{
 \item{x}{A character vector or a factor: one document per element.}
 
-\item{ngrams}{A whole number: the most neighbouring words that make one term.
-2 counts words and pairs of words, which are joined by a space.}
+\item{ngrams}{A whole number up to 20: the most neighbouring words that make
+one term. 2 counts words and pairs of words, joined by a space.}
 
 \item{binary}{A flag: whether a term counts once per document.}
 
-\item{stopwords}{A character vector of words to leave out, in any case, or
-\code{NULL}. They go before the pairs are formed.}
+\item{stopwords}{A character vector of words or phrases to leave out, or
+\code{NULL}. They are read as the text is, so \code{"E-mail"} drops an "e" that
+"mail" follows. They go before the pairs are formed.}
 }
 \value{
 A \code{dgCMatrix} of documents by terms, with the terms in the order of
@@ -25,15 +26,20 @@ attribute \code{"na_rows"} then lists such rows, which a model takes as missing.
 \description{
 In a formula, \code{nb_words()} makes a column of raw text a group of word counts,
 beside any other columns. On its own it gives the counts as a sparse matrix,
-from which the fitting functions make the same model. It needs the stringi
-and Matrix packages.
+from which the fitting functions make the same model. It needs the Matrix
+package.
 }
 \section{Words}{
 
-Text is put in Unicode's composed form and in lower case, and broken into
-words by stringi under ICU's rules for English, whatever the locale. These
-cover every script, and find the words of Chinese, Japanese and Thai by
-dictionary. Numbers are words; punctuation and emoji are not.
+Spellings that a reader takes for one word are one term. Unicode's NFKC case
+folding undoes capitals, ligatures and wide letters, and removes what cannot
+be seen, such as soft hyphens and direction marks. Every apostrophe becomes
+the straight one.
+
+Text is then broken into words by stringi under ICU's rules for English,
+whatever the locale. These cover every script, and find the words of Chinese,
+Japanese and Thai by dictionary. Numbers are words; punctuation and emoji are
+not.
 
 Text in a declared encoding is converted. Other text that is not valid UTF-8
 is an error, which names the first such row. So is a letter with over 1,000
@@ -56,7 +62,7 @@ term stands before the colon. Text cannot be counted inside a database.
 }
 
 \examples{
-\dontshow{if (requireNamespace("stringi") && requireNamespace("Matrix")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
+\dontshow{if (requireNamespace("Matrix")) (if (getRversion() >= "3.4") withAutoprint else force)(\{ # examplesIf}
 mail <- data.frame(
   spam = c(TRUE, TRUE, FALSE, FALSE),
   body = c("Win a FREE prize!", "Free money", "Lunch at noon?", "At home")

@@ -296,14 +296,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_ready_sources
-SEXP core_ready_sources(SEXP groups, SEXP columns);
-RcppExport SEXP _nbayes_core_ready_sources(SEXP groupsSEXP, SEXP columnsSEXP) {
+// core_score_ready
+SEXP core_score_ready(SEXP groups, SEXP columns, SEXP request, SEXP threading);
+RcppExport SEXP _nbayes_core_score_ready(SEXP groupsSEXP, SEXP columnsSEXP, SEXP requestSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type groups(groupsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_ready_sources(groups, columns));
+    Rcpp::traits::input_parameter< SEXP >::type request(requestSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_score_ready(groups, columns, request, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -576,7 +578,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_estimate_fill", (DL_FUNC) &_nbayes_core_estimate_fill, 5},
     {"_nbayes_core_fill_terms", (DL_FUNC) &_nbayes_core_fill_terms, 3},
     {"_nbayes_core_is_whole", (DL_FUNC) &_nbayes_core_is_whole, 1},
-    {"_nbayes_core_ready_sources", (DL_FUNC) &_nbayes_core_ready_sources, 2},
+    {"_nbayes_core_score_ready", (DL_FUNC) &_nbayes_core_score_ready, 4},
     {"_nbayes_core_count_words", (DL_FUNC) &_nbayes_core_count_words, 4},
     {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
     {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},

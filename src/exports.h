@@ -78,7 +78,7 @@ SEXP core_fill_terms(SEXP scorer, SEXP sources, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_is_whole(SEXP model);
 // [[Rcpp::export(rng = false)]]
-SEXP core_ready_sources(SEXP groups, SEXP columns);
+SEXP core_score_ready(SEXP groups, SEXP columns, SEXP request, SEXP threading);
 
 // bindings/text.cpp
 

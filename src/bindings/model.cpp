@@ -2,9 +2,11 @@
 // these would take most of the time to score one row.
 #include <algorithm>
 #include <limits>
+#include <stdexcept>
 #include <unordered_map>
 
 #include "bindings/convert.h"
+#include "exports.h"
 
 using nbayes::field;
 using nbayes::Index;
@@ -138,8 +140,7 @@ class ReadyRows {
     using Rcpp::Named;
     return Rcpp::List::create(
         Named("data") = data, Named("rows") = static_cast<int>(rows_),
-        Named("position") = position, Named("features") = features,
-        Named("maps") = maps, Named("matched") = true);
+        Named("position") = position, Named("maps") = maps);
   }
 
  private:
@@ -204,22 +205,8 @@ class ReadyRows {
   std::unordered_map<SEXP, SEXP> columns_;
 };
 
-}  // namespace
-
-// Whether the parts that every verb reads are there. The score terms are
-// checked where they are used.
-SEXP core_is_whole(SEXP model) {
-  SEXP inputs = field(model, "inputs");
-  const bool whole = is_whole_inputs(inputs) && has_whole_classes(model) &&
-                     is_list(field(model, "settings")) &&
-                     are_whole_groups(field(model, "groups"),
-                                      Rf_xlength(field(inputs, "names")));
-  return Rf_ScalarLogical(static_cast<int>(whole));
-}
-
-// The sources for scoring a data frame or list of a few rows, if they need no
-// conversion and no warning. Otherwise NULL, and model_sources() does it all.
-SEXP core_ready_sources(SEXP groups, SEXP columns) {
+// NULL unless `columns` is a data frame or list of a few rows that are ready.
+SEXP ready_sources(SEXP groups, SEXP columns) {
   const bool frame = Rf_inherits(columns, "data.frame") == TRUE;
   if (!is_list(columns) || Rf_xlength(columns) == 0 ||
       (!frame && Rf_isObject(columns) == TRUE) ||
@@ -237,4 +224,33 @@ SEXP core_ready_sources(SEXP groups, SEXP columns) {
     SET_VECTOR_ELT(sources, g, source);
   }
   return sources;
+}
+
+}  // namespace
+
+// Whether the parts that every verb reads are there. The score terms are
+// checked where they are used.
+SEXP core_is_whole(SEXP model) {
+  SEXP inputs = field(model, "inputs");
+  const bool whole = is_whole_inputs(inputs) && has_whole_classes(model) &&
+                     is_list(field(model, "settings")) &&
+                     are_whole_groups(field(model, "groups"),
+                                      Rf_xlength(field(inputs, "names")));
+  return Rf_ScalarLogical(static_cast<int>(whole));
+}
+
+// The result of core_score(), for a `request` that also holds the terms. It is
+// NULL if there is anything to convert or to report, which R then does.
+SEXP core_score_ready(SEXP groups, SEXP columns, SEXP request, SEXP threading) {
+  const Rcpp::Shield<SEXP> sources(ready_sources(groups, columns));
+  if (Rf_isNull(sources) == TRUE) return R_NilValue;
+  try {
+    const Rcpp::Shield<SEXP> scored(
+        core_score(field(request, "terms"), sources, request, threading));
+    const bool quiet = VECTOR_ELT(scored, 1) == R_NilValue &&
+                       Rf_asReal(VECTOR_ELT(scored, 2)) == 0;
+    return quiet ? VECTOR_ELT(scored, 0) : R_NilValue;
+  } catch (const std::invalid_argument&) {
+    return R_NilValue;
+  }
 }

@@ -26,10 +26,10 @@ test_that("a row alone scores as it does among many, to the bit", {
   for (model in models) {
     expected <- probabilities(model, data)
     for (new in list(data, retyped)) {
-      expect_length(
-        core_ready_sources(model$groups, new[1L, ]), length(model$groups)
+      expect_identical(
+        score_ready_rows(model, model_scorer(model), new[1:20, ], "prob"),
+        expected[1:20, ]
       )
-      expect_identical(probabilities(model, new[1:20, ]), expected[1:20, ])
       for (i in 1:6) {
         row <- expected[i, , drop = FALSE]
         expect_identical(probabilities(model, new[i, ]), row)
