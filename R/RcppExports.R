@@ -129,47 +129,43 @@ core_word_weights <- function(source, labels, plan, threading) {
     .Call(`_nbayes_core_word_weights`, source, labels, plan, threading)
 }
 
-core_draw_cases <- function(sources, labels, size, least, threading) {
-    .Call(`_nbayes_core_draw_cases`, sources, labels, size, least, threading)
+core_cut_cells <- function(sources, weights, rules, threading) {
+    .Call(`_nbayes_core_cut_cells`, sources, weights, rules, threading)
 }
 
-core_place_rows <- function(source, threading) {
-    .Call(`_nbayes_core_place_rows`, source, threading)
+core_count_cells <- function(rows, grids, threading) {
+    .Call(`_nbayes_core_count_cells`, rows, grids, threading)
 }
 
-core_knot_counts <- function(source, labels, knots, size, threading) {
-    .Call(`_nbayes_core_knot_counts`, source, labels, knots, size, threading)
+core_owner_sums <- function(values, owner) {
+    .Call(`_nbayes_core_owner_sums`, values, owner)
 }
 
-core_feature_terms <- function(sample, cells, rule, threading) {
-    .Call(`_nbayes_core_feature_terms`, sample, cells, rule, threading)
+core_row_keys <- function(rows, grids, marks) {
+    .Call(`_nbayes_core_row_keys`, rows, grids, marks)
 }
 
-core_linear_terms <- function(sample, cells, rule, threading) {
-    .Call(`_nbayes_core_linear_terms`, sample, cells, rule, threading)
+core_counted_terms <- function(sample, grids, counts, rule, threading) {
+    .Call(`_nbayes_core_counted_terms`, sample, grids, counts, rule, threading)
+}
+
+core_linear_terms <- function(sample, rule, threading) {
+    .Call(`_nbayes_core_linear_terms`, sample, rule, threading)
 }
 
 core_score_term <- function(sample, scores) {
     .Call(`_nbayes_core_score_term`, sample, scores)
 }
 
-core_pair_counts <- function(source, labels, pairs, threading) {
-    .Call(`_nbayes_core_pair_counts`, source, labels, pairs, threading)
-}
-
-core_pair_terms <- function(sample, pairs, counts, rule, threading) {
-    .Call(`_nbayes_core_pair_terms`, sample, pairs, counts, rule, threading)
-}
-
-core_pair_scores <- function(sample, pairs, prob, rule, threading) {
-    .Call(`_nbayes_core_pair_scores`, sample, pairs, prob, rule, threading)
-}
-
-core_pair_residuals <- function(sample, pairs, prob, step, threading) {
-    .Call(`_nbayes_core_pair_residuals`, sample, pairs, prob, step, threading)
-}
-
 core_fit_weights <- function(sample, held_out, problem, threading) {
     .Call(`_nbayes_core_fit_weights`, sample, held_out, problem, threading)
+}
+
+core_table_evidence <- function(rows, grids, prob, threading) {
+    .Call(`_nbayes_core_table_evidence`, rows, grids, prob, threading)
+}
+
+core_fit_tables <- function(rows, grids, problem, threading) {
+    .Call(`_nbayes_core_fit_tables`, rows, grids, problem, threading)
 }
 

@@ -1,65 +1,72 @@
 #' Fit a naive Bayes classifier whose probabilities can be trusted
 #'
 #' Plain naive Bayes counts correlated features twice, so its probabilities are
-#' far too sure. This function gives each feature a weight, fitted so that the
-#' probabilities match what happens on held-out rows. The model still has one
-#' term per feature, so it predicts as fast as a kernel model, and
-#' [nb_explain()] and [nb_sql()] read it like any other.
+#' far too sure. This function starts from the same counts, and fits them so
+#' that the probabilities match what happens. The model still has one term per
+#' feature, a curve or a table, so [nb_effects()], [nb_explain()] and [nb_sql()]
+#' read it like any other.
 #'
 #' @section Method:
-#' A class's score is its log prior, plus an intercept, plus the weighted sum
-#' of the features' terms (Zaidi et al., 2013).
+#' Count, then fit. The counts decide on small tables, and the fit takes over as
+#' rows grow. No step uses random numbers.
 #'
-#' 1. A categorical feature's term is its smoothed log probability. A numeric
-#'    feature has three: the log of a kernel density, of a Gaussian, and of a
-#'    kernel density of its ranks. Kernels widen where rows are few, and terms
-#'    are flat beyond the training values.
-#' 2. No term puts a class more than 6 below the best one, so that one wrong
-#'    value cannot decide a row. The limit is wider for a class that is many
-#'    times the size of the rarest.
-#' 3. Two linear terms allow for correlation: linear discriminant analysis of
-#'    the levels and the standardised numbers, and of the levels and the
-#'    numbers' normal scores. Both fold into the features' own terms.
-#' 4. Each term averages 0 over the training rows. A missing value adds 0.
-#' 5. The terms of the training rows are computed out of fold, with 5 stratified
-#'    folds.
-#' 6. One weight for all the terms of step 1, the temperature, minimises the log
-#'    loss. Then each kind of term gets a weight, then each term, and with three
-#'    or more classes each term and class. Each step is shrunk towards the one
-#'    before. All are shrunk towards 0 if they beat guessing by no more than
-#'    chance would.
+#' 1. **Cells.** A number is cut into about 50 to 250 cells, or keeps up to
+#'    1,024 common values such as days. Each level has a cell, and so has a
+#'    missing value, and a code such as 0 or -999 that is common or far from the
+#'    rest.
+#' 2. **Count.** A term is the log of what a class has in a cell, over what it
+#'    would have by chance. A number has three, smoothed by a kernel on its
+#'    values, a kernel on its ranks and a normal curve. Linear discriminants of
+#'    all the features allow for correlation.
+#' 3. **Weigh.** Each term gets a weight that minimises the log loss of up to
+#'    20,000 cases, each left out of its own terms (Zaidi et al., 2013). Terms
+#'    of one kind are shrunk towards one weight, and all towards 0 if they beat
+#'    guessing by no more than chance would.
+#' 4. **Fit.** Term by term, the errors of all the rows are summed by cell, and
+#'    a Newton step corrects the term. The correction has a Gaussian prior,
+#'    smooth along a number, whose scale has the greatest marginal likelihood.
+#'    It is made only if its Bayes factor exceeds the number of terms tried. A
+#'    cell that is far out gets an effect of its own.
 #'
-#' The columns of a count likelihood add up to one term with no limit. Words get
-#' a second, from a ridge logistic regression with a weight for each word (Wang
-#' and Manning, 2012).
+#' The columns of a count likelihood add up to one term. Words get a second,
+#' from a ridge logistic regression (Wang and Manning, 2012). Beside them, step
+#' 4 uses the cases of step 3.
 #'
-#' With more features than rows, and over 50 of them, one term stands for steps
-#' 1 to 3. It has pooled variances, and only the features with the largest F
-#' statistics in each fold. The out-of-fold loss says how many. With over 20
-#' features and under 10 rows for each, that term joins the others.
+#' The terms depend on all the rows together, so [nb_update()] and [nb_merge()]
+#' refuse the model. [tables()] shows the distributions of the plain model.
 #'
-#' The fit uses no random numbers. The densities use every row. The weights and
-#' the linear terms use a stratified sample of about 20,000 rows at most, and
-#' fewer if there are many features and classes.
+#' @section Values in new rows:
+#' Each term averages 0 over the training rows. A missing value has the effect
+#' that training showed for it. An unseen level, or a missing value that
+#' training rarely had, gets a prediction of its term from up to four correlated
+#' features.
 #'
-#' The weights depend on all the rows together, so [nb_update()] and
-#' [nb_merge()] refuse a calibrated model. [tables()] and [coef()] show the
-#' distributions before any weighting, and [plot()] and [nb_effects()] the
-#' terms.
+#' Beyond the training values a curve is flat. One that rose and fell many
+#' times, or a date's that did so at all, returns to 0 there: what is particular
+#' to the last days is not carried forward.
+#'
+#' @section Constraints:
+#' With `monotone = c(income = 1)`, the probability of the second class never
+#' falls as `income` grows, whatever the other features are. With -1 it never
+#' rises. Every term of that feature, a pair too, is held to this at each step
+#' of the fit, so that the other terms adapt. The feature is a number, a date,
+#' or a factor in the order of its levels; `cut()` gives bins of your own.
+#'
+#' With `special = list(income = c(-999, -998))`, each of those values has an
+#' effect of its own. It is no part of the curve and is free of the constraint,
+#' as a missing value is. In a pair it counts as missing.
 #'
 #' @section Weights and repeated rows:
-#' A row with a weight, or a row with all its copies, is one case: it stays in
-#' one fold, and smoothing and penalties follow the effective number of cases.
-#' So up-sampling a class changes its prior, and does not make the model surer.
-#'
-#' Repeats that chance can explain are separate cases, as in [Titanic]: those
-#' whose values also occur in another class, or are common enough to recur.
+#' A row with a weight, or a row with all its copies and near copies, is one
+#' case, as in [nb_cv()]. Smoothing and priors follow the effective number of
+#' cases. So up-sampling a class changes its prior, and does not make the model
+#' surer. Repeats that chance can explain, as in [Titanic], are separate cases.
 #'
 #' @section Tables in a database:
-#' If `data` is a lazy table of over 100,000 rows, the database draws a sample
-#' of about that size by class, and the model is fitted on it in memory. The
-#' prior and the class totals are those of the whole table. The model keeps no
-#' rows.
+#' A lazy table of up to a million rows gives the model that the same rows give
+#' in memory. Of a larger one, a sample of that size is fitted, and the engine
+#' then corrects the terms on every row: see [nb_sql()]. `print()` says which.
+#' The model keeps no rows.
 #'
 #' @inheritParams naive_bayes
 #' @param data A data frame, matrix, list, contingency table or dbplyr lazy
@@ -69,15 +76,19 @@
 #'   `usepoisson`, `likelihood`, `keep_data`, `bw` and `adjust`. A `"gaussian"`
 #'   column gets no kernel terms. The weights are fitted under the classes'
 #'   shares of the rows, and `prior` then replaces those shares.
+#' @param monotone A numeric vector of 1 (rises) and -1 (falls), named by
+#'   feature. It needs two classes.
+#' @param special A list of numeric vectors, named by feature: values that are
+#'   codes, and not amounts.
 #'
-#' @return A model of class `nbayes`. Its field `$calibration` is a list:
-#'   * `temperature`, a number;
+#' @return A model of class `nbayes`. Its field `$calibration` is a list that
+#'   records step 3:
+#'   * `temperature`, the best single weight for all the counted terms;
 #'   * `weights`, a matrix with a row per term and a column per class;
 #'   * `feature` and `term`, character vectors that name those rows. `feature`
 #'     is `"(all)"` for a linear term, and `NA` for those of a count likelihood;
-#'   * `scores`, the `accuracy` and `log_loss` of the out-of-fold terms. The
-#'     weights were fitted to the same rows, so on small data these flatter the
-#'     model; [nb_cv()] does not.
+#'   * `scores`, the `accuracy` and `log_loss` that those weights reached. They
+#'     are the aim of that step, and [nb_cv()] estimates those of new rows.
 #' @references Zaidi, N. A., Cerquides, J., Carman, M. J. and Webb, G. I.
 #'   (2013). Alleviating naive Bayes attribute independence assumption by
 #'   attribute weighting. *Journal of Machine Learning Research*, 14.
@@ -98,15 +109,24 @@
 #'
 #' # Four correlated scores count for far less than four independent ones
 #' with(model$calibration, rowsum(weights, feature))
+#'
+#' # A better mark in maths never makes the academic program less likely
+#' steady <- calibrated_naive_bayes(
+#'   prog == "academic" ~ math + read + ses, students,
+#'   monotone = c(math = 1, ses = 1)
+#' )
+#' plot(steady)
 #' @export
 calibrated_naive_bayes <- function(x, ...) UseMethod("calibrated_naive_bayes")
 
 #' @rdname calibrated_naive_bayes
 #' @export
 calibrated_naive_bayes.formula <- function(formula, data = NULL, ...,
+                                           monotone = NULL, special = NULL,
                                            subset = NULL, weights = NULL,
                                            na.action = stats::na.pass) {
-  settings <- calibration_settings(list(...), sparse = FALSE)
+  arguments <- list(..., monotone = monotone, special = special)
+  settings <- calibration_settings(arguments, sparse = FALSE)
   training <- sampled_training(
     formula, data, substitute(subset), substitute(weights), na.action, settings,
     parent.frame()
@@ -117,9 +137,11 @@ calibrated_naive_bayes.formula <- function(formula, data = NULL, ...,
 
 #' @rdname calibrated_naive_bayes
 #' @export
-calibrated_naive_bayes.default <- function(x, y, ..., weights = NULL) {
+calibrated_naive_bayes.default <- function(x, y, ..., monotone = NULL,
+                                           special = NULL, weights = NULL) {
   check_xy_given(missing(x), missing(y))
-  settings <- calibration_settings(list(...), is_sparse(x))
+  arguments <- list(..., monotone = monotone, special = special)
+  settings <- calibration_settings(arguments, is_sparse(x))
   training <- xy_training(x, y, weights, settings)
   call <- stored_call(match.call(), "calibrated_naive_bayes")
   present(fit_weighted(training, settings, call))

@@ -2,7 +2,7 @@
 #'
 #' `print()` shows the prior and each feature's table. A model too large for
 #' that shows its first parameters, and [tables()] gives the rest. A calibrated
-#' or semi-naive model shows its constraints, its out-of-fold scores, and the
+#' or semi-naive model shows its constraints, and the
 #' terms of greatest [nb_importance()].
 #'
 #' `summary()` says what decides a prediction. It ranks the terms, and gives the
@@ -83,8 +83,7 @@ model_overview <- function(model) {
     prior = stats::setNames(class_prior(model), model$classes),
     calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]]),
     monotone = model$settings[["monotone"]],
-    special = model$settings[["special"]],
-    scores = model[["calibration"]][["scores"]]
+    special = model$settings[["special"]]
   )
   structure(summary, class = "summary.nbayes")
 }
@@ -172,10 +171,6 @@ fitted_lines <- function(x) {
     ),
     listing(
       "Special values:", names(x$special), vapply(x$special, toString, "")
-    ),
-    sprintf(
-      "Out of fold: accuracy %.3f, log loss %.3f",
-      x$scores[["accuracy"]], x$scores[["log_loss"]]
     )
   )
 }

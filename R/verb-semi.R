@@ -1,40 +1,41 @@
 #' Fit a classifier with terms for single features and for pairs
 #'
-#' This is [calibrated_naive_bayes()] with a few more terms, each a table over a
-#' pair of features that matter together. On small and medium tables it is about
-#' as accurate as a random forest, and each term is still a curve or a table
-#' that [nb_effects()] can draw.
+#' This is [calibrated_naive_bayes()] with more terms, each a table over a pair
+#' of features that matter together. It is about as accurate as a random forest
+#' on small tables and near a booster on large ones, and each term is still a
+#' curve or a table that [nb_effects()] can draw.
 #'
 #' @section Method:
-#' 1. The calibrated model is fitted first.
-#' 2. A number is cut into 16 bins of equal counts, and the counts of a pair are
-#'    smoothed across neighbouring bins.
-#' 3. A pair's term is `log(P(a, b | class) / (P(a | class) P(b | class)))`,
-#'    shrunk towards 0 where rows are few, and held within 4 of it. It adds 0 if
-#'    either value is missing.
-#' 4. The candidates are all pairs of the 22 features that count most. Two
-#'    features with no effect of their own can matter together, so other pairs
-#'    join them if a coarse table shows a pattern in the calibrated model's
-#'    errors. A factor of over 60 levels is in no candidate.
-#' 5. A candidate is chosen if its out-of-fold term passes a score test on those
-#'    errors, at a false discovery rate of 0.2.
-#' 6. All the weights are fitted again, together.
+#' The steps are those of [calibrated_naive_bayes()], with pairs among the
+#' terms.
 #'
-#' With more features than rows, and over 50 of them, no pair is chosen. Columns
-#' with a count likelihood, such as words, are in no pair.
+#' * In a pair, a number has up to 32 bins, and a factor keeps its 128 commonest
+#'   levels. A missing value has a bin. Other levels add 0.
+#' * The candidates are all pairs of the 22 features that count most. Two
+#'   features with no effect of their own can matter together, so other pairs
+#'   join them if a coarse table shows a pattern in the errors.
+#' * Up to 60 candidates whose tables best explain the held-out errors get a
+#'   counted term, `log(P(a, b | class) / (P(a | class) P(b | class)))`, and all
+#'   the weights are fitted again.
+#' * Any candidate joins the fit to all the rows if its Bayes factor exceeds the
+#'   number of candidates. A pair that ends by adding nothing is dropped.
+#'
+#' Columns with a count likelihood, such as words, are in no pair.
 #'
 #' The model works with [predict()], [nb_explain()], [nb_importance()],
 #' [nb_evaluate()] and [nb_sql()], where a pair is the feature `"a:b"`. It
 #' cannot be updated or merged, since its weights depend on all the rows
 #' together.
 #'
+#' @inheritSection calibrated_naive_bayes Values in new rows
+#' @inheritSection calibrated_naive_bayes Constraints
 #' @inheritSection calibrated_naive_bayes Weights and repeated rows
 #' @inheritSection calibrated_naive_bayes Tables in a database
 #' @inheritParams calibrated_naive_bayes
 #' @param formula A formula such as `class ~ .`. A term `a:b` or `a * b` forces
 #'   that pair into the model.
 #' @param pairs A whole number: the most pairs to choose, besides those in the
-#'   formula. `NULL` lets the data decide, up to 40.
+#'   formula. `NULL` lets the data decide, up to 100.
 #'
 #' @return A model of class `nbayes`, with the field `$calibration` of
 #'   [calibrated_naive_bayes()]. Its field `$pairs` is a data frame, best pair
@@ -59,9 +60,11 @@ semi_naive_bayes <- function(x, ...) UseMethod("semi_naive_bayes")
 #' @rdname semi_naive_bayes
 #' @export
 semi_naive_bayes.formula <- function(formula, data = NULL, ..., pairs = NULL,
+                                     monotone = NULL, special = NULL,
                                      subset = NULL, weights = NULL,
                                      na.action = stats::na.pass) {
-  settings <- calibration_settings(list(...), FALSE, semi_style)
+  arguments <- list(..., monotone = monotone, special = special)
+  settings <- calibration_settings(arguments, FALSE, semi_style)
   training <- sampled_training(
     formula, data, substitute(subset), substitute(weights), na.action, settings,
     parent.frame(),
@@ -73,9 +76,11 @@ semi_naive_bayes.formula <- function(formula, data = NULL, ..., pairs = NULL,
 
 #' @rdname semi_naive_bayes
 #' @export
-semi_naive_bayes.default <- function(x, y, ..., pairs = NULL, weights = NULL) {
+semi_naive_bayes.default <- function(x, y, ..., pairs = NULL, monotone = NULL,
+                                     special = NULL, weights = NULL) {
   check_xy_given(missing(x), missing(y))
-  settings <- calibration_settings(list(...), is_sparse(x), semi_style)
+  arguments <- list(..., monotone = monotone, special = special)
+  settings <- calibration_settings(arguments, is_sparse(x), semi_style)
   training <- xy_training(x, y, weights, settings)
   call <- stored_call(match.call(), semi_style)
   present(fit_weighted(training, settings, call, pairs))

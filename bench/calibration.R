@@ -4,6 +4,7 @@
 #   Rscript bench/calibration.R [scores] [speed]
 # It writes the figures of vignette("accuracy") to vignettes/accuracy-*.csv.
 library(nbayes)
+source("bench/held-out.R")
 source("bench/speed-workloads.R")
 
 # The "tuned" sets helped to choose the method and its constants.
@@ -50,20 +51,6 @@ data_sets <- utils::read.table(header = TRUE, text = "
   fresh Default           ISLR      default      -
   fresh Carseats          ISLR      ShelveLoc    -
 ")
-
-read_data_set <- function(about) {
-  place <- new.env()
-  utils::data(list = about$name, package = about$package, envir = place)
-  data <- as.data.frame(place[[about$name]])
-  data <- data[!is.na(data[[about$response]]), ]
-  x <- data[setdiff(names(data), c(about$response, about$drop))]
-  list(x = x, y = factor(data[[about$response]]))
-}
-
-deal_five <- function(y) {
-  set.seed(1)
-  stats::ave(seq_along(y), y, FUN = function(i) sample(rep_len(1:5, length(i))))
-}
 
 # Training and new rows as matrices, with a column per level of a factor.
 as_matrices <- function(x, new) {
@@ -129,65 +116,12 @@ xgboost_prob <- function(x, y, new) {
   if (is.matrix(prob)) prob else cbind(1 - prob, prob)
 }
 
-nbayes_prob <- function(fit, ...) {
-  function(x, y, new) stats::predict(fit(x, y, ...), new, type = "prob")
-}
-
 contenders <- list(
   plain = nbayes_prob(naive_bayes, laplace = 1),
   calibrated = nbayes_prob(calibrated_naive_bayes),
   semi = nbayes_prob(semi_naive_bayes),
   logistic = logistic_prob, ranger = ranger_prob, xgboost = xgboost_prob
 )
-
-processor_time <- function(run) {
-  sum(system.time(run, gcFirst = FALSE)[c("user.self", "sys.self")])
-}
-
-# Five stratified folds, or the first alone above 9,000 rows.
-held_out_scores <- function(contender, x, y) {
-  fold <- deal_five(y)
-  prob <- matrix(NA_real_, length(y), nlevels(y))
-  seconds <- 0
-  for (k in if (length(y) > 9000L) 1L else 1:5) {
-    out <- fold == k
-    rows <- list(x[!out, ], droplevels(y[!out]), x[out, ])
-    seconds <- seconds + processor_time(
-      found <- suppressWarnings(do.call(contender, rows))
-    )
-    prob[out, ] <- 0
-    prob[out, levels(y) %in% levels(rows[[2L]])] <- found
-  }
-  scored <- which(!is.na(prob[, 1L]))
-  truth <- as.integer(y)[scored]
-  data.frame(
-    accuracy = mean(max.col(prob[scored, ], "first") == truth),
-    log_loss = -mean(log(pmax(prob[cbind(scored, truth)], 1e-15))),
-    seconds = seconds
-  )
-}
-
-score_data_set <- function(about, methods = names(contenders)) {
-  data <- read_data_set(about)
-  scores <- lapply(contenders[methods], held_out_scores, data$x, data$y)
-  data.frame(
-    part = about$part, data = about$name, rows = nrow(data$x),
-    features = ncol(data$x), classes = nlevels(data$y), method = methods,
-    round(do.call(rbind, scores), 4L), row.names = NULL
-  )
-}
-
-print_scores <- function(scores) {
-  for (part in split(scores, factor(scores$part, unique(scores$part)))) {
-    for (measure in c("accuracy", "log_loss", "seconds")) {
-      table <- tapply(part[[measure]], lapply(
-        part[c("data", "method")], function(x) factor(x, unique(x))
-      ), sum)
-      cat("\n", measure, ", ", part$part[1L], " data sets\n", sep = "")
-      print(round(rbind(table, mean = colMeans(table)), 3L))
-    }
-  }
-}
 
 # The most that R's heap grows during a call, in MB, garbage included.
 heap_growth <- function(run) {
@@ -201,10 +135,10 @@ heap_growth <- function(run) {
 # class, so both the weights and the pairs have work to do.
 measure_speed <- function(rows) {
   set.seed(1)
-  y <- draw_classes(rows, 5L)
+  y <- draw_classes(rows, 2L)
   shared <- stats::rnorm(rows)
   x <- as.data.frame(lapply(draw_numbers(y, 20L), function(column) {
-    column + shared * sample(c(-1, 1), 5L, replace = TRUE)[y]
+    column + shared * sample(c(-1, 1), 2L, replace = TRUE)[y]
   }))
   fits <- list(
     kernel = function() naive_bayes(x, y, usekernel = TRUE),
@@ -215,28 +149,22 @@ measure_speed <- function(rows) {
   figures <- vapply(fits, function(fit) {
     model <- fit()
     c(
-      fit = best(fit),
+      rows = as.integer(rows), fit = best(fit),
       predict = best(function() stats::predict(model, x, type = "prob")),
       heap = heap_growth(fit), pairs = NROW(model[["pairs"]])
     )
-  }, numeric(4L))
+  }, numeric(5L))
   data.frame(method = names(fits), round(t(figures), 3L), row.names = NULL)
-}
-
-save_figures <- function(figures, name) {
-  path <- paste0("vignettes/accuracy-", name, ".csv")
-  utils::write.csv(figures, path, row.names = FALSE, quote = FALSE)
-  figures
 }
 
 parts <- commandArgs(trailingOnly = TRUE)
 if (length(parts) == 0L) parts <- c("scores", "speed")
 if ("scores" %in% parts) {
-  sets <- split(data_sets, seq_len(nrow(data_sets)))
-  scores <- do.call(rbind, lapply(sets, score_data_set))
+  folds <- function(rows) if (rows > 9000L) 1L else 1:5
+  scores <- score_data_sets(data_sets, read_data_set, contenders, folds)
   print_scores(save_figures(scores, "scores"))
 }
 if ("speed" %in% parts) {
-  cat("\n1,000,000 x 20, 5 classes: best of 3 in seconds, and heap in MB\n")
-  print(save_figures(measure_speed(1e6), "speed"))
+  cat("\n20 numbers, 2 classes: best of 3 in seconds, and heap in MB\n")
+  print(save_figures(rbind(measure_speed(1e5), measure_speed(1e6)), "speed"))
 }

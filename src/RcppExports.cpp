@@ -409,68 +409,77 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_draw_cases
-SEXP core_draw_cases(SEXP sources, SEXP labels, double size, double least, SEXP threading);
-RcppExport SEXP _nbayes_core_draw_cases(SEXP sourcesSEXP, SEXP labelsSEXP, SEXP sizeSEXP, SEXP leastSEXP, SEXP threadingSEXP) {
+// core_cut_cells
+SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
+RcppExport SEXP _nbayes_core_cut_cells(SEXP sourcesSEXP, SEXP weightsSEXP, SEXP rulesSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< double >::type size(sizeSEXP);
-    Rcpp::traits::input_parameter< double >::type least(leastSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type rules(rulesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_draw_cases(sources, labels, size, least, threading));
+    rcpp_result_gen = Rcpp::wrap(core_cut_cells(sources, weights, rules, threading));
     return rcpp_result_gen;
 END_RCPP
 }
-// core_place_rows
-SEXP core_place_rows(SEXP source, SEXP threading);
-RcppExport SEXP _nbayes_core_place_rows(SEXP sourceSEXP, SEXP threadingSEXP) {
+// core_count_cells
+SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading);
+RcppExport SEXP _nbayes_core_count_cells(SEXP rowsSEXP, SEXP gridsSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_place_rows(source, threading));
+    rcpp_result_gen = Rcpp::wrap(core_count_cells(rows, grids, threading));
     return rcpp_result_gen;
 END_RCPP
 }
-// core_knot_counts
-SEXP core_knot_counts(SEXP source, SEXP labels, SEXP knots, SEXP size, SEXP threading);
-RcppExport SEXP _nbayes_core_knot_counts(SEXP sourceSEXP, SEXP labelsSEXP, SEXP knotsSEXP, SEXP sizeSEXP, SEXP threadingSEXP) {
+// core_owner_sums
+SEXP core_owner_sums(SEXP values, SEXP owner);
+RcppExport SEXP _nbayes_core_owner_sums(SEXP valuesSEXP, SEXP ownerSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type knots(knotsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type size(sizeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_knot_counts(source, labels, knots, size, threading));
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type owner(ownerSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_owner_sums(values, owner));
     return rcpp_result_gen;
 END_RCPP
 }
-// core_feature_terms
-SEXP core_feature_terms(SEXP sample, SEXP cells, SEXP rule, SEXP threading);
-RcppExport SEXP _nbayes_core_feature_terms(SEXP sampleSEXP, SEXP cellsSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
+// core_row_keys
+SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks);
+RcppExport SEXP _nbayes_core_row_keys(SEXP rowsSEXP, SEXP gridsSEXP, SEXP marksSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type marks(marksSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_row_keys(rows, grids, marks));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_counted_terms
+SEXP core_counted_terms(SEXP sample, SEXP grids, SEXP counts, SEXP rule, SEXP threading);
+RcppExport SEXP _nbayes_core_counted_terms(SEXP sampleSEXP, SEXP gridsSEXP, SEXP countsSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type cells(cellsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type rule(ruleSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_feature_terms(sample, cells, rule, threading));
+    rcpp_result_gen = Rcpp::wrap(core_counted_terms(sample, grids, counts, rule, threading));
     return rcpp_result_gen;
 END_RCPP
 }
 // core_linear_terms
-SEXP core_linear_terms(SEXP sample, SEXP cells, SEXP rule, SEXP threading);
-RcppExport SEXP _nbayes_core_linear_terms(SEXP sampleSEXP, SEXP cellsSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
+SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading);
+RcppExport SEXP _nbayes_core_linear_terms(SEXP sampleSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type cells(cellsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type rule(ruleSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_linear_terms(sample, cells, rule, threading));
+    rcpp_result_gen = Rcpp::wrap(core_linear_terms(sample, rule, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -485,61 +494,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_pair_counts
-SEXP core_pair_counts(SEXP source, SEXP labels, SEXP pairs, SEXP threading);
-RcppExport SEXP _nbayes_core_pair_counts(SEXP sourceSEXP, SEXP labelsSEXP, SEXP pairsSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type pairs(pairsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_pair_counts(source, labels, pairs, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_pair_terms
-SEXP core_pair_terms(SEXP sample, SEXP pairs, SEXP counts, SEXP rule, SEXP threading);
-RcppExport SEXP _nbayes_core_pair_terms(SEXP sampleSEXP, SEXP pairsSEXP, SEXP countsSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type pairs(pairsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type rule(ruleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_pair_terms(sample, pairs, counts, rule, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_pair_scores
-SEXP core_pair_scores(SEXP sample, SEXP pairs, SEXP prob, SEXP rule, SEXP threading);
-RcppExport SEXP _nbayes_core_pair_scores(SEXP sampleSEXP, SEXP pairsSEXP, SEXP probSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type pairs(pairsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type rule(ruleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_pair_scores(sample, pairs, prob, rule, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_pair_residuals
-SEXP core_pair_residuals(SEXP sample, SEXP pairs, SEXP prob, SEXP step, SEXP threading);
-RcppExport SEXP _nbayes_core_pair_residuals(SEXP sampleSEXP, SEXP pairsSEXP, SEXP probSEXP, SEXP stepSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type pairs(pairsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type step(stepSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_pair_residuals(sample, pairs, prob, step, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_fit_weights
 SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
 RcppExport SEXP _nbayes_core_fit_weights(SEXP sampleSEXP, SEXP held_outSEXP, SEXP problemSEXP, SEXP threadingSEXP) {
@@ -550,6 +504,32 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
     rcpp_result_gen = Rcpp::wrap(core_fit_weights(sample, held_out, problem, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_table_evidence
+SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading);
+RcppExport SEXP _nbayes_core_table_evidence(SEXP rowsSEXP, SEXP gridsSEXP, SEXP probSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_table_evidence(rows, grids, prob, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_fit_tables
+SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading);
+RcppExport SEXP _nbayes_core_fit_tables(SEXP rowsSEXP, SEXP gridsSEXP, SEXP problemSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_fit_tables(rows, grids, problem, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -587,17 +567,16 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_probability_bins", (DL_FUNC) &_nbayes_core_probability_bins, 3},
     {"_nbayes_core_find_cases", (DL_FUNC) &_nbayes_core_find_cases, 3},
     {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
-    {"_nbayes_core_draw_cases", (DL_FUNC) &_nbayes_core_draw_cases, 5},
-    {"_nbayes_core_place_rows", (DL_FUNC) &_nbayes_core_place_rows, 2},
-    {"_nbayes_core_knot_counts", (DL_FUNC) &_nbayes_core_knot_counts, 5},
-    {"_nbayes_core_feature_terms", (DL_FUNC) &_nbayes_core_feature_terms, 4},
-    {"_nbayes_core_linear_terms", (DL_FUNC) &_nbayes_core_linear_terms, 4},
+    {"_nbayes_core_cut_cells", (DL_FUNC) &_nbayes_core_cut_cells, 4},
+    {"_nbayes_core_count_cells", (DL_FUNC) &_nbayes_core_count_cells, 3},
+    {"_nbayes_core_owner_sums", (DL_FUNC) &_nbayes_core_owner_sums, 2},
+    {"_nbayes_core_row_keys", (DL_FUNC) &_nbayes_core_row_keys, 3},
+    {"_nbayes_core_counted_terms", (DL_FUNC) &_nbayes_core_counted_terms, 5},
+    {"_nbayes_core_linear_terms", (DL_FUNC) &_nbayes_core_linear_terms, 3},
     {"_nbayes_core_score_term", (DL_FUNC) &_nbayes_core_score_term, 2},
-    {"_nbayes_core_pair_counts", (DL_FUNC) &_nbayes_core_pair_counts, 4},
-    {"_nbayes_core_pair_terms", (DL_FUNC) &_nbayes_core_pair_terms, 5},
-    {"_nbayes_core_pair_scores", (DL_FUNC) &_nbayes_core_pair_scores, 5},
-    {"_nbayes_core_pair_residuals", (DL_FUNC) &_nbayes_core_pair_residuals, 5},
     {"_nbayes_core_fit_weights", (DL_FUNC) &_nbayes_core_fit_weights, 4},
+    {"_nbayes_core_table_evidence", (DL_FUNC) &_nbayes_core_table_evidence, 4},
+    {"_nbayes_core_fit_tables", (DL_FUNC) &_nbayes_core_fit_tables, 4},
     {NULL, NULL, 0}
 };
 

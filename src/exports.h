@@ -109,31 +109,26 @@ SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
 // bindings/weights.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_draw_cases(SEXP sources, SEXP labels, double size, double least,
-                     SEXP threading);
+SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_place_rows(SEXP source, SEXP threading);
+SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_knot_counts(SEXP source, SEXP labels, SEXP knots, SEXP size,
-                      SEXP threading);
+SEXP core_owner_sums(SEXP values, SEXP owner);
 // [[Rcpp::export(rng = false)]]
-SEXP core_feature_terms(SEXP sample, SEXP cells, SEXP rule, SEXP threading);
+SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks);
 // [[Rcpp::export(rng = false)]]
-SEXP core_linear_terms(SEXP sample, SEXP cells, SEXP rule, SEXP threading);
+SEXP core_counted_terms(SEXP sample, SEXP grids, SEXP counts, SEXP rule,
+                        SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_score_term(SEXP sample, SEXP scores);
 // [[Rcpp::export(rng = false)]]
-SEXP core_pair_counts(SEXP source, SEXP labels, SEXP pairs, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_pair_terms(SEXP sample, SEXP pairs, SEXP counts, SEXP rule,
-                     SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_pair_scores(SEXP sample, SEXP pairs, SEXP prob, SEXP rule,
+SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem,
                       SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_pair_residuals(SEXP sample, SEXP pairs, SEXP prob, SEXP step,
-                         SEXP threading);
+SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
+SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading);
 
 #endif  // NBAYES_EXPORTS_H_

@@ -1,9 +1,8 @@
-// Statistics of a sparse matrix, from its stored cells alone. Eigen is slow to
-// compile, so its maps stay in this file.
-#include <Eigen/SparseCore>
+// Statistics of a sparse matrix, from its stored cells alone.
 #include <algorithm>
 #include <cmath>
 
+#include "core/runtime/eigen.h"
 #include "core/stats/statistics.h"
 
 namespace nbayes {

@@ -1,36 +1,4 @@
-# The calibrated model against its method in plain R, and against leaks.
-
-expect_reference <- function(x, y, within) {
-  model <- calibrated_naive_bayes(x, y)
-  wanted <- reference_calibration(x, y, dealt_folds(x, y))
-  expect_near(model$calibration$temperature, wanted$temperature, within)
-  expect_lt(mean(abs(probabilities(model)[, 2L] - wanted$prob)), within)
-  loss <- -mean(log(abs(2L - as.integer(y) - wanted$held_out)))
-  expect_near(model$calibration$scores[["log_loss"]], loss, within)
-}
-
-# The tolerance is the optimiser's.
-test_that("factors are weighted as in plain R", {
-  withr::local_seed(1)
-  y <- gl(2L, 1L, 400L)
-  chance <- c(0.45, 0.5)[y] + 0.1 * tanh(rnorm(400L))
-  x <- as.data.frame(lapply(1:8, function(j) factor(rbinom(400L, 9L, chance))))
-  expect_reference(x, y, 0.001)
-})
-
-# The tolerance is that of binning, as for a kernel model.
-test_that("numbers are weighted as in plain R", {
-  withr::local_seed(1)
-  y <- gl(2L, 1L, 400L)
-  shared <- rnorm(400L)
-  side <- sample(c(-1, 1), 400L, replace = TRUE)
-  x <- data.frame(
-    humps = rnorm(400L, side * c(0.6, 1.2)[y], 0.5),
-    a = rnorm(400L, shared + c(0, 0.5)[y], 0.6), b = rnorm(400L, shared, 0.6),
-    g = factor(rbinom(400L, 3L, c(0.4, 0.55)[y]))
-  )
-  expect_reference(x, y, 0.01)
-})
+# The fitted models against leaks and double counting.
 
 # A row's own class would show in any term that had seen the row.
 test_that("no kind of term learns from the rows that it is judged on", {

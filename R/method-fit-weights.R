@@ -72,24 +72,7 @@ fit_weights <- function(parts, sample, before = NULL) {
 trust_in <- function(loss, sample) {
   totals <- exp(sample$offset)
   gain <- max(-sum(totals * log(totals / sum(totals))) - loss, 0)
-  chance <- log(length(sample$cells$features) + 1)
+  chance <- log(length(sample$cells) + 1)
   if (chance > 0) gain^2 / (gain^2 + chance^2) else 1
 }
 
-# The classes x cells sum of the weighted terms of numbers and levels.
-cell_table <- function(fit, sample) {
-  total <- 0 * sample$cells$counts
-  for (part in fit$parts) {
-    if (is.null(part$cell)) next
-    weighted <- t(part$table) * part$weights[part$owner, , drop = FALSE]
-    total <- total + t(rowsum(weighted, part$cell, reorder = FALSE))
-  }
-  unname(total)
-}
-
-# A classes x columns matrix, with zeros for the classes that have no rows.
-all_classes <- function(values, live) {
-  full <- matrix(0, length(live), ncol(values))
-  full[live, ] <- values
-  full
-}

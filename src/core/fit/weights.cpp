@@ -1,16 +1,14 @@
 // Minimises the penalised log loss of weighted terms, by L-BFGS (Nocedal, 1980)
 // on the weights that are not held at 0.
+#include "core/fit/weights.h"
+
 #include <algorithm>
 #include <cmath>
 #include <deque>
 #include <numeric>
 
-#include "core/fit/calibration.h"
-
 namespace nbayes {
 namespace {
-
-using Reals = std::vector<double>;
 
 // A tile is read twice, the second time from the cache.
 constexpr Index kTileRows = 512;
@@ -22,7 +20,7 @@ constexpr Index kRowsForCurvature = 400;
 
 class Loss {
  public:
-  Loss(const Sample& sample, const WeightProblem& problem, Workers& workers,
+  Loss(const CodedRows& sample, const WeightProblem& problem, Workers& workers,
        double* prob);
 
   Index weights() const { return problem_.centre.size - classes_; }
@@ -45,7 +43,7 @@ class Loss {
     return problem_.by_class ? column * terms_ + term : term;
   }
 
-  const Sample& sample_;
+  const CodedRows& sample_;
   const WeightProblem& problem_;
   Workers& workers_;
   double* prob_;
@@ -58,7 +56,7 @@ class Loss {
   std::vector<Block> blocks_;
 };
 
-Loss::Loss(const Sample& sample, const WeightProblem& problem, Workers& workers,
+Loss::Loss(const CodedRows& sample, const WeightProblem& problem, Workers& workers,
            double* prob)
     : sample_(sample),
       problem_(problem),
@@ -310,7 +308,7 @@ bool search_line(Loss& loss, const Point& from, const Reals& direction,
 
 }  // namespace
 
-double fit_weights(const Sample& sample, const WeightProblem& problem,
+double fit_weights(const CodedRows& sample, const WeightProblem& problem,
                    Workers& workers, double* parameters, double* prob) {
   Loss loss(sample, problem, workers, prob);
   const Index size = problem.centre.size;

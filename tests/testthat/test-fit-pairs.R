@@ -55,8 +55,10 @@ test_that("pairs take gaps, weights and several classes, and are explained", {
   evidence <- nb_explain(model, rows)
   scores <- tapply(evidence$evidence, evidence[c("row", "class")], sum)
   expect_near(softmax_rows(scores), probabilities(model, rows), 1e-9)
+  # The values are missing at random, so the pair says little of those rows.
   pair <- evidence[evidence$feature == "g:x", ]
-  expect_identical(unique(pair$row[pair$evidence != 0]), 4L)
+  most <- tapply(abs(pair$evidence), pair$row, max)
+  expect_lt(max(most[1:3]), most[4L] / 3)
 
   file <- withr::local_tempfile()
   saveRDS(model, file)

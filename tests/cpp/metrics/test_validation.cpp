@@ -1,39 +1,11 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/fit/calibration.h"
 #include "core/metrics/validation.h"
 #include "harness.h"
 
 namespace nbayes::testing {
 namespace {
-
-// On the knots -1, 0, 1 and 2, a value's share is a tent around each.
-void expect_knot_counts(const Data& data) {
-  constexpr Index kKnots = 4;
-  Reals knots(kKnots * data.features);
-  Reals wanted(data.classes * length(knots));
-  for (Index knot = 0; knot < length(knots); ++knot) {
-    knots[knot] = static_cast<double>(knot % kKnots - 1);
-    for (Index i = 0; i < data.rows; ++i) {
-      const double x = data.at(i, knot / kKnots);
-      if (data.code[i] == kMissingInt || std::isnan(x)) continue;
-      const double gap = std::abs(std::clamp(x, -1.0, 2.0) - knots[knot]);
-      wanted[knot * data.classes + data.code[i] - 1] +=
-          data.weight[i] * std::max(1 - gap, 0.0);
-    }
-  }
-  std::vector<Index> first(data.features + 1);
-  for (Index j = 0; j < length(first); ++j) first[j] = j * kKnots;
-  for (const Form form : data.forms()) {
-    expect_of_every_engine(wanted, "knot counts", [&](Workers& workers) {
-      Reals got(wanted.size());
-      knot_counts(data.table(form), data.labels(true), view(knots), first,
-                  workers, got.data());
-      return got;
-    });
-  }
-}
 
 void expect_even_folds(const Data& data) {
   constexpr int kFolds = 7;
@@ -54,8 +26,6 @@ void expect_even_folds(const Data& data) {
   }
 }
 
-const Test knots("knot counts equal a sum of tents",
-                 [] { for_each_shape(Values::kReals, expect_knot_counts); });
 const Test folds("folds are even, within classes and overall",
                  [] { for_each_shape(Values::kReals, expect_even_folds); });
 

@@ -1,23 +1,5 @@
 # What must hold for both models with fitted weights, on awkward data.
 
-# The first `telling` columns move by `shift` in the second class.
-shifted_data <- function(rows, columns, telling, shift) {
-  y <- gl(2L, 1L, rows)
-  x <- matrix(rnorm(rows * columns), rows)
-  x[y == 2L, seq_len(telling)] <- x[y == 2L, seq_len(telling)] + shift
-  list(x = x, y = y)
-}
-
-test_both <- function(title, code) {
-  code <- substitute(code)
-  for (name in c("calibrated_naive_bayes", "semi_naive_bayes")) {
-    test_that(paste0(name, "(): ", title), {
-      withr::local_seed(1)
-      eval(code, list(fit = match.fun(name)))
-    })
-  }
-}
-
 test_both("weights and copies of rows make it no surer", {
   train <- shifted_data(200L, 20L, 2L, 0.7)
   new <- shifted_data(4000L, 20L, 2L, 0.7)
@@ -140,7 +122,9 @@ test_both("a label that only a dropped row holds is no level", {
 
 test_both("it prints what it learnt, and says what it cannot do", {
   model <- fit(Species ~ ., iris)
-  expect_output(print(model), "Out of fold: accuracy 0.9.*count most.*Petal")
+  expect_output(print(model), "count most.*Petal")
+  # The weights are fitted to the held-out scores, so those would flatter.
+  expect_false(any(grepl("accuracy", utils::capture.output(print(model)))))
   with_one_warning(predict(model, threshold = 0.1), "`threshold`")
   smaller <- update(model, . ~ Petal.Width)
   expect_identical(unique(smaller$calibration$feature), "Petal.Width")

@@ -1,0 +1,127 @@
+# Every number and factor as cells: see src/core/fit/cells.h.
+
+# The core's CodedRows, as yet with no codes. The `weights` of a class add up to
+# its `effective` number of cases; they are those of the `labels` times `scale`.
+case_rows <- function(sources, labels) {
+  cases <- find_cases(sources, labels)
+  live <- labels$totals > 0
+  by_class <- function(values) {
+    new_labels(labels$class, labels$classes, values)$totals
+  }
+  given <- (labels$weights %||% 1) * (cases$count > 0)
+  count <- by_class(cases$count)
+  # Kish's formula, which a few huge weights must not bring down to nothing.
+  share <- given / max(given)
+  effective <- by_class(share)^2 / by_class(share^2 / (cases$count + 1e-300))
+  effective <- replace(pmax(effective, count / 4, na.rm = TRUE), !live, 0)
+  scale <- replace(effective / labels$totals, !live, 0)
+  class <- pmax(cumsum(live)[labels$class], 1L, na.rm = TRUE)
+  list(
+    class = class, classes = sum(live), weights = given * scale[live][class],
+    case = cases$case, count = cases$count, cases = count[live],
+    effective = effective[live], live = live, scale = scale, labels = labels
+  )
+}
+
+# By feature: `features`, their `group`, whether each is a `number`, its
+# `direction`, its `size` in cells, and how many of those lie in order along a
+# `line`. By cell: its `owner`, `at`, `low`, `high` and `share`, and whether it
+# is `on_line`. A feature's last cell is for missing values.
+cut_cells <- function(model, sources, rows) {
+  groups <- Filter(Negate(has_counts), model$groups)
+  features <- as.character(joined(groups, "features"))
+  levels <- as.integer(unlist(lapply(groups, function(group) {
+    if (group_kind(group)$input == "levels") {
+      return(lengths(group$stats$levels))
+    }
+    rep(NA, length(group$features))
+  })))
+  direction <- as.integer(c(model$settings$monotone, 0)[features])
+  direction[is.na(direction)] <- 0L
+  rules <- list(
+    levels = levels, special = c(model$settings$special, list(NULL))[features],
+    # Only the user may free a value from a constraint.
+    find_common = as.integer(direction == 0L)
+  )
+  cut <- in_core(
+    core_cut_cells(sources[names(groups)], rows$weights, rules, threading())
+  )
+  number <- is.na(levels)
+  size <- replace(levels, number, cut$size) + 1L
+  line <- replace(levels * (direction != 0L), number, cut$curve)
+  owner <- rep(seq_along(size), size)
+  place <- sequence(size)
+  present <- place < size[owner]
+  values <- matrix(ifelse(present, place, NA_real_), length(place), 4L)
+  values[present & number[owner], ] <-
+    matrix(cut$cells, ncol = 4L, byrow = TRUE)
+  list(
+    features = features, number = number, direction = direction, size = size,
+    group = rep(names(groups), lengths(lapply(groups, `[[`, "features"))),
+    line = line, owner = owner, on_line = place <= line[owner],
+    at = values[, 1L], low = values[, 2L], high = values[, 3L],
+    share = values[, 4L], codes = cut$codes
+  )
+}
+
+# The core's Grids for single features, with a bin for each cell. `position` is
+# by cell, in bandwidths.
+single_grids <- function(cells, features = seq_along(cells$size),
+                         position = numeric(length(cells$owner))) {
+  size <- cells$size[features]
+  first <- cumsum(cells$size) - cells$size + 1L
+  scales <- list(
+    feature = features, size = size, ordered = cells$line[features],
+    direction = cells$direction[features], bin = sequence(size) - 1L,
+    position = position[sequence(size, first[features])]
+  )
+  list(scales = scales, first = seq_along(size), second = integer(length(size)))
+}
+
+grid_sizes <- function(grids) {
+  size <- c(1L, grids$scales$size)
+  size[grids$first + 1L] * size[grids$second + 1L]
+}
+
+take_grids <- function(grids, which) {
+  grids[c("first", "second")] <- lapply(grids[c("first", "second")], `[`, which)
+  grids
+}
+
+join_grids <- function(singles, pairs) {
+  before <- length(singles$scales$size)
+  list(
+    scales = Map(c, singles$scales, pairs$scales[names(singles$scales)]),
+    first = c(singles$first, pairs$first + before),
+    second = c(singles$second, pairs$second + before)
+  )
+}
+
+grid_counts <- function(rows, grids) {
+  in_core(core_count_cells(rows, grids, threading()))
+}
+
+# The sums of `values`, or of a matrix's columns, by an `owner` from 1 on. A
+# wide fit would spend most of its time in rowsum()'s search for the owners.
+owner_sums <- function(values, owner) {
+  sums <- core_owner_sums(values + 0, owner)
+  if (is.matrix(values)) matrix(sums, nrow(values)) else sums
+}
+
+# The share of its owner's weight that lies below the middle of each cell.
+middle_ranks <- function(weight, owner) {
+  share <- weight / (owner_sums(weight, owner)[owner] + 1e-300)
+  whole <- owner_sums(share, owner)
+  cumsum(share) - share / 2 - (cumsum(whole) - whole)[owner]
+}
+
+# Each cell's standard score among its owner's. Those of no weight have 0.
+standard_scores <- function(values, weight, owner) {
+  values[weight == 0] <- 0
+  weight <- weight / (owner_sums(weight, owner)[owner] + 1e-300)
+  # Halved and scaled, so that no value overflows.
+  values <- values / 2 - owner_sums(weight * values / 2, owner)[owner]
+  values <- values / (owner_sums(weight * abs(values), owner)[owner] + 1e-300)
+  values[weight == 0] <- 0
+  values / (sqrt(owner_sums(weight * values^2, owner))[owner] + 1e-300)
+}

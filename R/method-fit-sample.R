@@ -1,0 +1,101 @@
+# The cases on which the weights are fitted. A few hundred weights need no more.
+
+inner_folds <- 5L
+
+# The sample shrinks as rows get wider, to hold about `cells` terms. Each class
+# gets 20 cases, or down to 5 if so many would take over `crowded` terms.
+sample_limits <- c(least = 1000, most = 20000, cells = 2^23, crowded = 2^26)
+
+# The number of cases to draw from each class, of those that it has.
+sample_quota <- function(cases, groups, pairs) {
+  terms <- vapply(groups, function(group) {
+    each <- if (has_bandwidth(group)) 3 else 1
+    if (has_counts(group)) 2 else each * length(group$features)
+  }, 0)
+  classes <- length(cases)
+  pairs <- min(pairs, most_counted_pairs, choose(sum(terms), 2))
+  width <- max((sum(terms) + pairs) * (classes - 1), 1)
+  within <- function(x, low, high) min(max(x, low), high)
+  size <- within(
+    sample_limits[["cells"]] / width, sample_limits[["least"]],
+    sample_limits[["most"]]
+  )
+  least <- within(sample_limits[["crowded"]] / width / classes, 5, 20)
+  # A rare class gets more than its share.
+  share <- pmax(cases / sum(cases), 0.25 / classes)
+  structure(pmin(round(pmax(size * share, least)), cases), width = width)
+}
+
+check_fit_size <- function(training, pairs) {
+  labels <- training$labels
+  rows <- tabulate(labels$class, labels$classes)[labels$totals > 0]
+  quota <- sample_quota(rows, training$groups, pairs)
+  features <- length(training$inputs$names)
+  celled <- joined(Filter(Negate(has_counts), training$groups), "features")
+  check_cells(
+    max(
+      attr(quota, "width") * sum(quota),
+      # Cells are stored for every row, as dense data is already.
+      isS4(training$table$data) * as.double(sum(rows)) * length(celled)
+    ),
+    paste(
+      "Fitting weights for", count_of(features, "feature"), "in",
+      count_of(length(rows), "class", "classes")
+    ),
+    if (length(rows) > features) {
+      "Join rare classes, use naive_bayes()"
+    } else {
+      "Use fewer columns, pass counts as a sparse matrix"
+    }
+  )
+}
+
+# A number for each row that follows from its values, and from no order or name
+# of rows, columns or levels: a cell is known by its counts, and a text by its
+# likelihood. The rows of a case share the least of theirs.
+case_keys <- function(rows, cells, model, sources) {
+  whole <- round(16 * cells$counts + 0.3)
+  marks <- colSums(whole^2) + colSums(whole) * 1e3 +
+    cells$on_line * sequence(cells$size) * 1e9
+  keys <- in_core(core_row_keys(rows, single_grids(cells), marks %% 2^52))
+  for (group in Filter(has_counts, model$groups)) {
+    scorer <- new_scorer(model$classes, log(rows$live), list(group$terms))
+    best <- row_max(score_sources(scorer, sources[group$id], "log_joint"))
+    keys <- keys + 1e6 * sin(1e3 * signif(best, 9L))
+  }
+  shared <- which(rows$count < 1 & rows$count > 0)
+  shared <- shared[order(keys[shared])]
+  least <- keys[shared][match(rows$case[shared], rows$case[shared])]
+  list(replace(keys, shared, least), keys)
+}
+
+# The core's CodedRows with an entry per case, which has its `row` and `fold`.
+# Cases are drawn at even steps in the order of their keys, so the draw needs no
+# seed. `offset` is the log of each class's weight there.
+draw_sample <- function(rows, cells, model, sources, pairs) {
+  quota <- sample_quota(rows$cases, model$groups, pairs)
+  keys <- case_keys(rows, cells, model, sources)
+  order <- order(rows$class, keys[[1L]], keys[[2L]], method = "radix")
+  passed <- cumsum((rows$count * (quota / rows$cases)[rows$class])[order])
+  # Off the half, where the shares of a case's rows could end.
+  row <- order[findInterval(seq_len(round(sum(quota))) - 0.4999, passed) + 1L]
+  class <- rows$class[row]
+  weights <- rows$weights[row] / rows$count[row]
+  start <- (seq_along(cells$size) - 1) * length(rows$class)
+  list(
+    class = class, classes = rows$classes, weights = weights, row = row,
+    codes = rows$codes[c(outer(row, start, `+`))], cells = rows$cells,
+    fold = (seq_along(class) - match(class, class)) %% inner_folds + 1L,
+    offset = log(owner_sums(weights, class)), live = rows$live,
+    scale = rows$scale,
+    labels = new_labels(rows$labels$class, rows$labels$classes, rows$weights)
+  )
+}
+
+# Accuracy and log loss, with the classes back at their shares of all rows.
+sample_scores <- function(prob, sample, totals) {
+  ratio <- totals / sum(totals) / exp(sample$offset)
+  prob <- prob * each_class(ratio, nrow(prob))
+  sample$weights <- sample$weights * ratio[sample$class]
+  in_core(core_losses(prob / rowSums(prob), sample))[c("accuracy", "log_loss")]
+}

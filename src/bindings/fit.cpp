@@ -1,0 +1,299 @@
+// The steps of a fit. Held-out terms travel through R as raw vectors of floats,
+// laid out as TermLayout says.
+#include <algorithm>
+#include <numeric>
+
+#include "bindings/convert.h"
+#include "core/fit/cells.h"
+#include "core/fit/counted.h"
+#include "core/fit/linear.h"
+#include "core/fit/tables.h"
+#include "core/fit/weights.h"
+
+using nbayes::as_count;
+using nbayes::as_integers;
+using nbayes::as_reals;
+using nbayes::field;
+using nbayes::Index;
+using nbayes::length;
+using nbayes::require;
+using Rcpp::Named;
+
+namespace {
+
+double as_number(SEXP list, const char* name) {
+  const auto value = as_reals(field(list, name));
+  require(value.size == 1, "A setting must be one number.");
+  return value[0];
+}
+
+bool as_flag(SEXP list, const char* name) {
+  return Rf_asLogical(field(list, name)) == TRUE;
+}
+
+// From list(class, weights, classes), with the `codes` of features that have so
+// many `cells`, if any.
+nbayes::CodedRows as_rows(SEXP rows) {
+  const nbayes::CodedRows result{
+      {as_integers(field(rows, "class")), as_reals(field(rows, "weights")),
+       as_count(field(rows, "classes"))},
+      as_integers(field(rows, "codes"))};
+  result.check(as_integers(field(rows, "cells")));
+  return result;
+}
+
+std::vector<nbayes::Scale> as_scales(SEXP scales, nbayes::Span<const int> cells) {
+  const auto feature = as_integers(field(scales, "feature"));
+  const auto size = as_integers(field(scales, "size"));
+  const auto ordered = as_integers(field(scales, "ordered"));
+  const auto direction = as_integers(field(scales, "direction"));
+  auto bin = as_integers(field(scales, "bin"));
+  auto position = as_reals(field(scales, "position"));
+  const char* message = "The scales do not fit the features.";
+  require(size.size == feature.size && ordered.size == feature.size &&
+              direction.size == feature.size, message);
+  std::vector<nbayes::Scale> result;
+  for (Index s = 0; s < feature.size; ++s) {
+    require(feature[s] >= 1 && feature[s] <= cells.size, message);
+    const Index count = cells[feature[s] - 1];
+    require(count > 0 && count <= bin.size && size[s] > 0 && size[s] <= position.size &&
+                ordered[s] >= 0 && ordered[s] <= size[s] &&
+                *std::max_element(bin.data, bin.data + count) < size[s], message);
+    result.push_back({feature[s] - 1, {bin.data, count}, size[s], ordered[s],
+                      {position.data, size[s]}, direction[s]});
+    bin = {bin.data + count, bin.size - count};
+    position = {position.data + size[s], position.size - size[s]};
+  }
+  return result;
+}
+
+// From list(scales, first, second), where a single feature's `second` is 0.
+std::vector<nbayes::Grid> as_grids(SEXP grids, SEXP rows) {
+  std::vector<nbayes::Scale> scales =
+      as_scales(field(grids, "scales"), as_integers(field(rows, "cells")));
+  scales.insert(scales.begin(), nbayes::Scale{});
+  const auto first = as_integers(field(grids, "first"));
+  const auto second = as_integers(field(grids, "second"));
+  std::vector<nbayes::Grid> result;
+  for (Index g = 0; g < first.size; ++g) {
+    require(g < second.size && first[g] > 0 && second[g] >= 0 &&
+                std::max(first[g], second[g]) < length(scales),
+            "Each term needs its scales.");
+    result.push_back({scales[first[g]], scales[second[g]]});
+    require(result.back().cells() < INT_MAX, "A pair has too many cells.");
+  }
+  return result;
+}
+
+// Zeros for some terms, and for the classes x cells table of all rows.
+class NewTerms {
+ public:
+  NewTerms(const nbayes::CodedRows& sample, Index terms, Index cells)
+      : table_(nbayes::zero_matrix(sample.classes(), cells)) {
+    const Index bytes = terms * nbayes::TermLayout(sample).term_size() *
+                        static_cast<Index>(sizeof(float));
+    // R's own error for a failed allocation must not skip our destructors.
+    held_out_ =
+        Rcpp::unwindProtect([&] { return Rf_allocVector(RAWSXP, bytes); });
+    std::fill(held_out_.begin(), held_out_.end(), 0);
+  }
+  float* held_out() { return reinterpret_cast<float*>(held_out_.begin()); }
+  double* table() { return table_.begin(); }
+  SEXP as_list() const {
+    return Rcpp::List::create(Named("held_out") = held_out_,
+                              Named("table") = table_);
+  }
+
+ private:
+  Rcpp::NumericMatrix table_;
+  Rcpp::RawVector held_out_;
+};
+
+}  // namespace
+
+// `rules` has, by feature, its `levels` or NA, its `special` values, and
+// whether to `find_common` ones. The result's cells are those of the numbers.
+SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
+  const auto weight = as_reals(weights);
+  const auto levels = as_integers(field(rules, "levels"));
+  const auto find_common = as_integers(field(rules, "find_common"));
+  SEXP special = field(rules, "special");
+  require(TYPEOF(sources) == VECSXP && TYPEOF(special) == VECSXP &&
+              Rf_xlength(special) == levels.size && find_common.size == levels.size,
+          "Each feature needs a rule.");
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  Rcpp::IntegerVector codes(Rcpp::unwindProtect(
+      [&] { return Rf_allocVector(INTSXP, weight.size * levels.size); }));
+  std::vector<int> curve;
+  std::vector<int> size;
+  nbayes::Reals cells;
+  for (Index s = 0, done = 0; s < Rf_xlength(sources); ++s) {
+    const nbayes::Table table = nbayes::as_table(VECTOR_ELT(sources, s));
+    const Index end = done + table.features();
+    require(table.rows() == weight.size && done < end && end <= levels.size,
+            "Each row needs a weight, and each feature a rule.");
+    int* own = codes.begin() + done * weight.size;
+    if (levels[done] != NA_INTEGER) {
+      nbayes::code_levels(table, {&levels[done], end - done}, workers, own);
+      done = end;
+      continue;
+    }
+    std::vector<nbayes::CellRule> cuts;
+    for (; done < end; ++done) {
+      cuts.push_back({as_reals(VECTOR_ELT(special, done)), find_common[done] != 0});
+    }
+    for (const auto& cut : nbayes::cut_numbers(table, weight, cuts, workers, own)) {
+      curve.push_back(static_cast<int>(cut.curve));
+      size.push_back(static_cast<int>(cut.cells.size()));
+      for (const nbayes::Cell& cell : cut.cells) {
+        cells.insert(cells.end(), {cell.at, cell.low, cell.high, cell.share});
+      }
+    }
+  }
+  return Rcpp::List::create(Named("codes") = codes, Named("curve") = curve,
+                            Named("size") = size, Named("cells") = cells);
+}
+
+SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading) {
+  const nbayes::CodedRows own = as_rows(rows);
+  const std::vector<nbayes::Grid> terms = as_grids(grids, rows);
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  Rcpp::NumericMatrix counts =
+      nbayes::zero_matrix(own.classes(), nbayes::grid_starts(terms).back());
+  nbayes::count_cells(own, terms, workers, counts.begin());
+  return counts;
+}
+
+// `values` has the same number of values, side by side, for each `owner`.
+SEXP core_owner_sums(SEXP values, SEXP owner) {
+  const auto from = as_reals(values);
+  const auto to = as_integers(owner);
+  if (to.empty()) return Rcpp::NumericVector(0);
+  const Index run = from.size / to.size;
+  const auto [least, most] = std::minmax_element(to.data, to.data + to.size);
+  require(run * to.size == from.size && *least >= 1, "Each value needs its owner.");
+  Rcpp::NumericVector sums(run * *most);
+  double* sum = sums.begin();
+  for (Index i = 0; i < to.size; ++i) {
+    for (Index k = 0; k < run; ++k) sum[(to[i] - 1) * run + k] += from[i * run + k];
+  }
+  return sums;
+}
+
+SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks) {
+  const nbayes::CodedRows own = as_rows(rows);
+  Rcpp::NumericVector keys(own.rows());
+  nbayes::row_keys(own, as_grids(grids, rows), as_reals(marks), keys.begin());
+  return keys;
+}
+
+SEXP core_counted_terms(SEXP sample, SEXP grids, SEXP counts, SEXP rule,
+                        SEXP threading) {
+  const nbayes::CodedRows rows = as_rows(sample);
+  const std::vector<nbayes::Grid> own = as_grids(grids, sample);
+  NewTerms terms(rows, length(own), nbayes::grid_starts(own).back());
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  nbayes::counted_terms(rows, own, as_reals(counts),
+                        {as_flag(rule, "normal"), as_number(rule, "laplace")},
+                        workers, terms.held_out(), terms.table());
+  return terms.as_list();
+}
+
+SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading) {
+  const nbayes::CodedRows rows = as_rows(sample);
+  const nbayes::LinearColumns columns{as_integers(field(sample, "cells")),
+                                      as_reals(field(rule, "value")),
+                                      as_reals(field(rule, "height"))};
+  const auto keep = as_integers(field(rule, "keep"));
+  std::vector<nbayes::LinearRule> rules;
+  for (Index t = 0; t < keep.size; ++t) {
+    rules.push_back({std::max(keep[t], 0), as_number(rule, "shrinkage")});
+  }
+  NewTerms terms(rows, keep.size, keep.size * columns.value.size);
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  nbayes::linear_terms(rows, as_integers(field(sample, "fold")), columns, rules,
+                       workers, terms.held_out(), terms.table());
+  return terms.as_list();
+}
+
+// One term from the rows x classes `scores`.
+SEXP core_score_term(SEXP sample, SEXP scores) {
+  const nbayes::CodedRows rows = as_rows(sample);
+  const nbayes::TermLayout layout(rows);
+  const auto values = as_reals(scores);
+  require(values.size == rows.rows() * rows.classes(),
+          "The scores and the sample differ in size.");
+  NewTerms terms(rows, 1, 0);
+  std::vector<double> own(rows.classes());
+  for (Index i = 0; i < rows.rows(); ++i) {
+    for (Index k = 0; k < rows.classes(); ++k) {
+      // Far within a float's range, so that their squares are too.
+      own[k] = std::clamp(values[k * rows.rows() + i], -1e15, 1e15);
+    }
+    layout.set(terms.held_out(), i, own.data());
+  }
+  return terms.as_list();
+}
+
+// `held_out` is a list of raw vectors, each with any number of terms.
+SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem,
+                      SEXP threading) {
+  const nbayes::CodedRows rows = as_rows(sample);
+  const Index size = nbayes::TermLayout(rows).term_size();
+  nbayes::WeightProblem own{{},
+                            as_integers(field(problem, "tie")),
+                            as_reals(field(sample, "offset")),
+                            as_reals(field(problem, "centre")),
+                            as_reals(field(problem, "penalty")),
+                            as_flag(problem, "by_class"),
+                            as_number(problem, "tolerance")};
+  const auto start = as_reals(field(problem, "start"));
+  require(
+      TYPEOF(held_out) == VECSXP && size > 0 && start.size == own.centre.size,
+      "The terms, their weights and the classes differ in size.");
+  for (Index b = 0; b < Rf_xlength(held_out); ++b) {
+    SEXP block = VECTOR_ELT(held_out, b);
+    require(TYPEOF(block) == RAWSXP, "The terms must be raw vectors.");
+    const auto* floats = reinterpret_cast<const float*>(RAW(block));
+    const Index count = Rf_xlength(block) / static_cast<Index>(sizeof(float));
+    for (Index t = 0; t < count / size; ++t)
+      own.terms.push_back(floats + t * size);
+  }
+  Rcpp::NumericVector parameters(start.data, start.data + start.size);
+  Rcpp::NumericMatrix prob = nbayes::zero_matrix(rows.rows(), rows.classes());
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  const double loss =
+      nbayes::fit_weights(rows, own, workers, parameters.begin(), prob.begin());
+  return Rcpp::List::create(Named("parameters") = parameters,
+                            Named("prob") = prob, Named("loss") = loss);
+}
+
+SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading) {
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  return Rcpp::wrap(nbayes::table_evidence(as_rows(rows), as_grids(grids, rows),
+                                           as_reals(prob), workers));
+}
+
+// The tables of the grids that are `used` stand side by side.
+SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading) {
+  const Rcpp::Function after_round(field(problem, "after_round"));
+  const nbayes::TableProblem own{as_grids(grids, rows),
+                                 as_reals(field(problem, "prob")),
+                                 as_reals(field(problem, "start")),
+                                 {as_reals(field(problem, "residual")),
+                                  as_reals(field(problem, "variance"))},
+                                 as_count(field(problem, "new_pairs")),
+                                 as_count(field(problem, "rounds")),
+                                 [&] { after_round(); }};
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  std::vector<bool> used;
+  nbayes::Reals table;
+  nbayes::Reals variance;
+  for (const auto& term : nbayes::fit_tables(as_rows(rows), own, workers)) {
+    used.push_back(!term.table.empty());
+    table.insert(table.end(), term.table.begin(), term.table.end());
+    variance.insert(variance.end(), term.variance.begin(), term.variance.end());
+  }
+  return Rcpp::List::create(Named("used") = used, Named("table") = table,
+                            Named("variance") = variance);
+}

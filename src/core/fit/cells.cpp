@@ -1,0 +1,242 @@
+#include "core/fit/cells.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/data/grid.h"
+
+namespace nbayes {
+namespace {
+
+// A curve has a cell for about this many cases, within these bounds. No cell is
+// wider than the range over the least number, so that a long tail keeps a shape.
+constexpr double kCasesPerCell = 60;
+constexpr double kLeastCells = 48;
+constexpr double kMostCells = 256;
+// Thousands of features share about this many cells, down to so many each.
+constexpr double kSharedCells = 1e5;
+constexpr double kFewestCells = 8;
+// Values as common as this, such as the days of a year, each keep a cell.
+constexpr double kCasesPerValue = 250;
+constexpr double kMostValues = 1024;
+// A value is a code, and no point of the curve, if it has this many cases and
+// this many times those of the values near it. One within the range could be a
+// round number, so it also needs a share of all the cases.
+constexpr double kLeastCommon = 10;
+constexpr double kCommonRatio = 8;
+constexpr Index kNeighbours = 4;
+constexpr double kLeastInnerShare = 0.05;
+// Sums of weights that differ by rounding alone must give the same cells.
+constexpr double kSlack = 1 + 1e-9;
+
+struct Run {
+  double value;
+  double weight;
+};
+using Runs = std::vector<Run>;
+
+// Half the distance, which cannot overflow.
+double half_gap(double low, double high) { return high / 2 - low / 2; }
+
+// Even buckets first, which takes a third of the time of std::sort() alone.
+void sort_runs(Runs& runs) {
+  const auto less = [](const Run& a, const Run& b) {
+    return a.value < b.value;
+  };
+  if (runs.empty()) return;
+  const auto ends = std::minmax_element(runs.begin(), runs.end(), less);
+  const double low = ends.first->value;
+  const double range = half_gap(low, ends.second->value) + 1e-300;
+  const Index last = length(runs) / 8;
+  const auto bucket = [&](const Run& run) {
+    return static_cast<Index>(half_gap(low, run.value) / range *
+                              static_cast<double>(last));
+  };
+  std::vector<int> end(last + 2);
+  for (const Run& run : runs) ++end[bucket(run) + 1];
+  for (Index b = 0; b <= last; ++b) end[b + 1] += end[b];
+  Runs sorted(runs.size());
+  for (const Run& run : runs) sorted[end[bucket(run)]++] = run;
+  for (Index b = 0; b <= last; ++b) {
+    const auto from = sorted.begin() + (b == 0 ? 0 : end[b - 1]);
+    const auto to = sorted.begin() + end[b];
+    if (!std::is_sorted(from, to, less)) std::sort(from, to, less);
+  }
+  runs.swap(sorted);
+}
+
+// The distinct values, ascending.
+Runs distinct_values(const double* x, Span<const double> weight,
+                     Span<const double> special) {
+  Runs runs;
+  runs.reserve(weight.size);
+  const double* end = special.data + special.size;
+  for (Index i = 0; i < weight.size; ++i) {
+    if (weight[i] > 0 && std::isfinite(x[i]) &&
+        std::find(special.data, end, x[i]) == end) {
+      runs.push_back({x[i] + 0.0, weight[i]});
+    }
+  }
+  sort_runs(runs);
+  Index count = 0;
+  for (const Run run : runs) {
+    if (count > 0 && runs[count - 1].value == run.value) {
+      runs[count - 1].weight += run.weight;
+    } else {
+      runs[count++] = run;
+    }
+  }
+  runs.resize(count);
+  return runs;
+}
+
+// Such as the 0 of "none", or the -999 of "unknown". A code may also be no
+// commoner than other values, and lie far from them all.
+bool is_common(const Runs& runs, Index r, double total) {
+  const Index last = length(runs) - 1;
+  if (runs[r].weight * kSlack < kLeastCommon || last < kNeighbours) {
+    return false;
+  }
+  const bool low = r < kNeighbours && r < last - r;
+  const bool high = !low && last - r < kNeighbours;
+  if (low || high) {
+    // Several codes, as -999 and -998, can lie beyond one gap.
+    for (Index s = low ? r : last - r; s < std::min(kNeighbours, last / 2); ++s) {
+      const auto value = [&](Index i) { return runs[low ? i : last - i].value; };
+      if (std::abs(half_gap(value(s), value(s + 1))) >
+          2 * std::abs(half_gap(value(s + 1), value(last - s - 1)))) {
+        return true;
+      }
+    }
+  }
+  if (r > 0 && r < last && runs[r].weight < kLeastInnerShare * total) {
+    return false;
+  }
+  std::vector<double> near;
+  for (Index s = std::max<Index>(r - kNeighbours, 0);
+       s <= std::min(r + kNeighbours, last); ++s) {
+    if (s != r) near.push_back(runs[s].weight);
+  }
+  std::sort(near.begin(), near.end());
+  return runs[r].weight * kSlack >= kCommonRatio * near[near.size() - 2];
+}
+
+void share_rows(const Runs& runs, NumberCells& result) {
+  Cell* cell = result.cells.data();
+  const Cell* last = cell + result.curve - 1;
+  for (const Run& run : runs) {
+    while (cell < last && cell[1].at <= run.value) ++cell;
+    const double onward = cell == last || run.value <= cell->at
+                              ? 0
+                              : half_gap(cell->at, run.value) /
+                                    (half_gap(cell->at, cell[1].at) + 1e-300);
+    cell->share += run.weight * (1 - onward);
+    if (onward > 0) cell[1].share += run.weight * onward;
+  }
+}
+
+NumberCells choose_cells(Runs runs, const CellRule& rule, double least) {
+  double total = 0;
+  for (const Run& run : runs) total += run.weight;
+  std::vector<double> apart;
+  Runs curve;
+  double on_curve = 0;
+  for (Index r = 0; r < length(runs); ++r) {
+    if (rule.find_common && is_common(runs, r, total)) {
+      apart.push_back(runs[r].value);
+    } else {
+      curve.push_back(runs[r]);
+      on_curve += runs[r].weight;
+    }
+  }
+  const double budget =
+      std::clamp(on_curve / kCasesPerCell, least, kMostCells);
+  const bool each =
+      static_cast<double>(length(curve)) <=
+      std::clamp(on_curve / kCasesPerValue, budget, kMostValues) * kSlack;
+  const double width =
+      curve.empty() ? 0 : half_gap(curve[0].value, curve.back().value);
+  NumberCells result;
+  std::vector<Cell>& cells = result.cells;
+  double weight = 0;
+  auto common = apart.begin();
+  for (const Run& run : curve) {
+    bool cut = each || cells.empty() ||
+               weight + run.weight / 2 > on_curve / budget * kSlack ||
+               half_gap(cells.back().low, run.value) > width / least * kSlack;
+    // So that a pair can give a common value a bin of its own.
+    for (; common != apart.end() && *common < run.value; ++common) cut = true;
+    if (cut) {
+      cells.push_back({run.value, run.value, run.value, 0});
+      weight = 0;
+    }
+    Cell& cell = cells.back();
+    weight += run.weight;
+    cell.at = std::min(cell.at + (run.value - cell.at) * (run.weight / weight),
+                       run.value);
+    cell.high = run.value;
+  }
+  if (cells.empty()) cells.push_back({0, 0, 0, 0});
+  result.curve = length(cells);
+  share_rows(curve, result);
+  apart.insert(apart.end(), rule.special.data,
+               rule.special.data + rule.special.size);
+  for (const double value : apart) cells.push_back({value, value, value, 0});
+  return result;
+}
+
+void code_numbers(const Table& table, Index feature, const double* x,
+                  const NumberCells& own, int* codes) {
+  std::vector<double> breaks;
+  for (Index c = 1; c < own.curve; ++c) breaks.push_back(own.cells[c].low);
+  bin_rows(Axis::of_breaks({breaks.data(), length(breaks)}), table, feature, 0,
+           table.rows(), codes);
+  const auto missing = static_cast<int>(own.cells.size());
+  for (Index i = 0; i < table.rows(); ++i) {
+    if (codes[i] < 0) codes[i] = missing;
+    for (auto c = static_cast<int>(own.curve); c < missing; ++c) {
+      if (x[i] == own.cells[c].at) codes[i] = c;
+    }
+  }
+}
+
+}  // namespace
+
+std::vector<NumberCells> cut_numbers(const Table& table,
+                                     Span<const double> weight,
+                                     const std::vector<CellRule>& rules,
+                                     Workers& workers, int* codes) {
+  const Index rows = table.rows();
+  require(weight.size == rows && length(rules) == table.features(),
+          "Each row needs a weight, and each feature a rule.");
+  std::vector<NumberCells> result(table.features());
+  const double least = std::clamp(
+      kSharedCells / static_cast<double>(length(rules) + 1), kFewestCells, kLeastCells);
+  const auto cut_column = [&](Index j) {
+    table.check_sparse_column(j);
+    std::vector<double> buffer(table.address(j, 0) == nullptr ? rows : 0);
+    const double* x = table.read(j, 0, rows, buffer.data());
+    result[j] =
+        choose_cells(distinct_values(x, weight, rules[j].special), rules[j], least);
+    code_numbers(table, j, x, result[j], codes + j * rows);
+  };
+  workers.run(length(result), 30 * static_cast<double>(rows * length(result)),
+              cut_column);
+  return result;
+}
+
+void code_levels(const Table& table, Span<const int> levels, Workers& workers,
+                 int* codes) {
+  const Index rows = table.rows();
+  require(levels.size == table.features(), "Each feature needs its levels.");
+  const auto code_column = [&](Index j) {
+    int* own = codes + j * rows;
+    bin_rows(Axis::of_levels(levels[j]), table, j, 0, rows, own);
+    std::replace(own, own + rows, kMissingInt, levels[j]);
+  };
+  workers.run(levels.size, static_cast<double>(rows * levels.size),
+              code_column);
+}
+
+}  // namespace nbayes

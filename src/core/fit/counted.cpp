@@ -1,0 +1,234 @@
+#include "core/fit/counted.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+
+
+namespace nbayes {
+namespace {
+
+// Kernels stop at this many bandwidths.
+constexpr double kReach = 5;
+// Keeps the logarithms finite when `laplace` is 0.
+constexpr double kLeastAdded = 1e-3;
+// A pair also gets so many cases of each class, spread as they are expected.
+constexpr double kPairCases = 10;
+// The least variance of a normal curve, as a share of that of all classes.
+constexpr double kLeastVariance = 0.05 * 0.05;
+// A class that should have no case this near cannot lose one by rounding.
+constexpr double kTiny = 1e-9;
+
+// Spreads an array of (run, bins, blocks) along the bins. The kernel is 1 at its
+// centre, so a case adds its own weight to its own cell.
+Reals spread(const Scale& scale, Index run, const Reals& from) {
+  Reals to = from;
+  const Index block = run * scale.size;
+  for (Index a = 0; a < scale.ordered; ++a) {
+    for (Index b = a + 1; b < scale.ordered; ++b) {
+      const double z = scale.position[b] - scale.position[a];
+      if (!(z < kReach)) break;
+      const double kernel = std::exp(static_cast<float>(-z * z / 2));
+      for (Index start = 0; start < length(from); start += block) {
+        for (Index i = start; i < start + run; ++i) {
+          to[i + a * run] += kernel * from[i + b * run];
+          to[i + b * run] += kernel * from[i + a * run];
+        }
+      }
+    }
+  }
+  return to;
+}
+
+// The cases that a normal curve puts under the kernel at x. One case of the
+// variance of all classes keeps a tiny class from a spike.
+double normal_count(const Moments& own, double overall, double x) {
+  if (!(own.weight > kTiny)) return 0;
+  const double variance =
+      std::max((std::max(own.squares, 0.0) + overall) /
+                   std::max(own.weight, 1.0),
+               kLeastVariance * overall) + 1e-100;
+  const double squared = (x - own.mean) * (x - own.mean) / variance;
+  return own.weight / std::sqrt(variance) *
+         std::exp(static_cast<float>(-std::min(squared, 150.0) / 2));
+}
+
+// A cell's expected count is across x down / total. For one feature those are
+// the cell's count of all classes, the class's count, and the count of all.
+class CountedTerm {
+ public:
+  CountedTerm(const Grid& grid, Index classes, const double* counts,
+              CountRule rule);
+  void store(const CodedRows& sample, float* held_out, double* table) const;
+
+ private:
+  void fit_normals(const Reals& counts);
+  // With `gone` cases fewer in the cell, of which `own` are of class k.
+  double term(Index cell, Index k, double gone, double own) const;
+
+  const Grid& grid_;
+  Index classes_;
+  CountRule rule_;
+  Reals pooled_;    // cells, unsmoothed
+  Reals observed_;  // classes x cells
+  Reals across_;    // classes x bins of the first scale
+  Reals down_;      // classes x bins of the second
+  Reals total_;     // classes
+  double all_ = kTiny;
+  std::vector<Moments> normals_;
+  double overall_ = 0;
+};
+
+CountedTerm::CountedTerm(const Grid& grid, Index classes, const double* counts,
+                         CountRule rule)
+    : grid_(grid),
+      classes_(classes),
+      rule_(rule),
+      pooled_(grid.cells()),
+      observed_(counts, counts + classes * grid.cells()),
+      across_(classes * grid.first.size),
+      down_(classes * grid.second.size),
+      total_(classes) {
+  const Index width = grid.first.size;
+  for (Index c = 0; c < grid.cells(); ++c) {
+    const Index a = c % width;
+    const Index b = c / width;
+    for (Index k = 0; k < classes; ++k) {
+      const double count = counts[c * classes + k];
+      across_[a * classes + k] += count;
+      down_[b * classes + k] += count;
+      total_[k] += count;
+      pooled_[c] += count;
+    }
+    all_ += pooled_[c];
+  }
+  if (rule.normal) {
+    fit_normals(across_);
+  } else {
+    observed_ = spread(grid.second, classes * width,
+                       spread(grid.first, classes, observed_));
+  }
+  if (grid.is_pair()) {
+    across_ = spread(grid.first, classes, across_);
+    down_ = spread(grid.second, classes, down_);
+    return;
+  }
+  for (Index c = 0; c < width; ++c) {
+    const double* own = &observed_[c * classes];
+    std::fill_n(&across_[c * classes], classes,
+                std::accumulate(own, own + classes, 0.0));
+  }
+}
+
+void CountedTerm::fit_normals(const Reals& counts) {
+  const Scale& scale = grid_.first;
+  normals_.resize(classes_);
+  Moments all;
+  for (Index k = 0; k < classes_; ++k) {
+    for (Index c = 0; c < scale.ordered; ++c) {
+      normals_[k].add({counts[c * classes_ + k], scale.position[c], 0});
+    }
+    all.add(normals_[k]);
+  }
+  overall_ = all.squares / (all.weight + kTiny);
+  for (Index c = 0; overall_ > 0 && c < scale.ordered; ++c) {
+    for (Index k = 0; k < classes_; ++k) {
+      observed_[c * classes_ + k] =
+          normal_count(normals_[k], overall_, scale.position[c]);
+    }
+  }
+}
+
+double CountedTerm::term(Index cell, Index k, double gone, double own) const {
+  const Index a = cell % grid_.first.size;
+  const Index b = cell / grid_.first.size;
+  double observed = observed_[cell * classes_ + k] - own;
+  double across = across_[a * classes_ + k];
+  double total = total_[k] - own;
+  if (overall_ > 0 && a < grid_.first.ordered) {
+    // The curve moves with the case, and does not just lose its weight.
+    Moments rest = normals_[k];
+    const double x = grid_.first.position[a];
+    const double gap = x - rest.mean;
+    rest.weight -= own;
+    const double pull = own / std::max(rest.weight, kTiny);
+    rest.mean -= gap * pull;
+    rest.squares -= gap * gap * (own + own * pull);
+    observed = own > 0 ? normal_count(rest, overall_, x) : observed;
+    total = all_ - gone;
+  } else if (grid_.is_pair()) {
+    across -= own;
+  } else {
+    across -= gone;
+    total = all_ - gone;
+  }
+  const double expected = std::max(across, 0.0) *
+                          std::max(down_[b * classes_ + k] - own, 0.0) /
+                          std::max(total, kTiny);
+  // Equal additions would pull a rare cell toward even odds. These pull it
+  // toward the base rate, until the class is expected there.
+  const double share = total_[k] * static_cast<double>(classes_) / all_;
+  const double added = std::max(rule_.laplace, kLeastAdded) *
+                       std::min(share + expected + kTiny, 1.0) +
+                       (grid_.is_pair() ? expected * kPairCases / std::max(total, 1e-3) : 0);
+  return std::log(static_cast<float>((std::max(observed, 0.0) + added) /
+                                     (expected + added)));
+}
+
+void CountedTerm::store(const CodedRows& sample, float* held_out,
+                        double* table) const {
+  const Index cells = grid_.cells();
+  Reals mean(classes_);
+  for (Index c = 0; c < cells; ++c) {
+    for (Index k = 0; k < classes_; ++k) {
+      table[c * classes_ + k] = term(c, k, 0, 0);
+      mean[k] += table[c * classes_ + k] * pooled_[c] / all_;
+    }
+  }
+  for (Index i = 0; i < cells * classes_; ++i) table[i] -= mean[i % classes_];
+  // What the other classes get must not depend on the case, or it would tell of
+  // the case's class. So they all lose one case of the mean weight.
+  Reals others(table, table + cells * classes_);
+  for (Index i = 0; !grid_.is_pair() && i < length(others); ++i) {
+    others[i] = term(i / classes_, i % classes_, 1, 0) - mean[i % classes_];
+  }
+  const TermLayout layout(sample);
+  Reals values(classes_);
+  // Most cases weigh what the last one of their class and cell did.
+  Reals last_weight(cells * classes_);
+  Reals last_term(cells * classes_);
+  grid_.each(sample, 0, sample.rows(), [&](Index i, Index cell) {
+    if (cell == cells) return;
+    const Index k = sample.class_of(i);
+    const Index at = cell * classes_ + k;
+    const double weight = sample.labels.weight[i];
+    if (last_weight[at] != weight) {
+      last_weight[at] = weight;
+      last_term[at] = term(cell, k, weight, weight) - mean[k];
+    }
+    std::copy_n(&others[cell * classes_], classes_, values.begin());
+    values[k] = last_term[at];
+    layout.set(held_out, i, values.data());
+  });
+}
+
+}  // namespace
+
+void counted_terms(const CodedRows& sample, const std::vector<Grid>& grids,
+                   Span<const double> counts, CountRule rule, Workers& workers,
+                   float* held_out, double* tables) {
+  const std::vector<Index> start = grid_starts(grids);
+  const Index classes = sample.classes();
+  const Index size = TermLayout(sample).term_size();
+  require(counts.size == start.back() * classes, "Each cell needs its counts.");
+  const auto count_term = [&](Index g) {
+    const Index first = start[g] * classes;
+    CountedTerm(grids[g], classes, counts.data + first, rule)
+        .store(sample, held_out + g * size, tables + first);
+  };
+  workers.run(length(grids),
+              static_cast<double>(length(grids) * size + 50 * counts.size),
+              count_term);
+}
+
+}  // namespace nbayes

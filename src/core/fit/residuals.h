@@ -1,0 +1,53 @@
+// The probabilities of all the rows, and the sums of their errors by cell. This
+// is the only part of fitting tables whose work grows with the rows.
+#ifndef NBAYES_CORE_FIT_RESIDUALS_H_
+#define NBAYES_CORE_FIT_RESIDUALS_H_
+
+#include "core/fit/layout.h"
+
+namespace nbayes {
+
+// Both are columns x cells. Two classes have one column, for the log odds of the
+// second, and more have one each.
+struct CellSums {
+  Reals residual;  // Of weight x (observed - probability).
+  // The variance of that sum: the mean of what the model expects and what the
+  // rows show, so that one surprise in a sure cell is no proof.
+  Reals variance;
+};
+
+class Residuals {
+ public:
+  // `prob` is rows x classes, or one row for all.
+  Residuals(const CodedRows& rows, Span<const double> prob);
+
+  Index columns() const { return classes_ == 2 ? 1 : classes_; }
+
+  // The change waits for the next pass over the rows, and shares it.
+  void add(const Grid& grid, const Reals& table, Workers& workers);
+  void settle(Workers& workers);
+  CellSums sum(const Grid& grid, Workers& workers);
+  // On the calling thread, so that many grids can be summed at once. No change
+  // may be waiting.
+  CellSums sum_settled(const Grid& grid) const;
+
+ private:
+  using Tally = std::vector<float>;
+  void move_rows(Index begin, Index end);
+  void tally_rows(const Grid& grid, Index begin, Index end, Tally& tally) const;
+  void pass(const Grid* grid, Workers& workers, CellSums* sums);
+  void collect(const Tally& tally, CellSums& sums) const;
+
+  const CodedRows& rows_;
+  Index classes_;
+  Index lanes_;  // The columns, padded to whole vectors unless there is one.
+  std::vector<float> state_;  // lanes x rows: the probabilities, or the odds.
+  std::vector<float> weight_;
+  std::vector<float> truth_;  // lanes x classes: what each class should get.
+  const Grid* waiting_ = nullptr;
+  std::vector<float> factor_;  // lanes x cells of the waiting change.
+};
+
+}  // namespace nbayes
+
+#endif  // NBAYES_CORE_FIT_RESIDUALS_H_

@@ -1,0 +1,252 @@
+#include "core/fit/tables.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <optional>
+
+#include "core/fit/monotone.h"
+#include "core/fit/smoother.h"
+
+namespace nbayes {
+namespace {
+
+// Every so many rounds, all terms are weighed and their priors chosen. Pairs
+// wait for the second time, when the single features have had their say.
+constexpr int kRoundsPerReview = 3;
+// A term is weighed again only if it came this near to its bar.
+constexpr double kNearBar = 0.25;
+// A term rests until the next review once a step gains less than this share of
+// the log loss of one case, for each case.
+constexpr double kLeastGain = 2e-5;
+// The share of a Newton step that is taken. Less than all of it shares an effect
+// among correlated terms. Several classes each move as if the others did not,
+// which can double a step.
+constexpr double kRateOfTwo = 0.7;
+constexpr double kRateOfMany = 0.5;
+// No cell moves further in one step, as the sums say little of so far off.
+constexpr double kMostStep = 4;
+// A line gets a cosine for about this many cases, and at least so many.
+constexpr double kCasesPerCosine = 40;
+constexpr Index kLeastCosines = 8;
+
+double count_cases(const CodedRows& rows) {
+  const Span<const double> weight = rows.labels.weight;
+  return std::accumulate(weight.data, weight.data + weight.size, 0.0);
+}
+
+Index most_cosines(double cases) {
+  return kLeastCosines + static_cast<Index>(std::min(cases, 1e9) / kCasesPerCosine);
+}
+
+struct Term {
+  const Grid* grid = nullptr;
+  Index first = 0;  // Where its columns x cells start.
+  bool started = false;
+  bool rests = false;
+  double bar = 0;
+  double evidence = kInfinity;  // Until it is weighed.
+  Reals applied;  // The table less its start; empty until it has one.
+  CellSums sampled;  // The sums at the start, if there are more rows.
+  std::optional<Smoother> smoother;
+};
+
+class TableFit {
+ public:
+  TableFit(const CodedRows& rows, const TableProblem& problem, Workers& workers);
+  std::vector<FittedTable> run();
+
+ private:
+  CellSums with_more_rows(const Term& term, CellSums sums) const;
+  Reals table(const Term& term, Reals applied) const;
+  void review(bool pairs);
+  void visit(Term& term, bool reviewed);
+
+  const CodedRows& rows_;
+  const TableProblem& problem_;
+  Workers& workers_;
+  Residuals residuals_;
+  double cases_;
+  Index cosines_;
+  Index pairs_left_;
+  std::vector<Term> terms_;
+  std::vector<Term*> moving_;
+};
+
+TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
+                   Workers& workers)
+    : rows_(rows),
+      problem_(problem),
+      workers_(workers),
+      residuals_(rows, problem.prob),
+      cases_(count_cases(rows)),
+      cosines_(most_cosines(cases_)),
+      pairs_left_(problem.new_pairs),
+      terms_(problem.grids.size()) {
+  const std::vector<Index> start = grid_starts(problem.grids);
+  const Index columns = residuals_.columns();
+  const Index more = problem.more.residual.size;
+  require(problem.more.variance.size == more &&
+              (more == 0 || (more == start.back() * columns && more == problem.start.size)),
+          "The sums of the other rows must cover every cell.");
+  const auto pairs = std::count_if(problem.grids.begin(), problem.grids.end(),
+                                   std::mem_fn(&Grid::is_pair));
+  for (Index g = 0; g < length(terms_); ++g) {
+    Term& term = terms_[g];
+    term.grid = &problem.grids[g];
+    term.first = start[g] * columns;
+    term.started = start[g + 1] * columns <= problem.start.size;
+    require(columns == 1 || !is_monotone(*term.grid),
+            "A monotone term needs two classes.");
+    // The best of many tries looks good by chance.
+    const Index tries = term.grid->is_pair() ? pairs : length(terms_) - pairs;
+    term.bar = std::log(static_cast<double>(tries + 1));
+    if (!term.started) continue;
+    term.applied.resize(term.grid->cells() * columns);
+    residuals_.add(*term.grid, table(term, term.applied), workers);
+  }
+  for (Term& term : terms_) {
+    if (more > 0) term.sampled = residuals_.sum(*term.grid, workers);
+  }
+  // Every later step stays between two tables that are monotone.
+  for (Term& term : terms_) {
+    if (!term.started || !is_monotone(*term.grid)) continue;
+    Reals next = table(term, term.applied);
+    make_monotone(*term.grid, residuals_.sum(*term.grid, workers).variance, next);
+    for (Index i = 0; i < length(next); ++i) {
+      term.applied[i] = next[i] - problem.start[term.first + i];
+    }
+    residuals_.add(*term.grid, term.applied, workers);
+  }
+}
+
+Reals TableFit::table(const Term& term, Reals applied) const {
+  for (Index i = 0; term.started && i < length(applied); ++i) {
+    applied[i] += problem_.start[term.first + i];
+  }
+  return applied;
+}
+
+// The other rows follow the term by its quadratic approximation, and follow the
+// other terms as the rows at hand do.
+CellSums TableFit::with_more_rows(const Term& term, CellSums sums) const {
+  const MoreRows& more = problem_.more;
+  for (Index i = 0; i < length(term.sampled.residual); ++i) {
+    const double variance = more.variance[term.first + i];
+    sums.residual[i] += more.residual[term.first + i] - term.sampled.residual[i] -
+                        (variance - term.sampled.variance[i]) * term.applied[i];
+    sums.variance[i] = variance;
+  }
+  return sums;
+}
+
+// Weighs the terms that stand still, and lets those that pass their bar move.
+void TableFit::review(bool pairs) {
+  std::vector<Term*> still;
+  for (Term& term : terms_) {
+    const bool may_join = term.started || pairs_left_ > 0;
+    const bool is_due = (pairs || !term.grid->is_pair()) &&
+                        term.evidence > kNearBar * term.bar;
+    if (!term.smoother && may_join && is_due) still.push_back(&term);
+  }
+  residuals_.settle(workers_);
+  const auto weigh = [&](Index t) {
+    Term& term = *still[t];
+    const CellSums sums =
+        with_more_rows(term, residuals_.sum_settled(*term.grid));
+    term.evidence = Smoother(*term.grid, sums, cosines_).weigh(sums, term.applied, 0);
+  };
+  workers_.run(length(still),
+               static_cast<double>(length(still) * (rows_.rows() + 5000)), weigh);
+  const auto is_before = [](const Term* a, const Term* b) {
+    if (a->grid->is_pair() != b->grid->is_pair()) return b->grid->is_pair();
+    return a->evidence > b->evidence;
+  };
+  for (Term* term : still) {
+    if (term->evidence > term->bar) moving_.push_back(term);
+  }
+  std::stable_sort(moving_.begin(), moving_.end(), is_before);
+}
+
+void TableFit::visit(Term& term, bool reviewed) {
+  const Grid& grid = *term.grid;
+  const bool joins = term.applied.empty();
+  if ((joins && pairs_left_ == 0) || (term.rests && !reviewed)) return;
+  const CellSums sums = with_more_rows(term, residuals_.sum(grid, workers_));
+  const bool first = !term.smoother;
+  if (first) term.smoother.emplace(grid, sums, cosines_);
+  if (reviewed) term.evidence = term.smoother->weigh(sums, term.applied, term.bar);
+  // The terms before it may have taken what it had to say.
+  if (first && term.evidence <= term.bar) {
+    term.smoother.reset();
+    return;
+  }
+  pairs_left_ -= Index{joins};
+  term.applied.resize(sums.residual.size());
+  Reals step = table(term, term.smoother->solve(sums, term.applied));
+  if (is_monotone(grid)) make_monotone(grid, sums.variance, step);
+  const Reals now = table(term, term.applied);
+  double rate = residuals_.columns() == 1 ? kRateOfTwo : kRateOfMany;
+  for (Index i = 0; i < length(step); ++i) {
+    step[i] -= now[i];
+    rate = std::min(rate, kMostStep / (std::abs(step[i]) + 1e-9));
+  }
+  double gain = 0;
+  for (Index i = 0; i < length(step); ++i) {
+    step[i] *= rate;
+    term.applied[i] += step[i];
+    gain += sums.variance[i] * step[i] * step[i];
+  }
+  term.rests = gain < kLeastGain * cases_;
+  residuals_.add(grid, step, workers_);
+}
+
+std::vector<FittedTable> TableFit::run() {
+  for (int round = 0; round < problem_.rounds; ++round) {
+    const bool reviewed = round % kRoundsPerReview == 0;
+    // Where nothing has moved, a review would find what the last one did.
+    if (reviewed && (round <= kRoundsPerReview || !moving_.empty())) {
+      review(round > 0);
+    }
+    for (Term* term : moving_) visit(*term, reviewed);
+    const auto stands = [](const Term* term) { return !term->smoother; };
+    moving_.erase(std::remove_if(moving_.begin(), moving_.end(), stands),
+                  moving_.end());
+    if (problem_.after_round) problem_.after_round();
+  }
+  residuals_.settle(workers_);
+  std::vector<FittedTable> result(terms_.size());
+  const auto finish = [&](Index g) {
+    const Term& term = terms_[g];
+    if (term.applied.empty()) return;
+    result[g] = {table(term, term.applied),
+                 with_more_rows(term, residuals_.sum_settled(*term.grid)).variance};
+  };
+  workers_.run(length(terms_), static_cast<double>(length(terms_) * rows_.rows()),
+               finish);
+  return result;
+}
+
+}  // namespace
+
+std::vector<FittedTable> fit_tables(const CodedRows& rows,
+                                    const TableProblem& problem,
+                                    Workers& workers) {
+  return TableFit(rows, problem, workers).run();
+}
+
+Reals table_evidence(const CodedRows& rows, const std::vector<Grid>& grids,
+                     Span<const double> prob, Workers& workers) {
+  const Residuals residuals(rows, prob);
+  const Index cosines = most_cosines(count_cases(rows));
+  Reals evidence(grids.size());
+  const auto weigh = [&](Index g) {
+    const CellSums sums = residuals.sum_settled(grids[g]);
+    evidence[g] = Smoother(grids[g], sums, cosines).weigh(sums, {}, 0);
+  };
+  workers.run_each(length(grids), 8,
+                   static_cast<double>(length(grids) * (rows.rows() + 1000)), weigh);
+  return evidence;
+}
+
+}  // namespace nbayes
