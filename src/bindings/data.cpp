@@ -101,8 +101,8 @@ class Fingerprint {
       for (Index j = 0; j < size; ++j) add(VECTOR_ELT(values, j), most / size);
       return;
     }
-    const Index runs = std::max<Index>(most / kRun, 1);
-    const Index stride = std::max(size / runs, kRun);
+    const Index runs = std::max<Index>(most / kRun / kRunCost, 1);
+    const Index stride = size <= most ? kRun : std::max(size / runs, kRun);
     for (Index begin = 0; begin < size; begin += stride) {
       const Index end = std::min(begin + kRun, size);
       for (Index i = begin; i < end; ++i) add_value(values, i);
@@ -114,6 +114,7 @@ class Fingerprint {
 
  private:
   static constexpr Index kRun = 16;  // Neighbours cost no further cache miss.
+  static constexpr Index kRunCost = 8;  // A run far from the last is slower.
 
   void add_value(SEXP values, Index i) {
     switch (TYPEOF(values)) {
