@@ -132,7 +132,7 @@ check_in_memory <- function(data, verb) {
     abort(
       "`", verb, "()` needs rows in memory, and does not download a database ",
       "table. Bring the rows, or a sample of them, into R with ",
-      "dplyr::collect(). naive_bayes() and predict() work inside the database."
+      "dplyr::collect(). ?nb_sql lists what works inside the database."
     )
   }
 }

@@ -32,3 +32,17 @@ effect_labels <- function(effects) {
   labels[paired] <- paste0(labels[paired], ", ", effects$value2[paired])
   labels
 }
+
+# Which rows of a database a model was fitted on, or NULL.
+origin_line <- function(origin) {
+  if (is.null(origin)) {
+    return(NULL)
+  }
+  paste0(
+    "From ", origin$engine, ": ",
+    if (origin$sample < origin$rows) {
+      paste0("a sample of ", format_count(origin$sample), ", then sums over ")
+    },
+    "all ", count_of(origin$rows, "row")
+  )
+}

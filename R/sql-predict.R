@@ -5,7 +5,7 @@
 # `cutoff`, which is NULL or list(class, at).
 prediction_columns <- function(model, scorer, table, request) {
   type <- request$type
-  classes <- engine_text(model$classes)
+  classes <- engine_text(scorer$classes)
   names <- paste0(".pred_", if (type == "class") "class" else classes)
   check_result_names(table$db, setdiff(names(table$types), names), names)
   plan <- scoring_plan(table, scorer)

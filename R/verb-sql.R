@@ -1,29 +1,39 @@
 #' Fit and score inside a database
 #'
-#' [naive_bayes()], [nb_update()] and [predict()][predict.nbayes()] take a
-#' dbplyr lazy table on SQLite, DuckDB, PostgreSQL or Spark in place of a data
-#' frame. The engine does the work, no rows come back to R, and nothing is
-#' written. `nb_sql()` gives the scoring query as text, to run without R.
+#' The fitting functions, [nb_update()], [predict()][predict.nbayes()],
+#' [nb_evaluate()] and [nb_drift()] take a dbplyr lazy table on SQLite, DuckDB,
+#' PostgreSQL or Spark in place of a data frame. The engine does the work, and
+#' nothing is written. `nb_sql()` gives the scoring query as text, to run
+#' without R.
 #'
 #' @section Fitting:
-#' The model is an ordinary one. It equals the fit on the collected rows as
-#' closely as [nb_merge()] does, and keeps no rows.
+#' The model is an ordinary one, and keeps no rows. For a plain model only sums
+#' come back to R, and it equals the fit on the collected rows as closely as
+#' [nb_merge()] does.
 #'
 #' `na.action` can be `na.pass` or `na.omit`. These are errors: a `bw` rule that
 #' needs the raw values, such as `"SJ"`; a fit that would fetch over a million
-#' counts of levels, unless you set `options(nbayes.max_cells)`; and class
-#' totals that change from one scan to the next, as those of
-#' [dplyr::slice_sample()] do until [dplyr::compute()] stores it.
+#' counts of levels, unless you set `options(nbayes.max_cells)`; and rows that
+#' change from one scan to the next, as those of [dplyr::slice_sample()] do
+#' until [dplyr::compute()] stores it.
 #'
-#' A calibrated or semi-naive model needs rows. It is fitted on a sample of
-#' about 100,000 that the engine draws by class, with the prior of the whole
-#' table.
+#' For a calibrated or semi-naive model, a table of up to a million rows comes
+#' into R, and gives the model that those rows give in memory. Of a larger one,
+#' a sample of that size is fitted, which chooses the bins and the pairs. The
+#' engine then lists every level, and in three scans sums each term's residuals
+#' by cell over every row. Those sums correct the terms, so R's memory does not
+#' grow with the table. `print()` says what was used, and
+#' `options(nbayes.sample_rows)` moves the limit.
 #'
 #' @section Scoring:
-#' `predict()` gives a lazy table with the input's columns and groups, and
-#' `.pred_class` or, for the other types, a column `.pred_<class>` per class.
-#' NULL, NaN, infinite values and unseen levels count as missing, as in memory,
-#' but with no warning. A row with a negative count gets NULL.
+#' `predict()` gives a lazy table with the input's columns, groups and window
+#' order. It adds `.pred_class`, `.pred_points`, or for the other types a column
+#' `.pred_<class>` per class.
+#' NULL, NaN, infinite values and unseen levels are scored as in memory, but
+#' with no warning. A row with a negative count gets NULL.
+#'
+#' On PostgreSQL a wide model is written in a form that the JIT compiler leaves
+#' alone, so the query needs no setting.
 #'
 #' Spark fits and scores names with `'`, `?`, a backtick, or a dollar sign and
 #' brace, but sparklyr's own `tbl()` and `collect()` may fail on them. So they
@@ -65,7 +75,7 @@
 #'   `log10()`, `log1p()`, `as.numeric()` and `I()`;
 #' * comparisons, `&`, `|`, `!`, `%in%`, `is.na()` and `ifelse()`;
 #' * `factor()`, `cut()` with given breaks, and `scale()` in a model that was
-#'   fitted in memory.
+#'   fitted in memory, or is calibrated or semi-naive.
 #'
 #' Compute anything else with [dplyr::mutate()] first. Raw text, as in
 #' `nb_words()`, has no SQL form.
@@ -125,13 +135,19 @@ nb_sql <- function(model, con, table, type = "class", ...) {
   dbplyr::remote_query(predict.nbayes(model, table, type, ...))
 }
 
-sql_request <- function(model, type, ..., cost = NULL, cutoff = NULL) {
-  known <- names(formals(model_scorer))
+# The arguments of predict(), checked, for a query with no table to predict on.
+sql_request <- function(model, type, ..., prior = NULL, cost = NULL,
+                        cutoff = NULL) {
+  known <- c("threshold", "eps", "prior", "cost", "cutoff")
   report_unknown(setdiff(dots_names(...), known), known, abort)
   type <- check_type(type)
   if (!is.null(cost) || !is.null(cutoff)) check_one_rule(cost, cutoff, type)
+  if (type == "points") {
+    if (!is.null(prior)) abort("`prior` does not change a card's points.")
+    return(list(scorer = points_scorer(model), type = "log_joint"))
+  }
   list(
-    scorer = model_scorer(model, ...), type = type,
+    scorer = model_scorer(model, ..., prior = prior), type = type,
     cost = check_cost(cost, model$classes),
     cutoff = check_cutoff(cutoff, model$classes)
   )

@@ -1,30 +1,57 @@
-# Times a Gaussian fit on 10 features in Parquet, against the engine's own way.
+# Times fits on Parquet files, inside an engine.
 #
-#   Rscript bench/databases.R duckdb [rows]
-#   .ci/databases Rscript bench/databases.R spark [rows]
+#   Rscript bench/databases.R duckdb plain|semi [rows]
+#   .ci/databases Rscript bench/databases.R spark plain|semi [rows]
 #
-# The default of 100 million rows for DuckDB takes 8 GB of temporary disk.
+# `plain` is a Gaussian fit on 10 features, against the engine's own way. Its
+# 100 million rows for DuckDB take 8 GB of temporary disk. `semi` is a
+# semi-naive fit on two numbers that interact and a factor of 4,000 levels. At
+# its default size it writes its line of vignettes/database-fits.csv.
 library(nbayes)
 source(".ci/databases-connect.R")
 source("bench/measure.R")
 
 features <- paste0("x", 1:10)
 
+# Queries of %.0f rows. `truth` is the probability that y is 1.
+queries <- list(
+  plain = paste0(
+    "SELECT CAST(range %% 3 AS INTEGER) AS y, ",
+    toString(paste("RANDOM() + (range %% 3) / 10 AS", features)),
+    " FROM range(%.0f)"
+  ),
+  semi = "
+    SELECT CAST(RANDOM() < truth AS INTEGER) AS y, a, b, 's' || code AS shop,
+      CAST(truth AS FLOAT) AS truth
+    FROM (
+      SELECT *, 1 / (1 + EXP(1 - SIN(3 * a) - a * b - SIN(code))) AS truth
+      FROM (
+        SELECT 2 * RANDOM() - 1 AS a, 2 * RANDOM() - 1 AS b,
+          CAST(FLOOR(4000 * RANDOM()) AS INTEGER) AS code
+        FROM range(%.0f)))"
+)
+
 # In a process of its own, so that its memory does not count.
-write_parquet <- function(rows, features) {
+write_parquet <- function(query, rows) {
   folder <- tempfile()
   dir.create(folder)
-  callr::r(function(rows, features, folder) {
-    con <- DBI::dbConnect(duckdb::duckdb())
-    columns <- paste("RANDOM() + (range % 3) / 10 AS", features)
-    for (part in 1:2) {
-      DBI::dbExecute(con, sprintf(
-        "COPY (SELECT CAST(range %% 3 AS INTEGER) AS y, %s FROM range(%.0f))
-         TO '%s/%d.parquet'", toString(columns), rows / 2, folder, part
-      ))
+  callr::r(function(query, folder) {
+    con <- DBI::dbConnect(duckdb::duckdb(config = list(threads = "2")))
+    for (file in file.path(folder, c("1.parquet", "2.parquet"))) {
+      DBI::dbExecute(con, sprintf("COPY (%s) TO '%s'", query, file))
     }
-  }, list(rows, features, folder))
+  }, list(sprintf(query, rows / 2), folder))
   folder
+}
+
+open_parquet <- function(con, folder) {
+  if (inherits(con, "spark_connection")) {
+    return(sparklyr::spark_read_parquet(con, "events", folder, memory = FALSE))
+  }
+  DBI::dbExecute(con, sprintf(
+    "CREATE VIEW events AS SELECT * FROM '%s/*.parquet'", folder
+  ))
+  dplyr::tbl(con, "events")
 }
 
 # The contenders take turns, after one run each to warm up.
@@ -42,12 +69,7 @@ fitted_sd <- function(model) {
   vapply(model$tables, function(table) table["sd", ], numeric(3L))
 }
 
-bench_duckdb <- function(con, folder) {
-  on.exit(DBI::dbDisconnect(con))
-  DBI::dbExecute(con, sprintf(
-    "CREATE VIEW events AS SELECT * FROM '%s/*.parquet'", folder
-  ))
-  events <- dplyr::tbl(con, "events")
+bench_duckdb <- function(con, events) {
   by_hand <- function() {
     DBI::dbGetQuery(con, sprintf(
       "SELECT y, COUNT(*), %s, %s FROM events GROUP BY y ORDER BY y",
@@ -65,9 +87,7 @@ bench_duckdb <- function(con, folder) {
   ))
 }
 
-bench_spark <- function(con, folder) {
-  on.exit(DBI::dbDisconnect(con))
-  events <- sparklyr::spark_read_parquet(con, "events", folder, memory = FALSE)
+bench_spark <- function(con, events) {
   # sparklyr's wrapper does not offer the Gaussian model.
   estimator <- con |>
     sparklyr::invoke_new("org.apache.spark.ml.classification.NaiveBayes") |>
@@ -87,12 +107,55 @@ bench_spark <- function(con, folder) {
   cat("Largest difference in a mean:", format(max(abs(gap))), "\n")
 }
 
+# The scans are counted from the fit's messages, which start after five seconds.
+bench_semi <- function(engine, events, rows) {
+  scans <- NA
+  note_scan <- function(condition) {
+    scans <<- as.integer(strsplit(conditionMessage(condition), " ")[[1L]][2L])
+  }
+  gc(reset = TRUE)
+  seconds <- system.time(model <- withCallingHandlers(
+    semi_naive_bayes(y ~ a + b + shop, events),
+    message = note_scan
+  ))[["elapsed"]]
+  heap <- gc()
+  process <- process_megabytes("VmHWM")
+  print(model)
+  con <- connectors$DuckDB()
+  on.exit(DBI::dbDisconnect(con))
+  new <- DBI::dbGetQuery(con, sprintf(queries$semi, 5e5))
+  truth <- cbind(1 - new$truth, new$truth)
+  excess <- truth * (log(truth) - predict(model, new, "log_prob"))
+  data.frame(
+    engine, rows,
+    seconds = round(seconds), scans,
+    heap_mb = round(sum(heap[, ncol(heap)])), process_mb = round(process),
+    excess_log_loss = signif(sum(excess) / nrow(new), 2L)
+  )
+}
+
+save_line <- function(line, file = "vignettes/database-fits.csv") {
+  lines <- if (file.exists(file)) utils::read.csv(file)
+  lines <- rbind(lines[lines$engine != line$engine, ], line)
+  utils::write.csv(lines[order(lines$engine), ], file, row.names = FALSE)
+}
+
 arguments <- commandArgs(trailingOnly = TRUE)
-engine <- match.arg(c(arguments, "duckdb")[1L], c("duckdb", "spark"))
-rows <- as.double(c(arguments[-1L], c(duckdb = 1e8, spark = 2e7)[engine])[1L])
-cat(sprintf("%s, %.0f rows x %d features\n", engine, rows, length(features)))
-folder <- write_parquet(rows, features)
-switch(engine,
-  duckdb = bench_duckdb(connectors$DuckDB(), folder),
-  spark = bench_spark(connectors$Spark(), folder)
+engines <- c(duckdb = "DuckDB", spark = "Spark")
+engine <- engines[[match.arg(c(arguments, "duckdb")[1L], names(engines))]]
+kind <- match.arg(c(arguments[-1L], "plain")[1L], names(queries))
+usual_rows <- list(
+  plain = c(DuckDB = 1e8, Spark = 2e7), semi = c(DuckDB = 1e8, Spark = 1e7)
 )
+rows <- as.double(c(arguments[-(1:2)], usual_rows[[kind]][engine])[1L])
+cat(sprintf("%s, %s, %.0f rows\n", engine, kind, rows))
+folder <- write_parquet(queries[[kind]], rows)
+con <- connectors[[engine]]()
+events <- open_parquet(con, folder)
+if (kind == "plain") {
+  switch(engine, DuckDB = bench_duckdb, Spark = bench_spark)(con, events)
+} else {
+  print(line <- bench_semi(engine, events, rows))
+  if (rows == usual_rows$semi[[engine]]) save_line(line)
+}
+DBI::dbDisconnect(con)

@@ -68,3 +68,17 @@ test_on_engines("a column that the table lacks is the engine's error", {
   query <- deploy(naive_bayes(y ~ x, mixed_rows()), engine, name)
   expect_error(run_text(con, query), "nbayes_rows.*x|\"x\"|`x`")
 })
+
+test_on_engines("a scorecard's points take a few KB, and are those in memory", {
+  card <- loan_card()
+  rows <- loan_rows(200L, seed = 2L)
+  rows$id <- seq_len(200L)
+  name <- basename(tempfile("t"))
+  table <- upload(con, rows, name)
+  expected <- predict(card, rows, "points")
+  query <- deploy(card, engine, name, "points")
+  expect_lt(nchar(query), 5000)
+  expect_equal(run_text(con, query)$.pred_points, expected)
+  expect_equal(c(collect_scores(predict(card, table, "points"))), expected)
+  expect_scores_as_in_memory(card, table, rows)
+})
