@@ -83,7 +83,7 @@ model_overview <- function(model) {
     prior = stats::setNames(class_prior(model), model$classes),
     calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]]),
     monotone = model$settings[["monotone"]],
-    special = model$settings[["special"]]
+    special = model$settings[["special"]], origin = model[["origin"]]
   )
   structure(summary, class = "summary.nbayes")
 }
@@ -165,6 +165,7 @@ fitted_lines <- function(x) {
     if (length(names) > 0L) strwrap(paste(title, items), 78L, exdent = 2L)
   }
   c(
+    origin_line(x$origin),
     paste("Terms:", toString(mapply(count_of, x$forms, names(x$forms)))),
     listing(
       "Monotone:", names(x$monotone), ifelse(x$monotone > 0, "rises", "falls")
