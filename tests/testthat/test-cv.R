@@ -395,3 +395,20 @@ test_that("a grid warns once, names bad settings, and shows in one screen", {
     expect_nb_error(do.call(nb_cv, c(list(Species ~ ., iris), bad)), names(bad))
   }
 })
+
+test_that("monotone and special reach the fitted methods, also with top", {
+  withr::local_seed(1)
+  data <- data.frame(y = gl(2L, 1L, 300L), noise = rnorm(300L))
+  data$x <- replace(rnorm(300L, c(0, 1.5)[data$y]), 1:30, -9)
+  folds <- rep_len(1:3, 300L)
+  rules <- list(monotone = c(x = 1, noise = -1), special = list(x = -9))
+  run <- function(...) do.call("nb_cv", c(list(y ~ ., data, ...), rules))
+  result <- expect_silent(run(folds = folds, method = c("plain", "semi")))
+  direct <- c(list(data[-1L], data$y, folds, fit = semi_naive_bayes), rules)
+  expect_equal(result$prob, do.call(direct_prob, direct))
+  expect_identical(result$model$settings$special, rules$special)
+  selected <- run(folds = folds, method = "calibrated", top = 1)$model
+  expect_identical(selected$settings$monotone, c(x = 1))
+  rules$monotone <- c(z = 1)
+  expect_nb_error(run(method = "calibrated", top = 1), "`z`")
+})
