@@ -17,9 +17,11 @@ add_fill <- function(model, training, rows, weights = NULL) {
   share <- proportions(model$class_weights)
   scale <- share / proportions(sample$totals)
   sample$weights <- sample$weights * scale[sample$class]
+  cases_per_weight <- weights[kept] / (labels$weights[rows[kept]] %||% 1)
   sources <- lapply(model$groups, function(group) {
     source <- group_source(group, training$table, model$inputs)
-    source_rows(source, rows[kept])
+    source <- source_rows(source, rows[kept])
+    hide_lone_levels(source, group, cases_per_weight)
   })
   scorer <- model_scorer(model, prior = share)
   found <- in_core(
@@ -29,10 +31,46 @@ add_fill <- function(model, training, rows, weights = NULL) {
     if (is.null(model$groups[[g]][["cells"]])) next
     model$groups[[g]]$cells$inflation <- found$inflation[candidates$group == g]
   }
+  for (i in which(lengths(found$missing_terms) > 0L)) {
+    g <- candidates$group[i]
+    model$groups[[g]]$terms <- with_missing_term(
+      model$groups[[g]]$terms, candidates$feature[i], found$missing_terms[[i]]
+    )
+  }
   # More digits would only lengthen the SQL.
   fill <- rapply(found$fill, round, c("numeric", "matrix"), NULL, "replace", 5L)
   model$fill <- if (length(fill$targets) > 0L) fill
   model
+}
+
+# A level of one case alone would be unseen in a new row. Left in, it would
+# give that case's class away.
+hide_lone_levels <- function(source, group, cases_per_weight) {
+  levels <- source[["levels"]]
+  if (group$terms$shape != "lookup") {
+    return(source)
+  }
+  weight <- colSums(group$stats$counts)
+  owner <- level_owner(levels)
+  before <- cumsum(lengths(levels)) - lengths(levels)
+  for (j in unique(owner[weight * min(cases_per_weight) < 1.5])) {
+    if (is.na(source$position[j])) next
+    values <- source_values(source, j)
+    lone <- which(weight[before[j] + values] * cases_per_weight < 1.5)
+    size <- length(levels[[j]])
+    source$data[[source$position[j]]] <- replace(values, lone, size + 1L)
+    source$maps <- source$maps %||% vector("list", length(levels))
+    source$maps[[j]] <- c(seq_len(size), unseen_level)
+  }
+  source
+}
+
+with_missing_term <- function(terms, feature, term) {
+  apart <- terms[["apart"]]
+  owner <- rep(seq_along(apart$size), apart$size %||% integer())
+  entry <- which(owner == feature & is.na(apart$values))
+  if (length(entry) == 1L) terms$apart$table[, entry] <- round(term, 5L)
+  terms
 }
 
 fill_candidates <- function(model) {

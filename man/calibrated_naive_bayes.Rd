@@ -12,12 +12,21 @@ calibrated_naive_bayes(x, ...)
   formula,
   data = NULL,
   ...,
+  monotone = NULL,
+  special = NULL,
   subset = NULL,
   weights = NULL,
   na.action = stats::na.pass
 )
 
-\method{calibrated_naive_bayes}{default}(x, y, ..., weights = NULL)
+\method{calibrated_naive_bayes}{default}(
+  x,
+  y,
+  ...,
+  monotone = NULL,
+  special = NULL,
+  weights = NULL
+)
 }
 \arguments{
 \item{x}{A data frame, matrix or sparse matrix of features: see
@@ -36,6 +45,12 @@ shares of the rows, and \code{prior} then replaces those shares.}
 \item{data}{A data frame, matrix, list, contingency table or dbplyr lazy
 table with the formula's variables.}
 
+\item{monotone}{A numeric vector of 1 (rises) and -1 (falls), named by
+feature. It needs two classes.}
+
+\item{special}{A list of numeric vectors, named by feature: values that are
+codes, and not amounts.}
+
 \item{subset}{A logical or integer vector of the rows to use, looked up in
 \code{data}.}
 
@@ -50,84 +65,95 @@ every row; \code{\link[stats:na.fail]{stats::na.omit()}} drops the incomplete on
 each row of \code{x}.}
 }
 \value{
-A model of class \code{nbayes}. Its field \verb{$calibration} is a list:
+A model of class \code{nbayes}. Its field \verb{$calibration} is a list that
+records step 3:
 \itemize{
-\item \code{temperature}, a number;
+\item \code{temperature}, the best single weight for all the counted terms;
 \item \code{weights}, a matrix with a row per term and a column per class;
 \item \code{feature} and \code{term}, character vectors that name those rows. \code{feature}
 is \code{"(all)"} for a linear term, and \code{NA} for those of a count likelihood;
-\item \code{scores}, the \code{accuracy} and \code{log_loss} of the out-of-fold terms. The
-weights were fitted to the same rows, so on small data these flatter the
-model; \code{\link[=nb_cv]{nb_cv()}} does not.
+\item \code{scores}, the \code{accuracy} and \code{log_loss} that those weights reached. They
+are the aim of that step, and \code{\link[=nb_cv]{nb_cv()}} estimates those of new rows.
 }
 }
 \description{
 Plain naive Bayes counts correlated features twice, so its probabilities are
-far too sure. This function gives each feature a weight, fitted so that the
-probabilities match what happens on held-out rows. The model still has one
-term per feature, so it predicts as fast as a kernel model, and
-\code{\link[=nb_explain]{nb_explain()}} and \code{\link[=nb_sql]{nb_sql()}} read it like any other.
+far too sure. This function starts from the same counts, and fits them so
+that the probabilities match what happens. The model still has one term per
+feature, a curve or a table, so \code{\link[=nb_effects]{nb_effects()}}, \code{\link[=nb_explain]{nb_explain()}} and \code{\link[=nb_sql]{nb_sql()}}
+read it like any other.
 }
 \section{Method}{
 
-A class's score is its log prior, plus an intercept, plus the weighted sum
-of the features' terms (Zaidi et al., 2013).
+Count, then fit. The counts decide on small tables, and the fit takes over as
+rows grow. No step uses random numbers.
 \enumerate{
-\item A categorical feature's term is its smoothed log probability. A numeric
-feature has three: the log of a kernel density, of a Gaussian, and of a
-kernel density of its ranks. Kernels widen where rows are few, and terms
-are flat beyond the training values.
-\item No term puts a class more than 6 below the best one, so that one wrong
-value cannot decide a row. The limit is wider for a class that is many
-times the size of the rarest.
-\item Two linear terms allow for correlation: linear discriminant analysis of
-the levels and the standardised numbers, and of the levels and the
-numbers' normal scores. Both fold into the features' own terms.
-\item Each term averages 0 over the training rows. A missing value adds 0.
-\item The terms of the training rows are computed out of fold, with 5 stratified
-folds.
-\item One weight for all the terms of step 1, the temperature, minimises the log
-loss. Then each kind of term gets a weight, then each term, and with three
-or more classes each term and class. Each step is shrunk towards the one
-before. All are shrunk towards 0 if they beat guessing by no more than
-chance would.
+\item \strong{Cells.} A number is cut into about 50 to 250 cells, or keeps up to
+1,024 common values such as days. Each level has a cell, and so has a
+missing value, and a code such as 0 or -999 that is common or far from the
+rest.
+\item \strong{Count.} A term is the log of what a class has in a cell, over what it
+would have by chance. A number has three, smoothed by a kernel on its
+values, a kernel on its ranks and a normal curve. Linear discriminants of
+all the features allow for correlation.
+\item \strong{Weigh.} Each term gets a weight that minimises the log loss of up to
+20,000 cases, each left out of its own terms (Zaidi et al., 2013). Terms
+of one kind are shrunk towards one weight, and all towards 0 if they beat
+guessing by no more than chance would.
+\item \strong{Fit.} Term by term, the errors of all the rows are summed by cell, and
+a Newton step corrects the term. The correction has a Gaussian prior,
+smooth along a number, whose scale has the greatest marginal likelihood.
+It is made only if its Bayes factor exceeds the number of terms tried. A
+cell that is far out gets an effect of its own.
 }
 
-The columns of a count likelihood add up to one term with no limit. Words get
-a second, from a ridge logistic regression with a weight for each word (Wang
-and Manning, 2012).
+The columns of a count likelihood add up to one term. Words get a second,
+from a ridge logistic regression (Wang and Manning, 2012). Beside them, step
+4 uses the cases of step 3.
 
-With more features than rows, and over 50 of them, one term stands for steps
-1 to 3. It has pooled variances, and only the features with the largest F
-statistics in each fold. The out-of-fold loss says how many. With over 20
-features and under 10 rows for each, that term joins the others.
+The terms depend on all the rows together, so \code{\link[=nb_update]{nb_update()}} and \code{\link[=nb_merge]{nb_merge()}}
+refuse the model. \code{\link[=tables]{tables()}} shows the distributions of the plain model.
+}
 
-The fit uses no random numbers. The densities use every row. The weights and
-the linear terms use a stratified sample of about 20,000 rows at most, and
-fewer if there are many features and classes.
+\section{Values in new rows}{
 
-The weights depend on all the rows together, so \code{\link[=nb_update]{nb_update()}} and
-\code{\link[=nb_merge]{nb_merge()}} refuse a calibrated model. \code{\link[=tables]{tables()}} and \code{\link[=coef]{coef()}} show the
-distributions before any weighting, and \code{\link[=plot]{plot()}} and \code{\link[=nb_effects]{nb_effects()}} the
-terms.
+Each term averages 0 over the training rows. A missing value has the effect
+that training showed for it. An unseen level, or a missing value that
+training rarely had, gets a prediction of its term from up to four correlated
+features.
+
+Beyond the training values a curve is flat. One that rose and fell many
+times, or a date's that did so at all, returns to 0 there: what is particular
+to the last days is not carried forward.
+}
+
+\section{Constraints}{
+
+With \code{monotone = c(income = 1)}, the probability of the second class never
+falls as \code{income} grows, whatever the other features are. With -1 it never
+rises. Every term of that feature, a pair too, is held to this at each step
+of the fit, so that the other terms adapt. The feature is a number, a date,
+or a factor in the order of its levels; \code{cut()} gives bins of your own.
+
+With \code{special = list(income = c(-999, -998))}, each of those values has an
+effect of its own. It is no part of the curve and is free of the constraint,
+as a missing value is. In a pair it counts as missing.
 }
 
 \section{Weights and repeated rows}{
 
-A row with a weight, or a row with all its copies, is one case: it stays in
-one fold, and smoothing and penalties follow the effective number of cases.
-So up-sampling a class changes its prior, and does not make the model surer.
-
-Repeats that chance can explain are separate cases, as in \link{Titanic}: those
-whose values also occur in another class, or are common enough to recur.
+A row with a weight, or a row with all its copies and near copies, is one
+case, as in \code{\link[=nb_cv]{nb_cv()}}. Smoothing and priors follow the effective number of
+cases. So up-sampling a class changes its prior, and does not make the model
+surer. Repeats that chance can explain, as in \link{Titanic}, are separate cases.
 }
 
 \section{Tables in a database}{
 
-If \code{data} is a lazy table of over 100,000 rows, the database draws a sample
-of about that size by class, and the model is fitted on it in memory. The
-prior and the class totals are those of the whole table. The model keeps no
-rows.
+A lazy table of up to a million rows gives the model that the same rows give
+in memory. Of a larger one, a sample of that size is fitted, and the engine
+then corrects the terms on every row: see \code{\link[=nb_sql]{nb_sql()}}. \code{print()} says which.
+The model keeps no rows.
 }
 
 \examples{
@@ -142,6 +168,13 @@ nb_evaluate(model, students[-train, ])$log_loss
 
 # Four correlated scores count for far less than four independent ones
 with(model$calibration, rowsum(weights, feature))
+
+# A better mark in maths never makes the academic program less likely
+steady <- calibrated_naive_bayes(
+  prog == "academic" ~ math + read + ses, students,
+  monotone = c(math = 1, ses = 1)
+)
+plot(steady)
 }
 \references{
 Zaidi, N. A., Cerquides, J., Carman, M. J. and Webb, G. I.

@@ -99,7 +99,9 @@ the likelihood to be right and weights to be counts of rows, and a count of
 \item In a calibrated or semi-naive model it is the posterior standard deviation
 of the term, centred on the training rows, under a prior like the fit's. So
 it allows for smoothing, and it is widened for features that go together.
-Terms of counts, such as words, have none.
+It covers less often where the fit shrinks hard: a rare level, a few
+hundred rows, or correlated features with opposite effects. Terms of
+counts, such as words, have none.
 }
 }
 

@@ -27,33 +27,43 @@ numbers. With a connection, it has dbplyr's class \code{sql}. Outside a UTF-8
 locale, save it with \code{writeLines(useBytes = TRUE)}.
 }
 \description{
-\code{\link[=naive_bayes]{naive_bayes()}}, \code{\link[=nb_update]{nb_update()}} and \link[=predict.nbayes]{predict()} take a
-dbplyr lazy table on SQLite, DuckDB, PostgreSQL or Spark in place of a data
-frame. The engine does the work, no rows come back to R, and nothing is
-written. \code{nb_sql()} gives the scoring query as text, to run without R.
+The fitting functions, \code{\link[=nb_update]{nb_update()}}, \link[=predict.nbayes]{predict()},
+\code{\link[=nb_evaluate]{nb_evaluate()}} and \code{\link[=nb_drift]{nb_drift()}} take a dbplyr lazy table on SQLite, DuckDB,
+PostgreSQL or Spark in place of a data frame. The engine does the work, and
+nothing is written. \code{nb_sql()} gives the scoring query as text, to run
+without R.
 }
 \section{Fitting}{
 
-The model is an ordinary one. It equals the fit on the collected rows as
-closely as \code{\link[=nb_merge]{nb_merge()}} does, and keeps no rows.
+The model is an ordinary one, and keeps no rows. For a plain model only sums
+come back to R, and it equals the fit on the collected rows as closely as
+\code{\link[=nb_merge]{nb_merge()}} does.
 
 \code{na.action} can be \code{na.pass} or \code{na.omit}. These are errors: a \code{bw} rule that
 needs the raw values, such as \code{"SJ"}; a fit that would fetch over a million
-counts of levels, unless you set \code{options(nbayes.max_cells)}; and class
-totals that change from one scan to the next, as those of
-\code{\link[dplyr:slice]{dplyr::slice_sample()}} do until \code{\link[dplyr:compute]{dplyr::compute()}} stores it.
+counts of levels, unless you set \code{options(nbayes.max_cells)}; and rows that
+change from one scan to the next, as those of \code{\link[dplyr:slice]{dplyr::slice_sample()}} do
+until \code{\link[dplyr:compute]{dplyr::compute()}} stores it.
 
-A calibrated or semi-naive model needs rows. It is fitted on a sample of
-about 100,000 that the engine draws by class, with the prior of the whole
-table.
+For a calibrated or semi-naive model, a table of up to a million rows comes
+into R, and gives the model that those rows give in memory. Of a larger one,
+a sample of that size is fitted, which chooses the bins and the pairs. The
+engine then lists every level, and in three scans sums each term's residuals
+by cell over every row. Those sums correct the terms, so R's memory does not
+grow with the table. \code{print()} says what was used, and
+\code{options(nbayes.sample_rows)} moves the limit.
 }
 
 \section{Scoring}{
 
-\code{predict()} gives a lazy table with the input's columns and groups, and
-\code{.pred_class} or, for the other types, a column \verb{.pred_<class>} per class.
-NULL, NaN, infinite values and unseen levels count as missing, as in memory,
-but with no warning. A row with a negative count gets NULL.
+\code{predict()} gives a lazy table with the input's columns, groups and window
+order. It adds \code{.pred_class}, \code{.pred_points}, or for the other types a column
+\verb{.pred_<class>} per class.
+NULL, NaN, infinite values and unseen levels are scored as in memory, but
+with no warning. A row with a negative count gets NULL.
+
+On PostgreSQL a wide model is written in a form that the JIT compiler leaves
+alone, so the query needs no setting.
 
 Spark fits and scores names with \verb{'}, \verb{?}, a backtick, or a dollar sign and
 brace, but sparklyr's own \code{tbl()} and \code{collect()} may fail on them. So they
@@ -103,7 +113,7 @@ Terms, \code{subset} and \code{weights} may use these, with the meaning they hav
 \code{log10()}, \code{log1p()}, \code{as.numeric()} and \code{I()};
 \item comparisons, \code{&}, \code{|}, \code{!}, \code{\%in\%}, \code{is.na()} and \code{ifelse()};
 \item \code{factor()}, \code{cut()} with given breaks, and \code{scale()} in a model that was
-fitted in memory.
+fitted in memory, or is calibrated or semi-naive.
 }
 
 Compute anything else with \code{\link[dplyr:mutate]{dplyr::mutate()}} first. Raw text, as in

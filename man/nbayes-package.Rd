@@ -15,6 +15,8 @@ Fits naive Bayes classifiers with Gaussian, categorical, kernel, Bernoulli, Pois
 score. Results do not depend on it.
 \item \code{nbayes.max_cells} (a number, 2e8 by default): the most parameters that a
 model may have. A larger one is refused before its memory is taken.
+\item \code{nbayes.sample_rows} (a whole number, 1e6 by default): how many rows of a
+lazy table come into R for a calibrated or semi-naive fit. See \code{\link[=nb_sql]{nb_sql()}}.
 }
 }
 

@@ -34,7 +34,7 @@ evidence.
 \description{
 \code{print()} shows the prior and each feature's table. A model too large for
 that shows its first parameters, and \code{\link[=tables]{tables()}} gives the rest. A calibrated
-or semi-naive model shows its constraints, its out-of-fold scores, and the
+or semi-naive model shows its constraints, and the
 terms of greatest \code{\link[=nb_importance]{nb_importance()}}.
 }
 \details{

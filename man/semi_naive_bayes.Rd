@@ -13,12 +13,22 @@ semi_naive_bayes(x, ...)
   data = NULL,
   ...,
   pairs = NULL,
+  monotone = NULL,
+  special = NULL,
   subset = NULL,
   weights = NULL,
   na.action = stats::na.pass
 )
 
-\method{semi_naive_bayes}{default}(x, y, ..., pairs = NULL, weights = NULL)
+\method{semi_naive_bayes}{default}(
+  x,
+  y,
+  ...,
+  pairs = NULL,
+  monotone = NULL,
+  special = NULL,
+  weights = NULL
+)
 }
 \arguments{
 \item{x}{A data frame, matrix or sparse matrix of features: see
@@ -37,7 +47,13 @@ that pair into the model.}
 table with the formula's variables.}
 
 \item{pairs}{A whole number: the most pairs to choose, besides those in the
-formula. \code{NULL} lets the data decide, up to 40.}
+formula. \code{NULL} lets the data decide, up to 100.}
+
+\item{monotone}{A numeric vector of 1 (rises) and -1 (falls), named by
+feature. It needs two classes.}
+
+\item{special}{A list of numeric vectors, named by feature: values that are
+codes, and not amounts.}
 
 \item{subset}{A logical or integer vector of the rows to use, looked up in
 \code{data}.}
@@ -59,31 +75,29 @@ first, of the features \code{first} and \code{second} and their \code{importance
 as in \code{\link[=nb_importance]{nb_importance()}}.
 }
 \description{
-This is \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} with a few more terms, each a table over a
-pair of features that matter together. On small and medium tables it is about
-as accurate as a random forest, and each term is still a curve or a table
-that \code{\link[=nb_effects]{nb_effects()}} can draw.
+This is \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} with more terms, each a table over a pair
+of features that matter together. It is about as accurate as a random forest
+on small tables and near a booster on large ones, and each term is still a
+curve or a table that \code{\link[=nb_effects]{nb_effects()}} can draw.
 }
 \section{Method}{
 
-\enumerate{
-\item The calibrated model is fitted first.
-\item A number is cut into 16 bins of equal counts, and the counts of a pair are
-smoothed across neighbouring bins.
-\item A pair's term is \verb{log(P(a, b | class) / (P(a | class) P(b | class)))},
-shrunk towards 0 where rows are few, and held within 4 of it. It adds 0 if
-either value is missing.
+The steps are those of \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, with pairs among the
+terms.
+\itemize{
+\item In a pair, a number has up to 32 bins, and a factor keeps its 128 commonest
+levels. A missing value has a bin. Other levels add 0.
 \item The candidates are all pairs of the 22 features that count most. Two
 features with no effect of their own can matter together, so other pairs
-join them if a coarse table shows a pattern in the calibrated model's
-errors. A factor of over 60 levels is in no candidate.
-\item A candidate is chosen if its out-of-fold term passes a score test on those
-errors, at a false discovery rate of 0.2.
-\item All the weights are fitted again, together.
+join them if a coarse table shows a pattern in the errors.
+\item Up to 60 candidates whose tables best explain the held-out errors get a
+counted term, \verb{log(P(a, b | class) / (P(a | class) P(b | class)))}, and all
+the weights are fitted again.
+\item Any candidate joins the fit to all the rows if its Bayes factor exceeds the
+number of candidates. A pair that ends by adding nothing is dropped.
 }
 
-With more features than rows, and over 50 of them, no pair is chosen. Columns
-with a count likelihood, such as words, are in no pair.
+Columns with a count likelihood, such as words, are in no pair.
 
 The model works with \code{\link[=predict]{predict()}}, \code{\link[=nb_explain]{nb_explain()}}, \code{\link[=nb_importance]{nb_importance()}},
 \code{\link[=nb_evaluate]{nb_evaluate()}} and \code{\link[=nb_sql]{nb_sql()}}, where a pair is the feature \code{"a:b"}. It
@@ -91,22 +105,45 @@ cannot be updated or merged, since its weights depend on all the rows
 together.
 }
 
+\section{Values in new rows}{
+
+Each term averages 0 over the training rows. A missing value has the effect
+that training showed for it. An unseen level, or a missing value that
+training rarely had, gets a prediction of its term from up to four correlated
+features.
+
+Beyond the training values a curve is flat. One that rose and fell many
+times, or a date's that did so at all, returns to 0 there: what is particular
+to the last days is not carried forward.
+}
+
+\section{Constraints}{
+
+With \code{monotone = c(income = 1)}, the probability of the second class never
+falls as \code{income} grows, whatever the other features are. With -1 it never
+rises. Every term of that feature, a pair too, is held to this at each step
+of the fit, so that the other terms adapt. The feature is a number, a date,
+or a factor in the order of its levels; \code{cut()} gives bins of your own.
+
+With \code{special = list(income = c(-999, -998))}, each of those values has an
+effect of its own. It is no part of the curve and is free of the constraint,
+as a missing value is. In a pair it counts as missing.
+}
+
 \section{Weights and repeated rows}{
 
-A row with a weight, or a row with all its copies, is one case: it stays in
-one fold, and smoothing and penalties follow the effective number of cases.
-So up-sampling a class changes its prior, and does not make the model surer.
-
-Repeats that chance can explain are separate cases, as in \link{Titanic}: those
-whose values also occur in another class, or are common enough to recur.
+A row with a weight, or a row with all its copies and near copies, is one
+case, as in \code{\link[=nb_cv]{nb_cv()}}. Smoothing and priors follow the effective number of
+cases. So up-sampling a class changes its prior, and does not make the model
+surer. Repeats that chance can explain, as in \link{Titanic}, are separate cases.
 }
 
 \section{Tables in a database}{
 
-If \code{data} is a lazy table of over 100,000 rows, the database draws a sample
-of about that size by class, and the model is fitted on it in memory. The
-prior and the class totals are those of the whole table. The model keeps no
-rows.
+A lazy table of up to a million rows gives the model that the same rows give
+in memory. Of a larger one, a sample of that size is fitted, and the engine
+then corrects the terms on every row: see \code{\link[=nb_sql]{nb_sql()}}. \code{print()} says which.
+The model keeps no rows.
 }
 
 \examples{

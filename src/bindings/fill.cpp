@@ -125,7 +125,8 @@ SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates,
       groups, nbayes::as_reals(field(scorer, "offset")),
       nbayes::as_labels(labels, groups[0].table), own, workers);
   return Rcpp::List::create(Rcpp::Named("fill") = nbayes::wrap_fill(found.fill),
-                            Rcpp::Named("inflation") = found.inflation);
+                            Rcpp::Named("inflation") = found.inflation,
+                            Rcpp::Named("missing_terms") = found.missing_terms);
 }
 
 // The rows x classes matrix of what the scorer's fill adds.

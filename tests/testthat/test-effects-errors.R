@@ -65,3 +65,42 @@ test_that("a word's error is that of its counts, and a complement has none", {
   model <- naive_bayes(counts, c("a", "b"), likelihood = "complement")
   expect_identical(nb_effects(model, "u")$se, c(NA_real_, NA_real_))
 })
+
+test_that("a fitted model's bands cover the true terms", {
+  withr::local_seed(2L)
+  truth <- list(
+    line = function(x) 0.8 * x,
+    wave = function(x) ifelse(is.na(x), 1, sin(2 * x)),
+    group = function(x) c(a = -0.6, b = 0, c = 0.4, d = 0.9)[x]
+  )
+  scores <- list()
+  for (slopes in list(c(0, 1), c(0, 1, -0.6))) {
+    scores <- c(scores, replicate(5L, simplify = FALSE, {
+      data <- data.frame(
+        line = rnorm(2500L), wave = replace(rnorm(2500L), 1:250, NA),
+        group = sample(letters[1:4], 2500L, TRUE, 4:1),
+        u = runif(2500L, -1, 1), v = runif(2500L, -1, 1)
+      )
+      terms <- Map(function(term, x) unname(term(x)), truth, data[1:3])
+      odds <- exp(outer(Reduce(`+`, terms) + 1.5 * data$u * data$v, slopes))
+      # The first to ring of exponential clocks has these odds.
+      data$y <- factor(max.col(odds / rexp(length(odds)), "first"))
+      model <- semi_naive_bayes(y ~ . + u:v, data)
+      single <- lapply(names(truth), function(name) {
+        error_scores(model, name, function(lines) {
+          x <- if (name == "group") lines$value else lines$number
+          outer(truth[[name]](x) - mean(terms[[name]]), slopes)
+        })
+      })
+      c(single, list(error_scores(model, "u:v", function(lines) {
+        outer(1.5 * lines$number * lines$number2, slopes)
+      })))
+    }))
+  }
+  for (term in 1:4) {
+    z <- unlist(lapply(scores, `[[`, term))
+    expect_gt(mean(abs(z) < qnorm(0.975)), 0.85)
+    # Bands several times too wide would cover too.
+    expect_gt(sqrt(mean(z^2)), 0.4)
+  }
+})

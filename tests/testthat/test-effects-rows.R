@@ -27,8 +27,11 @@ test_that("values follow the rows, and a code and missing values stand apart", {
     expect_gte(nrow(curve), 25L)
     expect_near(range(curve$number), unname(quantile(x, c(0.01, 0.99))), 2)
     nearest <- max.col(-abs(outer(x, curve$number, `-`)), "first")
-    # The model has its rows in bins.
-    expect_near(cumsum(curve$rows), cumsum(tabulate(nearest, nrow(curve))), 20)
+    # The model has its rows in bins or cells, which it does not split.
+    cells <- model$groups$kernel$cells
+    most <- max(20, if (!is.null(cells)) colSums(cells$counts)[!cells$apart])
+    wanted <- tabulate(nearest, nrow(curve))
+    expect_near(cumsum(curve$rows), cumsum(wanted), most)
     expect_equal(sum(lines$rows), 2000)
     expect_equal(value_lines(model, "g")$rows, as.vector(table(addNA(data$g))))
 

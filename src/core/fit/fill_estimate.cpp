@@ -21,6 +21,8 @@ constexpr double kLeastFill = 0.1;
 constexpr double kLeastComplete = 0.25;
 // The precision of a constant's prior, which decides where classes separate.
 constexpr double kConstantPrecision = 0.25;
+// The same for the effect of being missing, which may rest on a few rows.
+constexpr double kMissingPrecision = 1;
 constexpr double kConstantTolerance = 0.005;
 constexpr int kMostConstantSteps = 30;
 // Whether to fill missing values turns on the rows that had them, and on this
@@ -35,6 +37,11 @@ struct Input : FillInput {
   Index place;  // Among the candidates.
   double variance;
   Reals summary;
+};
+
+struct Filled {
+  FillTarget target;
+  Reals missing_term;  // Empty if the fit's stands.
 };
 
 // The weighted mean of value(row).
@@ -109,7 +116,7 @@ class Sample {
                  Workers& workers);
   const std::vector<Input>& inputs() const { return inputs_; }
   // Nothing, if the fill would not matter.
-  std::optional<FillTarget> target(Index input, std::vector<Index> from) const;
+  std::optional<Filled> target(Index input, std::vector<Index> from) const;
 
  private:
   Input leading_classes(const FillCandidate& candidate,
@@ -117,7 +124,8 @@ class Sample {
   Reals slopes(ScoreTile terms, const Reals& summary, const Reals& known) const;
   void regress(FillTarget& target, const Reals& known) const;
   void hide(const Input& input, ScoreTile terms, ScoreTile scores) const;
-  Reals keep_shares(ScoreTile prob, const Reals& known) const;
+  Reals keep_shares(ScoreTile scores, const Reals& weight,
+                    double precision) const;
   Reals losses(ScoreTile scores) const;
 
   const std::vector<Group>& groups_;
@@ -217,13 +225,13 @@ void Sample::regress(FillTarget& target, const Reals& known) const {
       {columns, {labels_.code, {complete.data(), rows_}, classes_}}, target);
 }
 
-// Adds each row's scores, less the input's term and pairs where it is known.
+// Adds each row's scores, less the input's term, and its pairs where it is
+// known.
 void Sample::hide(const Input& input, ScoreTile terms, ScoreTile scores) const {
   const auto is_known = [&](Index i) { return !std::isnan(input.summary[i]); };
   for (Index k = 0; k < classes_; ++k) {
     for (Index i = 0; i < rows_; ++i) {
-      scores.of_class(k)[i] +=
-          scores_[k * rows_ + i] - (is_known(i) ? terms.of_class(k)[i] : 0);
+      scores.of_class(k)[i] += scores_[k * rows_ + i] - terms.of_class(k)[i];
     }
   }
   const Index axis = input.candidate.axis;
@@ -244,11 +252,14 @@ void Sample::hide(const Input& input, ScoreTile terms, ScoreTile scores) const {
   }
 }
 
-// The shifts of the scores that give each class its share of the `known` rows.
+// The shifts of the scores that give each class its share of the weighted rows.
 // All classes take a Newton step at once, so each goes half way.
-Reals Sample::keep_shares(ScoreTile prob, const Reals& known) const {
+Reals Sample::keep_shares(ScoreTile scores, const Reals& weight,
+                          double precision) const {
+  ops_.softmax(scores, false);
+  const ScoreTile prob = scores;
   Reals wanted(classes_);
-  for (Index i = 0; i < rows_; ++i) wanted[labels_.code[i] - 1] += known[i];
+  for (Index i = 0; i < rows_; ++i) wanted[labels_.code[i] - 1] += weight[i];
   Reals shift(classes_);
   Reals scale(rows_);
   double largest = kInfinity;
@@ -263,12 +274,12 @@ Reals Sample::keep_shares(ScoreTile prob, const Reals& known) const {
     largest = 0;
     for (Index k = 0; k < classes_; ++k) {
       const double odds = std::exp(shift[k]);
-      double gradient = wanted[k] - kConstantPrecision * shift[k];
-      double curvature = kConstantPrecision;
+      double gradient = wanted[k] - precision * shift[k];
+      double curvature = precision;
       for (Index i = 0; i < rows_; ++i) {
         const double p = odds * prob.of_class(k)[i] * scale[i];
-        gradient -= known[i] * p;
-        curvature += known[i] * p * (1 - p);
+        gradient -= weight[i] * p;
+        curvature += weight[i] * p * (1 - p);
       }
       const double move = std::clamp(gradient / curvature / 2, -0.5, 0.5);
       shift[k] += move;
@@ -288,12 +299,19 @@ Reals Sample::losses(ScoreTile scores) const {
   return loss;
 }
 
-std::optional<FillTarget> Sample::target(Index input,
-                                         std::vector<Index> from) const {
+std::optional<Filled> Sample::target(Index input,
+                                     std::vector<Index> from) const {
   const Input& own = inputs_[input];
   const Reals known = known_weights(weight_, own.summary);
-  if (sum_of(known) == 0) return {};
   FillReader reader(groups_, classes_, rows_, ops_);
+  Reals missing(rows_);
+  Reals present = weight_;
+  const Presence* found = reader.presence(own, 0, rows_);
+  for (Index i = 0; found != nullptr && i < rows_; ++i) {
+    if (found[i] == Presence::kMissing) std::swap(missing[i], present[i]);
+  }
+  // The fit has already allowed for a factor whose levels are mostly new.
+  if (sum_of(known) <= kLeastComplete * sum_of(present)) return {};
   const ScoreTile terms = reader.terms(own, 0, rows_);
   FillTarget target{
       input, true, std::move(from), slopes(terms, own.summary, known), {}, {}};
@@ -304,39 +322,47 @@ std::optional<FillTarget> Sample::target(Index input,
   for (Index a = 0; a < length(target.from); ++a) {
     summaries[a] = inputs_[target.from[a]].summary.data();
   }
-  const auto hidden = [&](bool filled) {
+  const auto filled = [&] {
     const ScoreTile scores = tiles.start_tile(rows_, {});
     hide(own, terms, scores);
-    for (Index i = 0; filled && i < rows_; ++i)
-      target.add(summaries, i, scores);
+    for (Index i = 0; i < rows_; ++i) target.add(summaries, i, scores);
     return scores;
   };
-  const ScoreTile prob = hidden(true);
-  ops_.softmax(prob, false);
-  const Reals shift = keep_shares(prob, known);
+  const Reals shift = keep_shares(filled(), present, kConstantPrecision);
   for (Index cell = 0; cell < length(target.constant); ++cell) {
     target.constant[cell] += shift[cell % classes_];
   }
   const auto [least, most] =
       std::minmax_element(target.constant.begin(), target.constant.end());
   if (target.from.empty() && *most - *least < kLeastFill) return {};
+  if (sum_of(missing) == 0) return Filled{target, {}};
 
-  // The fit gave missing values an effect of their own, with no fill.
-  const Presence* found = reader.presence(own, 0, rows_);
-  if (found == nullptr) return target;
-  const Reals without = losses(hidden(false));
-  const Reals with = losses(hidden(true));
+  // The fit gave missing values an effect with no fill. Its rival is the fill,
+  // with an effect that is fitted anew.
+  const Reals effect = keep_shares(filled(), missing, kMissingPrecision);
+  const auto add_to_missing = [&](ScoreTile scores, const auto& term) {
+    for (Index i = 0; i < rows_; ++i) {
+      for (Index k = 0; missing[i] > 0 && k < classes_; ++k) {
+        scores.of_class(k)[i] += term(k, i);
+      }
+    }
+    return scores;
+  };
+  const Reals with = losses(
+      add_to_missing(filled(), [&](Index k, Index) { return effect[k]; }));
+  const ScoreTile bare = tiles.start_tile(rows_, {});
+  hide(own, terms, bare);
+  const Reals without = losses(add_to_missing(
+      bare, [&](Index k, Index i) { return terms.of_class(k)[i]; }));
   const auto gain = [&](Index i) { return without[i] - with[i]; };
-  double total = kHiddenCases * mean_of(known, gain);
-  for (Index i = 0; i < rows_; ++i) {
-    if (found[i] != Presence::kMissing) continue;
-    total += weight_[i] * (gain(i) - kLeastGain);
+  const double total = kHiddenCases * mean_of(known, gain) +
+                       sum_of(missing) * (mean_of(missing, gain) - kLeastGain);
+  if (total > 0) return Filled{target, effect};
+  target.missing = false;
+  if (!std::holds_alternative<LookupTerms>(groups_[own.group].terms.shape)) {
+    return {};
   }
-  target.missing = total > 0;
-  const bool has_levels =
-      std::holds_alternative<LookupTerms>(groups_[own.group].terms.shape);
-  if (!target.missing && !has_levels) return {};
-  return target;
+  return Filled{target, {}};
 }
 
 }  // namespace
@@ -356,7 +382,7 @@ FillEstimate estimate_fill(const std::vector<Group>& groups,
     allowed.push_back(input.candidate.predicts);
   }
   const WithinClasses all(columns, labels);
-  std::vector<std::optional<FillTarget>> targets(all.size);
+  std::vector<std::optional<Filled>> targets(all.size);
   constexpr Index kPassesPerTarget = 20;
   const Index work = all.size * labels.code.size * offset.size;
   workers.run(
@@ -364,15 +390,18 @@ FillEstimate estimate_fill(const std::vector<Group>& groups,
         targets[j] = sample.target(
             j, choose_predictors(all, j, allowed, kLeastFill * kLeastFill));
       });
-  for (const std::optional<FillTarget>& target : targets) {
-    if (target) fill.targets.push_back(*target);
+  Reals inflation(candidates.size(), 1);
+  std::vector<Reals> missing_terms(candidates.size());
+  for (Index j = 0; j < all.size; ++j) {
+    const Index place = sample.inputs()[j].place;
+    inflation[place] = variance_inflation(all, j);
+    if (const std::optional<Filled>& filled = targets[j]; filled) {
+      fill.targets.push_back(filled->target);
+      missing_terms[place] = filled->missing_term;
+    }
   }
   drop_unread(fill);
-  Reals inflation(candidates.size(), 1);
-  for (Index j = 0; j < all.size; ++j) {
-    inflation[sample.inputs()[j].place] = variance_inflation(all, j);
-  }
-  return {fill, inflation};
+  return {fill, inflation, missing_terms};
 }
 
 }  // namespace nbayes

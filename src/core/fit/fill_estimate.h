@@ -20,6 +20,8 @@ struct FillCandidate {
 struct FillEstimate {
   Fill fill;
   std::vector<double> inflation;  // Each candidate's variance inflation factor.
+  // By candidate, what its missing values add beside their fill, if it is new.
+  std::vector<std::vector<double>> missing_terms;
 };
 
 // `groups` hold the sample. Every row has a class, and a weight that counts its
