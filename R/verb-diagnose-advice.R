@@ -77,7 +77,12 @@ missing_weights <- function(group, model) {
   if (!is.null(seen)) {
     names <- if (is.null(block)) group$features else block_names(block)[2L]
     lacking <- round(model$class_weights - seen)
-    matrix(lacking, ncol = length(names), dimnames = list(NULL, names))
+    lacking <- matrix(lacking, ncol = length(names))
+    colnames(lacking) <- names
+    # A term with a value for "missing" makes use of it.
+    apart <- group$terms[["apart"]]
+    owner <- rep(seq_along(apart$size), as.integer(apart$size))
+    replace(lacking, col(lacking) %in% owner[is.na(apart$values)], 0)
   }
 }
 

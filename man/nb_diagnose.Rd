@@ -90,8 +90,8 @@ and over two standard errors.
 the rows or more. A term such as \code{I(x > 0)} serves better. The first 500
 features are searched, as well as those that are checked.
 \item A feature that was missing in training significantly more often in one
-class than in the others: by 5 points or more, and at 3 times the odds. The
-model skips missing values, so it takes a term \code{is.na(x)} to use that.
+class than in the others: by 5 points or more, and at 3 times the odds. A
+plain model skips missing values, so it needs \code{is.na(x)} to use that.
 }
 
 Of over 100 classes, the 100 largest are checked.

@@ -37,11 +37,11 @@ test_that("a column that one class lacks more is named, until it is used", {
   data <- data.frame(y = gl(2L, 200L, labels = c("a", "b")), g = c("u", "v"))
   data$even <- replace(data$g, seq(1L, 400L, 5L), NA)
   data$g[c(1:80, 201:210)] <- NA
-  for (fit in list(naive_bayes, calibrated_naive_bayes)) {
-    advice <- advice_of(fit(y ~ g + even, data), data)
-    expect_match(advice, "`g` is missing in 40% of class \"a\" and 5% ")
-    expect_match(advice, "Add is.na(g) to", fixed = TRUE)
-  }
+  advice <- advice_of(naive_bayes(y ~ g + even, data), data)
+  expect_match(advice, "`g` is missing in 40% of class \"a\" and 5% ")
+  expect_match(advice, "Add is.na(g) to", fixed = TRUE)
+  # This model has a value for it.
+  expect_false(grepl("missing", advice_of(calibrated_naive_bayes(y ~ ., data))))
   expect_false(grepl("missing", advice_of(naive_bayes(y ~ g + is.na(g), data))))
   expect_false(
     grepl("missing", advice_of(naive_bayes(y ~ ., data), which = "even"))
