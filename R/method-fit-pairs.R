@@ -1,8 +1,10 @@
 # Chooses pairs of features, and their bins: see method-fit.R.
 
 default_pairs <- 100L
-# Each counted pair costs a weight for every class.
+# Each counted pair costs a weight for every class. Beyond so many cases a class
+# there are fewer, since a table of all the rows then beats a weight from some.
 most_counted_pairs <- 60L
+counting_cases <- 10000
 # The share of the counted pairs that may be chance. It can be high, since each
 # term then has to earn its weight.
 false_share <- 0.3
@@ -179,7 +181,8 @@ choose_pairs <- function(model, cells, rows, sample, fit, most) {
   # About the chance that noise shows such evidence.
   chance <- exp(-evidence[seq_along(evidence) > forced]) / 2
   found <- sum(stats::p.adjust(chance, "BH") < false_share)
-  found <- min(found, most, most_counted_pairs)
+  countable <- round(most_counted_pairs * min(counting_cases / cases, 1)^2)
+  found <- min(found, most, countable)
   # A pair that the sample shows nothing of may yet show in many more rows.
   hopeful <- sum((evidence + 0.25) * sum(rows$cases) / length(sample$row) > 1)
   kept <- order(-evidence)[seq_len(max(hopeful, forced + found))]

@@ -51,13 +51,19 @@ check_fit_size <- function(training, pairs) {
 }
 
 # A number for each row that follows from its values, and from no order or name
-# of rows, columns or levels: a cell is known by its counts, and a text by its
+# of rows, columns or levels. A cell is known by its counts, and then, since two
+# levels can have the same, by the numbers of its rows. A text is known by its
 # likelihood. The rows of a case share the least of theirs.
 case_keys <- function(rows, cells, model, sources) {
   whole <- round(16 * cells$counts + 0.3)
   marks <- colSums(whole^2) + colSums(whole) * 1e3 +
     cells$on_line * sequence(cells$size) * 1e9
-  keys <- in_core(core_row_keys(rows, single_grids(cells), marks %% 2^52))
+  grids <- single_grids(cells)
+  keys_from <- function(marks) {
+    in_core(core_row_keys(rows, grids, marks %% 2^52))
+  }
+  keyed <- replace(rows, "weights", list(keys_from(marks) %% 1024 * rows$count))
+  keys <- keys_from(marks + round(colSums(grid_counts(keyed, grids)) + 0.3))
   for (group in Filter(has_counts, model$groups)) {
     scorer <- new_scorer(model$classes, log(rows$live), list(group$terms))
     best <- row_max(score_sources(scorer, sources[group$id], "log_joint"))

@@ -17,8 +17,8 @@
 #' * Up to 60 candidates whose tables best explain the held-out errors get a
 #'   counted term, `log(P(a, b | class) / (P(a | class) P(b | class)))`, and all
 #'   the weights are fitted again.
-#' * Any candidate joins the fit to all the rows if its Bayes factor exceeds the
-#'   number of candidates. A pair that ends by adding nothing is dropped.
+#' * Any candidate joins the fit to all the rows if its Bayes factor beats the
+#'   odds against it. A pair that ends by adding nothing is dropped.
 #'
 #' Columns with a count likelihood, such as words, are in no pair.
 #'

@@ -85,7 +85,11 @@ test_both("one more column than rows is no cliff", {
   for (columns in c(100L, 101L, 300L)) {
     train <- spread(100L, columns)
     new <- spread(500L, columns)
-    expect_gt(nb_evaluate(fit(train$x, train$y), new$x, new$y)$accuracy, 0.9)
+    accuracy <- function(method) {
+      nb_evaluate(method(train$x, train$y), new$x, new$y)$accuracy
+    }
+    # The plain model is the true one here.
+    expect_gt(accuracy(fit), accuracy(naive_bayes) - 0.06)
   }
 })
 

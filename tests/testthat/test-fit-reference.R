@@ -120,7 +120,7 @@ for (classes in c(2L, 4L)) {
       within <- crossprod(own - means[y, ]) / length(y)
       apart <- row(within) != col(within)
       within[apart] <- within[apart] * (1 - 4.5 / (4.5 + 2 * 240))
-      slopes <- solve(within + diag(c(0.005, 0.005, 0.5, 0.5, 0.5)), t(means))
+      slopes <- solve(within + diag(c(0.005, 0.005, 0.505, 0.505, 0.505)), t(means))
       wanted[fold == k, ] <- sweep(z[fold == k, ], 2L, colMeans(own)) %*% slopes
     }
     part <- linear_parts(state$cells, state$sample)[[1L]]
@@ -197,7 +197,7 @@ for (classes in c(2L, 4L)) {
     found <- core_table_evidence(state$rows, grids, prior, threading())
     expect_near(found, max(evidence), 1e-3)
 
-    variance <- variances[[which.max(evidence)]] * (1 - log(2) / max(evidence))
+    variance <- variances[[which.max(evidence)]] * (1 - 1 / max(evidence))
     wanted <- matrix(0, classes, 40L)
     rate <- if (classes == 2L) 0.7 else 0.5
     basis <- cbind(1, waves)

@@ -9,10 +9,13 @@
 namespace nbayes {
 namespace {
 
-// Added to the variances, which are about 1. A level that one class alone has
-// does not vary within the classes, and would decide every row that holds it.
+// Added to the variances, which are about 1.
 constexpr double kRidge = 0.005;
-constexpr double kLevelRidge = 0.5;
+// A level that one class alone has does not vary within the classes, and would
+// decide every row that holds it. So a level's variance also gains what this
+// many cases with a wrong value would give it, up to a limit.
+constexpr double kWrongCases = 300;
+constexpr double kMostLevelRidge = 0.5;
 // F statistics closer than this are equal, whatever order summed them.
 constexpr double kLeastGap = 1e-9;
 
@@ -174,7 +177,7 @@ Matrix Analysis::slopes(Index version, const std::vector<Index>& best,
                           static_cast<double>(classes_);
     for (Index k = 0; k < classes_; ++k) result(a, k) = mean[k] - centre;
     covariance(a, a) =
-        own.within[version] + (own.level < 0 ? kRidge : kLevelRidge);
+        own.within[version] + kRidge + (own.level < 0 ? 0 : std::min(kWrongCases / all, kMostLevelRidge));
     for (Index b = 0; b < a && products.rows > 0; ++b) {
       double sum = products(slot[best[a]], slot[best[b]]);
       for (Index k = 0; k < classes_; ++k) {

@@ -14,6 +14,8 @@ namespace {
 // Every so many rounds, all terms are weighed and their priors chosen. Pairs
 // wait for the second time, when the single features have had their say.
 constexpr int kRoundsPerReview = 3;
+// The search for a prior gives noise about this log Bayes factor.
+constexpr double kLeastBar = 1;
 // A term is weighed again only if it came this near to its bar.
 constexpr double kNearBar = 0.25;
 // A term rests until the next review once a step gains less than this share of
@@ -59,6 +61,7 @@ class TableFit {
  private:
   CellSums with_more_rows(const Term& term, CellSums sums) const;
   Reals table(const Term& term, Reals applied) const;
+  void set_bars(bool pairs);
   void review(bool pairs);
   void visit(Term& term, bool reviewed);
 
@@ -89,8 +92,6 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
   require(problem.more.variance.size == more &&
               (more == 0 || (more == start.back() * columns && more == problem.start.size)),
           "The sums of the other rows must cover every cell.");
-  const auto pairs = std::count_if(problem.grids.begin(), problem.grids.end(),
-                                   std::mem_fn(&Grid::is_pair));
   for (Index g = 0; g < length(terms_); ++g) {
     Term& term = terms_[g];
     term.grid = &problem.grids[g];
@@ -98,9 +99,6 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
     term.started = start[g + 1] * columns <= problem.start.size;
     require(columns == 1 || !is_monotone(*term.grid),
             "A monotone term needs two classes.");
-    // The best of many tries looks good by chance.
-    const Index tries = term.grid->is_pair() ? pairs : length(terms_) - pairs;
-    term.bar = std::log(static_cast<double>(tries + 1));
     if (!term.started) continue;
     term.applied.resize(term.grid->cells() * columns);
     residuals_.add(*term.grid, table(term, term.applied), workers);
@@ -140,6 +138,24 @@ CellSums TableFit::with_more_rows(const Term& term, CellSums sums) const {
   return sums;
 }
 
+// The best of many tries looks good by chance. The bar is the log of the odds
+// against a term, judged from how many of its kind are beyond doubt.
+void TableFit::set_bars(bool pairs) {
+  double tries = 1;
+  for (const Term& term : terms_) {
+    tries += static_cast<double>(term.grid->is_pair() == pairs);
+  }
+  double sure = 1;
+  for (const Term& term : terms_) {
+    sure += static_cast<double>(term.grid->is_pair() == pairs &&
+                                term.evidence > std::log(tries));
+  }
+  for (Term& term : terms_) {
+    if (term.grid->is_pair() != pairs) continue;
+    term.bar = std::max(std::log(tries / sure), kLeastBar);
+  }
+}
+
 // Weighs the terms that stand still, and lets those that pass their bar move.
 void TableFit::review(bool pairs) {
   std::vector<Term*> still;
@@ -158,6 +174,8 @@ void TableFit::review(bool pairs) {
   };
   workers_.run(length(still),
                static_cast<double>(length(still) * (rows_.rows() + 5000)), weigh);
+  set_bars(false);
+  if (pairs) set_bars(true);
   const auto is_before = [](const Term* a, const Term* b) {
     if (a->grid->is_pair() != b->grid->is_pair()) return b->grid->is_pair();
     return a->evidence > b->evidence;
