@@ -1,5 +1,9 @@
 # Every number and factor as cells: see src/core/fit/cells.h.
 
+has_counts <- function(group) group_kind(group)$input == "counts"
+
+has_bandwidth <- function(group) !is.null(group$settings$bw)
+
 # The core's CodedRows, as yet with no codes. The `weights` of a class add up to
 # its `effective` number of cases; they are those of the `labels` times `scale`.
 case_rows <- function(sources, labels) {

@@ -2,8 +2,6 @@
 # held-out `scores`, the `id` of its group, and a function fold(group, weights)
 # that puts its weights by class into that group.
 
-has_counts <- function(group) group_kind(group)$input == "counts"
-
 # A count group's columns add up to one term, and words get a second.
 count_parts <- function(group, source, sample) {
   live <- sample$live

@@ -13,7 +13,7 @@ false_share <- 0.3
 pair_bandwidth <- 0.24
 # The bins of a number grow as a histogram's do, with the cases in a class. They
 # are even in number, so that one break is at the median.
-pair_bins <- function(cases) min(2 * round((cases / 4)^(1 / 3)) + 4, 32)
+pair_bins <- function(cases) min(2 * round((cases / 4)^(1 / 3)) + 4, 48)
 most_pair_levels <- 128L
 # Every pair of this many leading features is weighed.
 most_leading <- 22L
@@ -143,7 +143,8 @@ pairable_features <- function(cells, fit) {
 # errors call for. At most `spare` of the others may join them.
 choose_pairs <- function(model, cells, rows, sample, fit, most) {
   forced <- forced_pairs(model, cells)
-  features <- if (most > 0L && rows$classes > 1L) pairable_features(cells, fit)
+  features <- integer()
+  if (most > 0L && rows$classes > 1L) features <- pairable_features(cells, fit)
   tried <- all_pairs(utils::head(features, most_leading))
   if (length(forced) + length(tried) == 0L) {
     return(list(counted = 0L, forced = 0L, spare = 0L))

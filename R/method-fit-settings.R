@@ -1,5 +1,7 @@
 # The arguments of a calibrated or semi-naive model.
 
+semi_style <- "semi_naive_bayes"
+
 # `arguments` is a list of them, by name.
 calibration_settings <- function(arguments, sparse, style = "naive_bayes") {
   arguments$laplace <- arguments[["laplace"]] %||% 1

@@ -15,10 +15,8 @@
 #   naive          whether they count towards the temperature
 # All steps see only the classes that have rows.
 
-semi_style <- "semi_naive_bayes"
-
 # The fill has a few slopes to estimate, for which so many cases are enough.
-fill_cases <- 4000
+fill_cases <- 1500
 
 # The bare model. `pairs` is the most pairs to choose, or NULL for the default.
 fit_weighted <- function(training, settings, call, pairs = 0L,
@@ -71,5 +69,3 @@ bare_model <- function(training, settings, call) {
   left <- if (settings$peer == "none") Filter(has_bandwidth, summary$groups)
   new_model(summary, settings, call, training$data, names(left))
 }
-
-has_bandwidth <- function(group) !is.null(group$settings$bw)

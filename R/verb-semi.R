@@ -9,7 +9,7 @@
 #' The steps are those of [calibrated_naive_bayes()], with pairs among the
 #' terms.
 #'
-#' * In a pair, a number has up to 32 bins, and a factor keeps its 128 commonest
+#' * In a pair, a number has up to 48 bins, and a factor keeps its 128 commonest
 #'   levels. A missing value has a bin. Other levels add 0.
 #' * The candidates are all pairs of the 22 features that count most. Two
 #'   features with no effect of their own can matter together, so other pairs

@@ -103,7 +103,7 @@ guessing by no more than chance would.
 \item \strong{Fit.} Term by term, the errors of all the rows are summed by cell, and
 a Newton step corrects the term. The correction has a Gaussian prior,
 smooth along a number, whose scale has the greatest marginal likelihood.
-It is made only if its Bayes factor exceeds the number of terms tried. A
+It is made only if its Bayes factor beats the odds against it. A
 cell that is far out gets an effect of its own.
 }
 

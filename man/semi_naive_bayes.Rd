@@ -85,7 +85,7 @@ curve or a table that \code{\link[=nb_effects]{nb_effects()}} can draw.
 The steps are those of \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, with pairs among the
 terms.
 \itemize{
-\item In a pair, a number has up to 32 bins, and a factor keeps its 128 commonest
+\item In a pair, a number has up to 48 bins, and a factor keeps its 128 commonest
 levels. A missing value has a bin. Other levels add 0.
 \item The candidates are all pairs of the 22 features that count most. Two
 features with no effect of their own can matter together, so other pairs
@@ -93,8 +93,8 @@ join them if a coarse table shows a pattern in the errors.
 \item Up to 60 candidates whose tables best explain the held-out errors get a
 counted term, \verb{log(P(a, b | class) / (P(a | class) P(b | class)))}, and all
 the weights are fitted again.
-\item Any candidate joins the fit to all the rows if its Bayes factor exceeds the
-number of candidates. A pair that ends by adding nothing is dropped.
+\item Any candidate joins the fit to all the rows if its Bayes factor beats the
+odds against it. A pair that ends by adding nothing is dropped.
 }
 
 Columns with a count likelihood, such as words, are in no pair.
