@@ -2,13 +2,16 @@
 # checking that their answers agree. From the repository's root:
 #
 #   Rscript bench/speed.R                 everything
-#   Rscript bench/speed.R dense text      some workloads, or `variants`
+#   Rscript bench/speed.R dense text      some workloads, `variants` or `fitted`
 #   Rscript bench/speed.R save ...        also update vignettes/speed-*.csv
+#   Rscript bench/speed.R lib=A lib=B     nbayes alone, from each library
 #
 # scikit-learn runs if the Python that NBAYES_PYTHON names, or python3, has it.
 source("bench/measure.R")
 source("bench/speed-workloads.R")
 source("bench/speed-sklearn.R")
+source("bench/speed-fitted.R")
+source("bench/speed-compare.R")
 options(width = 120L)
 
 first_rows <- function(x, count) x[seq_len(min(count, nrow(x))), , drop = FALSE]
@@ -146,7 +149,7 @@ ratios <- function(times) {
 
 # Replaces the rows that were measured, and keeps the others.
 save_rows <- function(table, file) {
-  saved <- utils::read.csv(file)
+  saved <- if (file.exists(file)) utils::read.csv(file) else table
   key <- function(rows) do.call(paste, Filter(is.character, rows))
   saved[match(key(table), key(saved)), ] <- table
   utils::write.csv(saved, file, row.names = FALSE)
@@ -167,10 +170,21 @@ report <- function(title, table, file = NULL) {
 run_each <- function(items, run) do.call(rbind, lapply(items, run))
 
 parts <- setdiff(commandArgs(trailingOnly = TRUE), "save")
-if (length(parts) == 0L) parts <- c(names(workloads), "variants")
-stopifnot(parts %in% c(names(workloads), "variants"))
+libraries <- sub("^lib=", "", grep("^lib=", parts, value = TRUE))
+parts <- grep("^lib=", parts, value = TRUE, invert = TRUE)
+all_parts <- c(names(workloads), "variants", "fitted")
+if (length(parts) == 0L) parts <- all_parts
+stopifnot(parts %in% all_parts)
 chosen <- intersect(parts, names(workloads))
-print_machine(c("nbayes", r_peers))
+if (length(libraries) > 0L) {
+  compared <- run_each(chosen, function(name) compare_workload(name, libraries))
+  report("Median milliseconds", compared)
+  quit()
+}
+print_machine(c(
+  "nbayes", if (length(chosen) > 0L) r_peers,
+  if ("fitted" %in% parts) "lightgbm"
+))
 if (length(chosen) > 0L) {
   times <- run_each(chosen, time_workload)
   report("Median seconds", times, "speed-times.csv")
@@ -184,4 +198,7 @@ if ("variants" %in% parts) {
   by_workload <- split(variants, variants$workload)[unique(variants$workload)]
   growth <- run_each(by_workload, time_variants)
   report("Time over that of the plain workload", growth, "speed-variants.csv")
+}
+if ("fitted" %in% parts) {
+  report("Median seconds to predict", time_fitted(), "speed-fitted.csv")
 }
