@@ -63,7 +63,7 @@ test_that("summary() of a fitted model names the forms that it scores with", {
     c("curve", "table", "pair")
   )
   lines <- utils::capture.output(summary(model))
-  expect_match(lines, "^Out of fold", all = FALSE)
+  expect_match(lines, "^Terms: .*1 pair", all = FALSE)
   expect_false(any(grepl("kernel|Laplace", lines)))
 })
 

@@ -7,6 +7,7 @@
 namespace nbayes {
 namespace {
 
+constexpr Index kSearches = 8;
 // Breaks at the quantiles of a bell curve then seldom share a bucket.
 constexpr Index kBucketsPerBreak = 4;
 // Finding a bucket costs about two steps of a search, so it must save three.
