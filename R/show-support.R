@@ -112,6 +112,8 @@ draw_row_strip <- function(panel, places) {
   top <- strip_height(0.55 * height + 0.03 * (height > 0))
   graphics::rect(left, strip_height(0), right, top, col = "grey65", border = NA)
   counted <- which(c(rep(!many, length(line)), !many | places$slotted))
+  # The last point of steps only ends the last one.
+  if (panel$steps) counted <- setdiff(counted, length(line))
   write_apart(at[counted], strip_height(0.85), rows_text(rows[counted]))
 }
 

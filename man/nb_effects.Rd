@@ -100,8 +100,9 @@ the likelihood to be right and weights to be counts of rows, and a count of
 of the term, centred on the training rows, under a prior like the fit's. So
 it allows for smoothing, and it is widened for features that go together.
 It covers less often where the fit shrinks hard: a rare level, a few
-hundred rows, or correlated features with opposite effects. Terms of
-counts, such as words, have none.
+hundred rows, or correlated features with opposite effects. Where the
+classes separate, the rows do not bound the effects, and it is very large.
+Terms of counts, such as words, have none.
 }
 }
 
