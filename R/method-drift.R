@@ -92,7 +92,9 @@ level_axis <- function(levels, seen, table, position) {
 just_above <- function(x) x + 1e-12 * pmax(abs(x), 1e-100)
 
 # Bins that end at the deciles of `values`, and one for each `special` value.
-decile_axis <- function(values, weights, trained, special = NULL, unit = NA) {
+# label(deciles, unit) names the former.
+decile_axis <- function(values, weights, trained, special = NULL, unit = NA,
+                        label = decile_labels) {
   ordinary <- function(x) !is.na(x) & !x %in% special
   kept <- ordinary(values) & (weights %||% 1) > 0
   deciles <- decile_limits(values[kept], weights[kept])
@@ -101,17 +103,7 @@ decile_axis <- function(values, weights, trained, special = NULL, unit = NA) {
   breaks <- c(just_above(deciles), range, special, just_above(special + 0))
   breaks <- sort(unique(as.double(breaks)))
   start <- c(-Inf, breaks)
-  labels <- if (length(deciles) == 0L) {
-    "any"
-  } else {
-    ends <- if (unit %in% "Date") floor(deciles) else deciles
-    text <- break_labels(ends, unit)
-    last <- length(text)
-    c(
-      paste("<=", text[1L]), sprintf("(%s, %s]", text[-last], text[-1L]),
-      paste(">", text[last])
-    )
-  }
+  labels <- if (length(deciles) == 0L) "any" else label(deciles, unit)
   own <- match(start, special)
   bin <- findInterval(start, just_above(deciles)) + 1L
   bin[!is.na(own)] <- length(labels) + own[!is.na(own)]
@@ -120,6 +112,30 @@ decile_axis <- function(values, weights, trained, special = NULL, unit = NA) {
     breaks = breaks,
     bin = class_factor(c(bin, length(labels)), make.unique(labels)),
     unseen = c(is.na(own) & findInterval(start, as.double(range)) != 1L, FALSE)
+  )
+}
+
+decile_labels <- function(deciles, unit) {
+  text <- break_labels(if (unit %in% "Date") floor(deciles) else deciles, unit)
+  last <- length(text)
+  c(
+    paste("<=", text[1L]), sprintf("(%s, %s]", text[-last], text[-1L]),
+    paste(">", text[last])
+  )
+}
+
+# A card's deciles as points, which fall with the odds if its first class is
+# good.
+points_labels <- function(deciles, model) {
+  points <- round(odds_to_points(deciles, model), 6L)
+  if (model$scorecard$good == model$classes[2L]) {
+    return(decile_labels(floor(points), NA))
+  }
+  text <- break_labels(ceiling(points), NA)
+  last <- length(text)
+  c(
+    paste(">=", text[1L]), sprintf("[%s, %s)", text[-1L], text[-last]),
+    paste("<", text[last])
   )
 }
 
@@ -151,7 +167,12 @@ score_axis <- function(ids, model, reference) {
     return(c(axis, level_axis(model$classes, live, NULL, NA)))
   }
   odds <- score_values(model, ids, reference)
-  c(axis, decile_axis(odds, reference$weights, odds))
+  label <- if (is.null(model[["scorecard"]])) {
+    decile_labels
+  } else {
+    function(deciles, unit) points_labels(deciles, model)
+  }
+  c(axis, decile_axis(odds, reference$weights, odds, label = label))
 }
 
 # A text on its own is scored with no prior.

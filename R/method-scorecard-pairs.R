@@ -12,13 +12,37 @@ tried_card_pairs <- 16L
 # Each line of a pair must gain this share of all that the model knows.
 pair_line_share <- 0.001
 
+pair_draft <- function(axes, value, model, sample) {
+  list(
+    axes = axes, value = value, prior = value, trust = cell_trust,
+    directions = declared_directions(axes, model),
+    cell = term_cells(axes, sample$table, model$inputs)
+  )
+}
+
+# A card that is made again starts with those of its pairs that `bins` allows.
+earlier_pair_drafts <- function(model, sample, bins) {
+  card <- model[["scorecard"]]
+  fits <- function(term) {
+    is_pair_term(term) && max(lengths(lapply(term$axes, `[[`, "breaks"))) < bins
+  }
+  lapply(Filter(fits, card$terms), function(term) {
+    towards <- if (card$good == model$classes[2L]) 1 else -1
+    value <- term$points * towards * point_value(card)
+    pair_draft(term$axes, value, model, sample)
+  })
+}
+
 add_pair_drafts <- function(fit, sample, model, bins, known) {
   group <- Find(has_pairs, model$groups)
   if (is.null(group)) {
     return(fit)
   }
   model$groups <- list(group)
-  leading <- match(rank_features(model)$feature, group$features)
+  fresh <- setdiff(
+    rank_features(model)$feature, vapply(fit$drafts, term_name, "")
+  )
+  leading <- match(fresh, group$features)
   pairs <- lapply(utils::head(leading, tried_card_pairs), function(j) {
     fit$drafts[names(pair_axes(group, j))]
   })
@@ -27,17 +51,12 @@ add_pair_drafts <- function(fit, sample, model, bins, known) {
   work <- working_rows(fit, sample)
   cut <- function(sides) cut_pair(sides, work, rule, model)
   gains <- vapply(lapply(pairs, cut), `[[`, 0, "gain")
-  most <- length(fit$drafts) + most_card_pairs
+  most <- sum(!vapply(fit$drafts, is_pair_term, NA)) + most_card_pairs
   for (sides in pairs[utils::head(order(-gains), sum(gains > 0))]) {
     # The pairs before it may have taken what it had to offer.
     best <- cut(sides)
-    if (best$gain <= 0 || length(fit$drafts) == most) next
-    value <- numeric(term_size(best$axes))
-    draft <- list(
-      axes = best$axes, value = value, prior = value, trust = cell_trust,
-      directions = declared_directions(best$axes, model),
-      cell = term_cells(best$axes, sample$table, model$inputs)
-    )
+    if (best$gain <= 0 || length(fit$drafts) >= most) next
+    draft <- pair_draft(best$axes, numeric(term_size(best$axes)), model, sample)
     draft$value <- refit_draft(draft, work, rule)
     work$residual <- work$residual - draft$value[draft$cell]
     fit$odds <- fit$odds + draft$value[draft$cell]

@@ -21,6 +21,7 @@ fit_scorecard <- function(card, model, rows, bins) {
   # The last of k steps on a straight line gains 2 / k^3 of what the line tells.
   # At this price a feature of average strength can afford all its steps.
   rule <- list(bins = bins, price = known / length(drafts) / max(bins, 8L)^3)
+  drafts <- c(drafts, earlier_pair_drafts(model, sample, bins))
   fit <- list(
     drafts = drafts, baseline = 0,
     odds = Reduce(`+`, lapply(drafts, function(x) x$value[x$cell]))

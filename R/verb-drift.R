@@ -19,6 +19,8 @@
 #' | A text | As for the score, from that text alone |
 #' | `"(score)"` | Deciles of the log odds, or the class if there are over two |
 #'
+#' The score of a scorecard is labelled in points.
+#'
 #' The kept rows count by their weights. So do other rows, if they have the
 #' column that the model's `weights` named.
 #'

@@ -82,6 +82,7 @@ model_overview <- function(model) {
     forms = count_by(group_forms(model)),
     prior = stats::setNames(class_prior(model), model$classes),
     calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]]),
+    scorecard = !is.null(model[["scorecard"]]),
     monotone = model$settings[["monotone"]],
     special = model$settings[["special"]], origin = model[["origin"]]
   )
@@ -130,8 +131,9 @@ missing_shares <- function(group, total) {
 #' @export
 print.summary.nbayes <- function(x, ...) {
   titles <- c("Naive", "Calibrated naive", "Semi-naive")
+  title <- paste(titles[1L + sum(x$calibrated, x$semi)], "Bayes model")
   cat(
-    titles[1L + sum(x$calibrated, x$semi)], " Bayes model: ",
+    if (isTRUE(x$scorecard)) "Scorecard" else title, ": ",
     count_of(x$rows, "row"), ", ",
     count_of(x$classes, "class", "classes"), ", ",
     count_of(x$features, "feature"), "\n",

@@ -45,7 +45,7 @@ print.nbayes_scorecard <- function(x, n = 200L, ...) {
     ),
     c("points", table$points[1L], sprintf("%+d", table$points[-1L]))
   )
-  labels <- c("", baseline_name, paste0("  ", label_text(unlist(bins), 50L)))
+  labels <- c("", baseline_name, paste0("  ", label_text(unlist(bins), 54L)))
   shown <- seq_len(min(n, nrow(table)) + 1L)
   cells <- apply(cells[shown, ], 2L, format, justify = "right")
   text <- paste(format(labels[shown]), apply(cells, 1L, paste, collapse = "  "))
@@ -82,10 +82,13 @@ plot.nbayes_scorecard <- function(x, which = NULL, n = 9L, ...) {
     match(pick_scored(model, which, "which"), names)
   }
   given <- list(...)
-  colours <- rep_len(given[["col"]] %||% rev(class_colours(2L)), 2L)
+  # A bar has the colour of the class that it speaks for.
+  own <- class_colours(2L)[order(model$classes == model$scorecard$good)]
+  colours <- rep_len(given[["col"]] %||% own, 2L)
   given$col <- NULL
   # One scale for all, so that the panels show which terms matter.
-  limits <- range(0L, joined(terms[shown], "points"))
+  limits <- range(-1L, 1L, joined(terms[shown], "points"))
+  limits <- range(limits, c(-0.2, 0.2) * diff(limits))
   draw <- function(term, key) {
     draw <- if (is_pair_term(term)) draw_card_pair else draw_card_feature
     draw(term, model$inputs$units, limits, colours, given)
@@ -104,9 +107,19 @@ draw_card_feature <- function(term, units, limits, colours, given) {
   used <- which(rows > 0 | lines$points != 0L)
   kept <- sort(used[utils::head(order(-rows[used]), most_card_bars)])
   points <- lines$points[kept]
-  style <- list(xlim = limits, xlab = "Points", main = term_name(term))
+  style <-
+    list(xlim = limits, xlab = "Points", main = plot_text(term_name(term)))
   fill <- colours[1L + (points > 0L)]
-  draw_bar_rows(points, label_text(lines$bin[kept]), fill, style, given)
+  # Each figure stands across 0 from its bar, where there is always room.
+  figures <- function(at) {
+    graphics::text(
+      0, at, sprintf("%+d", points),
+      pos = ifelse(points < 0L, 4L, 2L), offset = 0.2, xpd = NA,
+      cex = min(0.8, graphics::par("pin")[2L] / length(at) / line_inches())
+    )
+  }
+  labels <- plot_text(lines$bin[kept])
+  draw_bar_rows(points, labels, fill, style, given, annotate = figures)
   draw_note(if (length(kept) < length(used)) {
     paste("the", length(kept), "commonest of", format_count(length(used)))
   })
@@ -120,11 +133,10 @@ draw_card_pair <- function(term, units, limits, colours, given) {
   points <- term$points[own_cells(term$axes)]
   values <- array(points, lengths(labels), labels)
   look <- list(
-    colours = colours, limit = max(abs(limits), 1),
+    colours = colours, limit = max(abs(limits)),
     text = sprintf("%+d", points)
   )
-  style <- list(
-    main = term_name(term), ylab = names(labels)[1L], xlab = names(labels)[2L]
-  )
+  titles <- plot_text(c(term_name(term), names(labels)))
+  style <- list(main = titles[1L], ylab = titles[2L], xlab = titles[3L])
   draw_map(values, look, style, given)
 }

@@ -36,21 +36,19 @@ auc <- function(risk, y) {
   (mean(rank(risk)[bad]) - (sum(bad) + 1) / 2) / sum(!bad)
 }
 
-held_out_auc <- function(data, folds = 5L) {
+held_out_auc <- function(data) {
   set.seed(1)
-  fold <- sample(rep_len(seq_len(folds), nrow(data)))
-  rowMeans(vapply(seq_len(folds), function(k) {
-    train <- data[fold != k, ]
-    test <- data[fold == k, ]
-    model <- semi_naive_bayes(y ~ ., train)
-    card <- nb_scorecard(model)
-    risk <- function(model) quietly(predict(model, test, type = "prob"))[, 2L]
-    c(
-      model = auc(risk(model), test$y), card = auc(risk(card), test$y),
-      woebin = auc(fit_woe(train)(test), test$y),
-      lines = nrow(as.data.frame(card))
-    )
-  }, numeric(4L)))
+  held_out <- sample(rep_len(1:3, nrow(data))) == 1L
+  train <- data[!held_out, ]
+  test <- data[held_out, ]
+  model <- semi_naive_bayes(y ~ ., train)
+  card <- nb_scorecard(model)
+  risk <- function(model) quietly(predict(model, test, type = "prob"))[, "bad"]
+  c(
+    model = auc(risk(model), test$y), card = auc(risk(card), test$y),
+    woebin = auc(fit_woe(train)(test), test$y),
+    lines = nrow(as.data.frame(card))
+  )
 }
 
 # 15 correlated numbers, some skewed or with gaps, and 5 factors.

@@ -17,6 +17,9 @@ models <- list(
   kernel = naive_bayes(prog ~ math + ses, train, usekernel = TRUE, n = 16L),
   calibrated = calibrated_naive_bayes(prog ~ read + math + ses, train, n = 16L),
   semi = semi_naive_bayes(prog ~ read + math * ses, train),
+  card = nb_scorecard(
+    semi_naive_bayes(prog == "academic" ~ read + math * ses, train)
+  ),
   klar = NaiveBayes(prog ~ read + ses, train, fL = 1),
   words = naive_bayes(prog ~ nb_words(note, ngrams = 2) + read, train),
   bernoulli = bernoulli_naive_bayes(counts(train), train$prog),
@@ -32,8 +35,9 @@ for (name in names(models)) {
   model <- models[[name]]
   by_formula <- !is.null(model$inputs$recipe)
   newdata <- if (by_formula) new else counts(new)
+  y <- if (name == "card") factor(train$prog == "academic") else train$prog
   saved <- list(
-    model = model, x = if (by_formula) train else counts(train), y = train$prog,
+    model = model, x = if (by_formula) train else counts(train), y = y,
     newdata = newdata, prob = predict(model, newdata, type = "prob")
   )
   saveRDS(saved, file.path(folder, paste0(name, ".rds")), compress = "xz")

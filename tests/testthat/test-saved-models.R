@@ -31,7 +31,7 @@ for (file in saved_files) {
     need_package(needs)
     expect_near(probabilities(model, new), saved$prob, 1e-12)
     expect_equal(nobs(model), length(saved$y))
-    expect_output(print(model), "academic")
+    expect_output(print(model), model$classes[1L])
     expect_identical(summary(model)$features, length(model$inputs$names))
     expect_identical(dim(coef(model)), dim(coef(refit_saved(saved))))
     expect_true(all(model$inputs$names %in% nb_importance(model)$feature))
@@ -53,6 +53,10 @@ for (file in saved_files) {
 
   test_that(paste(title, "grows, and merges with a new model"), {
     need_package(needs)
+    if (inherits(model, "nbayes_scorecard")) {
+      back <- nb_scorecard(model, table = as.data.frame(model))
+      expect_near(probabilities(back, new), saved$prob, 1e-12)
+    }
     if (is_calibrated(model)) {
       expect_nb_error(nb_merge(model), "calibrated")
       return()

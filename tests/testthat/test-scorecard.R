@@ -172,13 +172,24 @@ test_that("the verbs take a card as any model", {
   )
   expect_identical(sum(nb_drift(card, loans)$psi), 0)
   expect_near(points_of(nb_scorecard(card), rows), points_of(card, rows), 2)
-  expect_output(print(summary(card)), "4,000 rows")
+  expect_output(print(summary(card)), "Scorecard: 4,000 rows")
   expect_nb_error(tables(card), "as.data.frame")
   expect_output(print(card), "600 points are odds of 50 to 1 on \"good\"")
   expect_output(print(card, n = 3L), "more lines")
   withr::local_pdf(NULL)
   expect_identical(plot(card), card)
   expect_silent(plot(card, "age:home", col = 2:3))
+})
+
+test_that("the drift of a card's score is told in points", {
+  for (good in c("good", "bad")) {
+    own <- nb_scorecard(model, good = good)
+    bins <- attr(nb_drift(own, loans[1:500, ]), "bins")
+    first <- bins[bins$feature == "(score)", ][1L, ]
+    inside <- str2lang(paste("points", first$bin))
+    points <- points_of(own, loans[1:500, ])
+    expect_equal(first$newdata, mean(eval(inside)))
+  }
 })
 
 test_on_engines("a card's points and probabilities are those of R", {
