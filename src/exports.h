@@ -124,8 +124,7 @@ SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_score_term(SEXP sample, SEXP scores);
 // [[Rcpp::export(rng = false)]]
-SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem,
-                      SEXP threading);
+SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading);
 // [[Rcpp::export(rng = false)]]

@@ -42,7 +42,8 @@ nbayes::CodedRows as_rows(SEXP rows) {
   return result;
 }
 
-std::vector<nbayes::Scale> as_scales(SEXP scales, nbayes::Span<const int> cells) {
+std::vector<nbayes::Scale> as_scales(SEXP scales,
+                                     nbayes::Span<const int> cells) {
   const auto feature = as_integers(field(scales, "feature"));
   const auto size = as_integers(field(scales, "size"));
   const auto ordered = as_integers(field(scales, "ordered"));
@@ -51,16 +52,23 @@ std::vector<nbayes::Scale> as_scales(SEXP scales, nbayes::Span<const int> cells)
   auto position = as_reals(field(scales, "position"));
   const char* message = "The scales do not fit the features.";
   require(size.size == feature.size && ordered.size == feature.size &&
-              direction.size == feature.size, message);
+              direction.size == feature.size,
+          message);
   std::vector<nbayes::Scale> result;
   for (Index s = 0; s < feature.size; ++s) {
     require(feature[s] >= 1 && feature[s] <= cells.size, message);
     const Index count = cells[feature[s] - 1];
-    require(count > 0 && count <= bin.size && size[s] > 0 && size[s] <= position.size &&
-                ordered[s] >= 0 && ordered[s] <= size[s] &&
-                *std::max_element(bin.data, bin.data + count) < size[s], message);
-    result.push_back({feature[s] - 1, {bin.data, count}, size[s], ordered[s],
-                      {position.data, size[s]}, direction[s]});
+    require(count > 0 && count <= bin.size && size[s] > 0 &&
+                size[s] <= position.size && ordered[s] >= 0 &&
+                ordered[s] <= size[s] &&
+                *std::max_element(bin.data, bin.data + count) < size[s],
+            message);
+    result.push_back({feature[s] - 1,
+                      {bin.data, count},
+                      size[s],
+                      ordered[s],
+                      {position.data, size[s]},
+                      direction[s]});
     bin = {bin.data + count, bin.size - count};
     position = {position.data + size[s], position.size - size[s]};
   }
@@ -119,7 +127,8 @@ SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
   const auto find_common = as_integers(field(rules, "find_common"));
   SEXP special = field(rules, "special");
   require(TYPEOF(sources) == VECSXP && TYPEOF(special) == VECSXP &&
-              Rf_xlength(special) == levels.size && find_common.size == levels.size,
+              Rf_xlength(special) == levels.size &&
+              find_common.size == levels.size,
           "Each feature needs a rule.");
   nbayes::Workers workers = nbayes::as_workers(threading);
   Rcpp::IntegerVector codes(Rcpp::unwindProtect(
@@ -140,9 +149,11 @@ SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
     }
     std::vector<nbayes::CellRule> cuts;
     for (; done < end; ++done) {
-      cuts.push_back({as_reals(VECTOR_ELT(special, done)), find_common[done] != 0});
+      cuts.push_back(
+          {as_reals(VECTOR_ELT(special, done)), find_common[done] != 0});
     }
-    for (const auto& cut : nbayes::cut_numbers(table, weight, cuts, workers, own)) {
+    for (const auto& cut :
+         nbayes::cut_numbers(table, weight, cuts, workers, own)) {
       curve.push_back(static_cast<int>(cut.curve));
       size.push_back(static_cast<int>(cut.cells.size()));
       for (const nbayes::Cell& cell : cut.cells) {
@@ -171,11 +182,13 @@ SEXP core_owner_sums(SEXP values, SEXP owner) {
   if (to.empty()) return Rcpp::NumericVector(0);
   const Index run = from.size / to.size;
   const auto [least, most] = std::minmax_element(to.data, to.data + to.size);
-  require(run * to.size == from.size && *least >= 1, "Each value needs its owner.");
+  require(run * to.size == from.size && *least >= 1,
+          "Each value needs its owner.");
   Rcpp::NumericVector sums(run * *most);
   double* sum = sums.begin();
   for (Index i = 0; i < to.size; ++i) {
-    for (Index k = 0; k < run; ++k) sum[(to[i] - 1) * run + k] += from[i * run + k];
+    for (Index k = 0; k < run; ++k)
+      sum[(to[i] - 1) * run + k] += from[i * run + k];
   }
   return sums;
 }

@@ -19,4 +19,4 @@ $(OUT)/tests: $(CORE) $(TESTS)
 $(OUT)/%.o: %.cpp $(HEADERS)
 	mkdir -p $(@D)
 	$(COMPILE) -iquote src -iquote tests/cpp \
-	  -isystem $(EIGEN) -DEIGEN_DONT_VECTORIZE -c $< -o $@
+	  -isystem $(EIGEN) -c $< -o $@

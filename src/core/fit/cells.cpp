@@ -10,7 +10,8 @@ namespace nbayes {
 namespace {
 
 // A curve has a cell for about this many cases, within these bounds. No cell is
-// wider than the range over the least number, so that a long tail keeps a shape.
+// wider than the range over the least number, so that a long tail keeps a
+// shape.
 constexpr double kCasesPerCell = 60;
 constexpr double kLeastCells = 48;
 constexpr double kMostCells = 256;
@@ -102,8 +103,11 @@ bool is_common(const Runs& runs, Index r, double total) {
   const bool high = !low && last - r < kNeighbours;
   if (low || high) {
     // Several codes, as -999 and -998, can lie beyond one gap.
-    for (Index s = low ? r : last - r; s < std::min(kNeighbours, last / 2); ++s) {
-      const auto value = [&](Index i) { return runs[low ? i : last - i].value; };
+    for (Index s = low ? r : last - r; s < std::min(kNeighbours, last / 2);
+         ++s) {
+      const auto value = [&](Index i) {
+        return runs[low ? i : last - i].value;
+      };
       if (std::abs(half_gap(value(s), value(s + 1))) >
           2 * std::abs(half_gap(value(s + 1), value(last - s - 1)))) {
         return true;
@@ -150,8 +154,7 @@ NumberCells choose_cells(Runs runs, const CellRule& rule, double least) {
       on_curve += runs[r].weight;
     }
   }
-  const double budget =
-      std::clamp(on_curve / kCasesPerCell, least, kMostCells);
+  const double budget = std::clamp(on_curve / kCasesPerCell, least, kMostCells);
   const bool each =
       static_cast<double>(length(curve)) <=
       std::clamp(on_curve / kCasesPerValue, budget, kMostValues) * kSlack;
@@ -211,14 +214,15 @@ std::vector<NumberCells> cut_numbers(const Table& table,
   require(weight.size == rows && length(rules) == table.features(),
           "Each row needs a weight, and each feature a rule.");
   std::vector<NumberCells> result(table.features());
-  const double least = std::clamp(
-      kSharedCells / static_cast<double>(length(rules) + 1), kFewestCells, kLeastCells);
+  const double least =
+      std::clamp(kSharedCells / static_cast<double>(length(rules) + 1),
+                 kFewestCells, kLeastCells);
   const auto cut_column = [&](Index j) {
     table.check_sparse_column(j);
     std::vector<double> buffer(table.address(j, 0) == nullptr ? rows : 0);
     const double* x = table.read(j, 0, rows, buffer.data());
-    result[j] =
-        choose_cells(distinct_values(x, weight, rules[j].special), rules[j], least);
+    result[j] = choose_cells(distinct_values(x, weight, rules[j].special),
+                             rules[j], least);
     code_numbers(table, j, x, result[j], codes + j * rows);
   };
   workers.run(length(result), 30 * static_cast<double>(rows * length(result)),

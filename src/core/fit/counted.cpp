@@ -4,7 +4,6 @@
 #include <cmath>
 #include <numeric>
 
-
 namespace nbayes {
 namespace {
 
@@ -19,8 +18,8 @@ constexpr double kLeastVariance = 0.05 * 0.05;
 // A class that should have no case this near cannot lose one by rounding.
 constexpr double kTiny = 1e-9;
 
-// Spreads an array of (run, bins, blocks) along the bins. The kernel is 1 at its
-// centre, so a case adds its own weight to its own cell.
+// Spreads an array of (run, bins, blocks) along the bins. The kernel is 1 at
+// its centre, so a case adds its own weight to its own cell.
 Reals spread(const Scale& scale, Index run, const Reals& from) {
   Reals to = from;
   const Index block = run * scale.size;
@@ -44,10 +43,10 @@ Reals spread(const Scale& scale, Index run, const Reals& from) {
 // variance of all classes keeps a tiny class from a spike.
 double normal_count(const Moments& own, double overall, double x) {
   if (!(own.weight > kTiny)) return 0;
-  const double variance =
-      std::max((std::max(own.squares, 0.0) + overall) /
-                   std::max(own.weight, 1.0),
-               kLeastVariance * overall) + 1e-100;
+  const double variance = std::max((std::max(own.squares, 0.0) + overall) /
+                                       std::max(own.weight, 1.0),
+                                   kLeastVariance * overall) +
+                          1e-100;
   const double squared = (x - own.mean) * (x - own.mean) / variance;
   return own.weight / std::sqrt(variance) *
          std::exp(static_cast<float>(-std::min(squared, 150.0) / 2));
@@ -168,9 +167,10 @@ double CountedTerm::term(Index cell, Index k, double gone, double own) const {
   // Equal additions would pull a rare cell toward even odds. These pull it
   // toward the base rate, until the class is expected there.
   const double share = total_[k] * static_cast<double>(classes_) / all_;
-  const double added = std::max(rule_.laplace, kLeastAdded) *
-                       std::min(share + expected + kTiny, 1.0) +
-                       (grid_.is_pair() ? expected * kPairCases / std::max(total, 1e-3) : 0);
+  const double added =
+      std::max(rule_.laplace, kLeastAdded) *
+          std::min(share + expected + kTiny, 1.0) +
+      (grid_.is_pair() ? expected * kPairCases / std::max(total, 1e-3) : 0);
   return std::log(static_cast<float>((std::max(observed, 0.0) + added) /
                                      (expected + added)));
 }

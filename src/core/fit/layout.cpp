@@ -19,7 +19,8 @@ void CodedRows::check(Span<const int> cells) const {
       return static_cast<unsigned>(code) < size;
     });
   }
-  require(whole, "Each row needs a class, a weight and a cell of each feature.");
+  require(whole,
+          "Each row needs a class, a weight and a cell of each feature.");
 }
 
 void Grid::place(const CodedRows& rows, Index begin, Index count,

@@ -1,10 +1,10 @@
-// A version of the analysis is that without one fold, or last that of all folds.
+// A version of the analysis is that without one fold, or last that of all
+// folds.
 #include "core/fit/linear.h"
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
-
 
 namespace nbayes {
 namespace {
@@ -21,9 +21,9 @@ constexpr double kLeastGap = 1e-9;
 
 struct LinearColumn {
   Index feature;
-  Index first;  // Where the cells of the feature start.
-  Index level;  // The one cell where it is not 0, or -1.
-  Matrix mean;  // classes x versions
+  Index first;    // Where the cells of the feature start.
+  Index level;    // The one cell where it is not 0, or -1.
+  Matrix mean;    // classes x versions
   Reals within;   // By version: the variance within the classes.
   Reals between;  // And the share of all variance that is not.
 };
@@ -78,7 +78,8 @@ Analysis::Analysis(const CodedRows& sample, Span<const int> fold,
   }
   for (Index j = 0, first = 0; j < columns.cells.size; ++j) {
     const double* own = &columns.value[first];
-    if (std::any_of(own, own + columns.cells[j], [](double x) { return x != 0; })) {
+    if (std::any_of(own, own + columns.cells[j],
+                    [](double x) { return x != 0; })) {
       columns_.push_back({j, first, -1, {}, {}, {}});
     }
     for (Index c = 0; c < columns.cells[j]; ++c) {
@@ -120,7 +121,8 @@ void Analysis::describe(LinearColumn& column) const {
     for (Index k = 0; k < classes_; ++k) {
       if (weight_(k, v) == 0) column.mean(k, v) = means.mean;
     }
-    const double all = column.within[v] - means.weight * means.mean * means.mean;
+    const double all =
+        column.within[v] - means.weight * means.mean * means.mean;
     column.between[v] = all > 1e-9 ? means.squares / all : 0;
     column.within[v] =
         std::max(all - means.squares, 0.0) / std::max(means.weight, 1e-300);
@@ -131,7 +133,8 @@ void Analysis::describe(LinearColumn& column) const {
 // could choose among them.
 std::vector<Index> Analysis::best_columns(Index version, Index keep) const {
   Reals shares;
-  for (const LinearColumn& own : columns_) shares.push_back(own.between[version]);
+  for (const LinearColumn& own : columns_)
+    shares.push_back(own.between[version]);
   double bar = -1;
   if (keep < length(shares)) {
     std::nth_element(shares.begin(), shares.end() - keep - 1, shares.end());
@@ -150,7 +153,8 @@ Matrix Analysis::read(const std::vector<Index>& columns, Index fold,
   const std::vector<Index>& rows = fold_rows_[fold];
   Matrix values(length(columns), length(rows));
   for (Index i = 0; i < values.columns; ++i) {
-    const double root = weighted ? std::sqrt(sample_.labels.weight[rows[i]]) : 1;
+    const double root =
+        weighted ? std::sqrt(sample_.labels.weight[rows[i]]) : 1;
     for (Index c = 0; c < values.rows; ++c) {
       const LinearColumn& column = columns_[columns[c]];
       values(c, i) =
@@ -177,7 +181,8 @@ Matrix Analysis::slopes(Index version, const std::vector<Index>& best,
                           static_cast<double>(classes_);
     for (Index k = 0; k < classes_; ++k) result(a, k) = mean[k] - centre;
     covariance(a, a) =
-        own.within[version] + kRidge + (own.level < 0 ? 0 : std::min(kWrongCases / all, kMostLevelRidge));
+        own.within[version] + kRidge +
+        (own.level < 0 ? 0 : std::min(kWrongCases / all, kMostLevelRidge));
     for (Index b = 0; b < a && products.rows > 0; ++b) {
       double sum = products(slot[best[a]], slot[best[b]]);
       for (Index k = 0; k < classes_; ++k) {
@@ -224,11 +229,13 @@ void Analysis::add_term(LinearRule rule, float* held_out, double* table) {
     for (Index a = 0; a < slope.rows; ++a) {
       const LinearColumn& column = columns_[best[v][a]];
       const auto add = [&](double x, double* score) {
-        for (Index k = 0; x != 0 && k < classes_; ++k) score[k] += slope(a, k) * x;
+        for (Index k = 0; x != 0 && k < classes_; ++k)
+          score[k] += slope(a, k) * x;
       };
       const double centre =
           std::inner_product(weight, weight + classes_,
-                             &column.mean.values[v * classes_], 0.0) / all;
+                             &column.mean.values[v * classes_], 0.0) /
+          all;
       add(centre, middle.data());
       const int* codes = sample_.column(column.feature);
       for (Index i = 0; i < rows; ++i) {

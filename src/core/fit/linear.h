@@ -1,5 +1,6 @@
-// Linear discriminant analysis, which allows for correlation. Each of its columns
-// is a function of the cells of one feature, so its score is a sum of tables.
+// Linear discriminant analysis, which allows for correlation. Each of its
+// columns is a function of the cells of one feature, so its score is a sum of
+// tables.
 #ifndef NBAYES_CORE_FIT_LINEAR_H_
 #define NBAYES_CORE_FIT_LINEAR_H_
 

@@ -5,7 +5,8 @@ namespace {
 
 // A cell with no rows follows its neighbours.
 constexpr double kLeastWeight = 1e-6;
-// Pooling along one scale can undo the order along the other, by less each time.
+// Pooling along one scale can undo the order along the other, by less each
+// time.
 constexpr int kTurns = 4;
 
 // Pools adjacent violators in each line of cells, which are `step` apart.

@@ -11,7 +11,8 @@ inline bool is_monotone(const Grid& grid) {
 }
 
 // Moves the table to the nearest that keeps them, by least squares with these
-// weights. With two directions the result keeps both, and is nearly the nearest.
+// weights. With two directions the result keeps both, and is nearly the
+// nearest.
 void make_monotone(const Grid& grid, const Reals& weight, Reals& table);
 
 }  // namespace nbayes

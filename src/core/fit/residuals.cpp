@@ -1,5 +1,5 @@
-// A change multiplies the probabilities by a factor per cell, so no row needs an
-// exponential. Floats halve the memory that each pass reads.
+// A change multiplies the probabilities by a factor per cell, so no row needs
+// an exponential. Floats halve the memory that each pass reads.
 #include "core/fit/residuals.h"
 
 #include <algorithm>
@@ -50,7 +50,8 @@ Residuals::Residuals(const CodedRows& rows, Span<const double> prob)
   weight_.resize(rows.rows() + kWidth);
   for (Index i = 0; i < rows.rows(); ++i) {
     const auto p = [&](Index k) {
-      return std::max(static_cast<float>(prob[k * given + (given > 1 ? i : 0)]), kLeast);
+      return std::max(static_cast<float>(prob[k * given + (given > 1 ? i : 0)]),
+                      kLeast);
     };
     if (classes_ == 2) {
       state_[i] = p(1) / p(0);
@@ -84,7 +85,8 @@ void Residuals::move_rows(Index begin, Index end) {
   const Index lanes = lanes_;
   if (lanes == 1) {
     waiting_->each(rows_, begin, end, [=](Index i, Index cell) {
-      state[i] = std::min(std::max(state[i] * factor[cell], kLeast), 1 / kLeast);
+      state[i] =
+          std::min(std::max(state[i] * factor[cell], kLeast), 1 / kLeast);
     });
     return;
   }
@@ -92,7 +94,8 @@ void Residuals::move_rows(Index begin, Index end) {
     float* p = state + i * lanes;
     const float* times = factor + cell * lanes;
     Four sum{};
-    for (Index k = 0; k < lanes; k += kWidth) sum += load(p + k) * load(times + k);
+    for (Index k = 0; k < lanes; k += kWidth)
+      sum += load(p + k) * load(times + k);
     const float scale = 1 / ((sum[0] + sum[1]) + (sum[2] + sum[3]));
     for (Index k = 0; k < lanes; k += kWidth) {
       store(p + k, at_least(load(p + k) * load(times + k) * scale, kLeast));
@@ -100,7 +103,8 @@ void Residuals::move_rows(Index begin, Index end) {
   });
 }
 
-// A cell of the tally has its lanes of residuals, and then of twice the variance.
+// A cell of the tally has its lanes of residuals, and then of twice the
+// variance.
 void Residuals::tally_rows(const Grid& grid, Index begin, Index end,
                            Tally& tally) const {
   float* sums = tally.data();

@@ -7,8 +7,8 @@
 
 namespace nbayes {
 
-// Both are columns x cells. Two classes have one column, for the log odds of the
-// second, and more have one each.
+// Both are columns x cells. Two classes have one column, for the log odds of
+// the second, and more have one each.
 struct CellSums {
   Reals residual;  // Of weight x (observed - probability).
   // The variance of that sum: the mean of what the model expects and what the

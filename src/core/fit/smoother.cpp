@@ -6,7 +6,6 @@
 #include <numeric>
 #include <utility>
 
-
 namespace nbayes {
 namespace {
 
@@ -70,7 +69,8 @@ double log_bayes_factor(const Reals& squared, const Reals& information,
 
 }  // namespace
 
-// Each function has mean 0, so that a pair leaves its features' effects to them.
+// Each function has mean 0, so that a pair leaves its features' effects to
+// them.
 Basis::Basis(const Scale& scale, const Reals& weight, Index most)
     : bins(scale.size), frequency(bins, 1.0) {
   if (scale.ordered < 2) return;
@@ -105,10 +105,12 @@ Basis::Basis(const Scale& scale, const Reals& weight, Index most)
 Smoother::Smoother(const Grid& grid, const CellSums& sums, Index most)
     : grid_(grid),
       columns_(length(sums.variance) / grid.cells()),
-      first_(grid.first, margin(sums.variance, columns_, grid.first.size), most),
-      second_(grid.second,
-              margin(sums.variance, columns_ * grid.first.size, grid.second.size),
-              most),
+      first_(grid.first, margin(sums.variance, columns_, grid.first.size),
+             most),
+      second_(
+          grid.second,
+          margin(sums.variance, columns_ * grid.first.size, grid.second.size),
+          most),
       prior_(first_.frequency.size() * second_.frequency.size()),
       coefficients_(length(prior_) * columns_),
       smooth_(sums.variance.size()),
@@ -142,7 +144,8 @@ Smoother::Problem Smoother::pose(const CellSums& sums, const Reals& applied) {
   const auto bar = [&](Index among) {
     return kOwnBar + 2 * std::log(static_cast<double>(among * columns_));
   };
-  const double bars[] = {bar(std::max<Index>(scale.ordered, 1)), bar(std::max<Index>(apart, 1))};
+  const double bars[] = {bar(std::max<Index>(scale.ordered, 1)),
+                         bar(std::max<Index>(apart, 1))};
   Reals shift(columns_);
   Reals total(columns_, 1e-9);
   own_evidence_ = 0;
@@ -154,7 +157,8 @@ Smoother::Problem Smoother::pose(const CellSums& sums, const Reals& applied) {
       residual += variance * (given - constant_[k] - smooth_[i]);
       if (!own_.empty()) {
         const double excess = std::max(
-            residual * residual / (variance + 1e-9) - bars[c >= scale.ordered], 0.0);
+            residual * residual / (variance + 1e-9) - bars[c >= scale.ordered],
+            0.0);
         own_[i] = excess / (variance + 1e-9);
         own_evidence_ += excess / 2;
         residual /= 1 + excess;
@@ -189,14 +193,17 @@ double Smoother::weigh(const CellSums& sums, const Reals& applied, double bar) {
   double best = 0;
   Reals shape;
   for (const double down : second_.frequency) {
-    for (const double across : first_.frequency) shape.push_back(1 / (across * down));
+    for (const double across : first_.frequency)
+      shape.push_back(1 / (across * down));
   }
   std::fill(prior_.begin(), prior_.end(), 0.0);
   for (Index p = 0; p < (has_line ? length(kPowers) : 1); ++p) {
     for (double& own : shape) own *= p > 0 ? own : 1;
     double last = -kInfinity;
-    for (double scale = 0.1 / most; scale < kMostVariance; scale *= kScaleStep) {
-      const double factor = log_bayes_factor(squared, information, shape, scale);
+    for (double scale = 0.1 / most; scale < kMostVariance;
+         scale *= kScaleStep) {
+      const double factor =
+          log_bayes_factor(squared, information, shape, scale);
       if (factor < last) break;
       last = factor;
       if (factor <= best) continue;
@@ -229,7 +236,8 @@ Reals Smoother::solve(const CellSums& sums, const Reals& applied) {
   for (int step = 0; step < kGradientSteps && gain > 1e-6; ++step) {
     const Reals cells = to_cells(direction);
     Reals weighted = cells;
-    for (Index i = 0; i < length(cells); ++i) weighted[i] *= problem.variance[i];
+    for (Index i = 0; i < length(cells); ++i)
+      weighted[i] *= problem.variance[i];
     Reals image = to_functions(weighted, false);
     for (Index i = 0; i < size; ++i) image[i] += precision[i] * direction[i];
     const double reach = gain / dot(direction, image);

@@ -21,9 +21,9 @@ constexpr double kNearBar = 0.25;
 // A term rests until the next review once a step gains less than this share of
 // the log loss of one case, for each case.
 constexpr double kLeastGain = 2e-5;
-// The share of a Newton step that is taken. Less than all of it shares an effect
-// among correlated terms. Several classes each move as if the others did not,
-// which can double a step.
+// The share of a Newton step that is taken. Less than all of it shares an
+// effect among correlated terms. Several classes each move as if the others did
+// not, which can double a step.
 constexpr double kRateOfTwo = 0.7;
 constexpr double kRateOfMany = 0.5;
 // No cell moves further in one step, as the sums say little of so far off.
@@ -38,7 +38,8 @@ double count_cases(const CodedRows& rows) {
 }
 
 Index most_cosines(double cases) {
-  return kLeastCosines + static_cast<Index>(std::min(cases, 1e9) / kCasesPerCosine);
+  return kLeastCosines +
+         static_cast<Index>(std::min(cases, 1e9) / kCasesPerCosine);
 }
 
 struct Term {
@@ -48,14 +49,15 @@ struct Term {
   bool rests = false;
   double bar = 0;
   double evidence = kInfinity;  // Until it is weighed.
-  Reals applied;  // The table less its start; empty until it has one.
+  Reals applied;     // The table less its start; empty until it has one.
   CellSums sampled;  // The sums at the start, if there are more rows.
   std::optional<Smoother> smoother;
 };
 
 class TableFit {
  public:
-  TableFit(const CodedRows& rows, const TableProblem& problem, Workers& workers);
+  TableFit(const CodedRows& rows, const TableProblem& problem,
+           Workers& workers);
   std::vector<FittedTable> run();
 
  private:
@@ -90,7 +92,8 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
   const Index columns = residuals_.columns();
   const Index more = problem.more.residual.size;
   require(problem.more.variance.size == more &&
-              (more == 0 || (more == start.back() * columns && more == problem.start.size)),
+              (more == 0 ||
+               (more == start.back() * columns && more == problem.start.size)),
           "The sums of the other rows must cover every cell.");
   for (Index g = 0; g < length(terms_); ++g) {
     Term& term = terms_[g];
@@ -110,7 +113,8 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
   for (Term& term : terms_) {
     if (!term.started || !is_monotone(*term.grid)) continue;
     Reals next = table(term, term.applied);
-    make_monotone(*term.grid, residuals_.sum(*term.grid, workers).variance, next);
+    make_monotone(*term.grid, residuals_.sum(*term.grid, workers).variance,
+                  next);
     for (Index i = 0; i < length(next); ++i) {
       term.applied[i] = next[i] - problem.start[term.first + i];
     }
@@ -131,7 +135,8 @@ CellSums TableFit::with_more_rows(const Term& term, CellSums sums) const {
   const MoreRows& more = problem_.more;
   for (Index i = 0; i < length(term.sampled.residual); ++i) {
     const double variance = more.variance[term.first + i];
-    sums.residual[i] += more.residual[term.first + i] - term.sampled.residual[i] -
+    sums.residual[i] += more.residual[term.first + i] -
+                        term.sampled.residual[i] -
                         (variance - term.sampled.variance[i]) * term.applied[i];
     sums.variance[i] = variance;
   }
@@ -161,8 +166,8 @@ void TableFit::review(bool pairs) {
   std::vector<Term*> still;
   for (Term& term : terms_) {
     const bool may_join = term.started || pairs_left_ > 0;
-    const bool is_due = (pairs || !term.grid->is_pair()) &&
-                        term.evidence > kNearBar * term.bar;
+    const bool is_due =
+        (pairs || !term.grid->is_pair()) && term.evidence > kNearBar * term.bar;
     if (!term.smoother && may_join && is_due) still.push_back(&term);
   }
   residuals_.settle(workers_);
@@ -170,10 +175,12 @@ void TableFit::review(bool pairs) {
     Term& term = *still[t];
     const CellSums sums =
         with_more_rows(term, residuals_.sum_settled(*term.grid));
-    term.evidence = Smoother(*term.grid, sums, cosines_).weigh(sums, term.applied, 0);
+    term.evidence =
+        Smoother(*term.grid, sums, cosines_).weigh(sums, term.applied, 0);
   };
   workers_.run(length(still),
-               static_cast<double>(length(still) * (rows_.rows() + 5000)), weigh);
+               static_cast<double>(length(still) * (rows_.rows() + 5000)),
+               weigh);
   set_bars(false);
   if (pairs) set_bars(true);
   const auto is_before = [](const Term* a, const Term* b) {
@@ -193,7 +200,8 @@ void TableFit::visit(Term& term, bool reviewed) {
   const CellSums sums = with_more_rows(term, residuals_.sum(grid, workers_));
   const bool first = !term.smoother;
   if (first) term.smoother.emplace(grid, sums, cosines_);
-  if (reviewed) term.evidence = term.smoother->weigh(sums, term.applied, term.bar);
+  if (reviewed)
+    term.evidence = term.smoother->weigh(sums, term.applied, term.bar);
   // The terms before it may have taken what it had to say.
   if (first && term.evidence <= term.bar) {
     term.smoother.reset();
@@ -237,11 +245,12 @@ std::vector<FittedTable> TableFit::run() {
   const auto finish = [&](Index g) {
     const Term& term = terms_[g];
     if (term.applied.empty()) return;
-    result[g] = {table(term, term.applied),
-                 with_more_rows(term, residuals_.sum_settled(*term.grid)).variance};
+    result[g] = {
+        table(term, term.applied),
+        with_more_rows(term, residuals_.sum_settled(*term.grid)).variance};
   };
-  workers_.run(length(terms_), static_cast<double>(length(terms_) * rows_.rows()),
-               finish);
+  workers_.run(length(terms_),
+               static_cast<double>(length(terms_) * rows_.rows()), finish);
   return result;
 }
 
@@ -263,7 +272,8 @@ Reals table_evidence(const CodedRows& rows, const std::vector<Grid>& grids,
     evidence[g] = Smoother(grids[g], sums, cosines).weigh(sums, {}, 0);
   };
   workers.run_each(length(grids), 8,
-                   static_cast<double>(length(grids) * (rows.rows() + 1000)), weigh);
+                   static_cast<double>(length(grids) * (rows.rows() + 1000)),
+                   weigh);
   return evidence;
 }
 

@@ -56,8 +56,8 @@ class Loss {
   std::vector<Block> blocks_;
 };
 
-Loss::Loss(const CodedRows& sample, const WeightProblem& problem, Workers& workers,
-           double* prob)
+Loss::Loss(const CodedRows& sample, const WeightProblem& problem,
+           Workers& workers, double* prob)
     : sample_(sample),
       problem_(problem),
       workers_(workers),

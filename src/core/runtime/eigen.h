@@ -5,7 +5,6 @@
 #define NBAYES_CORE_RUNTIME_EIGEN_H_
 
 #pragma GCC system_header
-#undef EIGEN_DONT_VECTORIZE
 
 #include <Eigen/Cholesky>
 #include <Eigen/Core>

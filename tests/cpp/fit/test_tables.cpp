@@ -51,9 +51,9 @@ void expect_cells(const Data& data) {
   for (const Form form : data.forms()) {
     Workers workers = threaded_workers();
     std::vector<int> codes(data.rows * data.features);
-    const std::vector<NumberCells> cut =
-        cut_numbers(data.table(form), view(data.weight),
-                    std::vector<CellRule>(data.features), workers, codes.data());
+    const std::vector<NumberCells> cut = cut_numbers(
+        data.table(form), view(data.weight),
+        std::vector<CellRule>(data.features), workers, codes.data());
     for (Index j = 0; j < data.features; ++j) {
       for (Index i = 0; i < data.rows; ++i) {
         const double x = data.at(i, j);
@@ -83,7 +83,8 @@ void expect_sums(Index classes) {
   for (Index i = 0; i < kRows; ++i) {
     Reals odds(classes, 1);
     for (Index k = 0; k < columns; ++k) {
-      odds[classes - columns + k] = std::exp(change[rows.column(2)[i] * columns + k]);
+      odds[classes - columns + k] =
+          std::exp(change[rows.column(2)[i] * columns + k]);
     }
     const double total = std::accumulate(odds.begin(), odds.end(), 0.0);
     const Index cell = rows.column(0)[i] + kBins * rows.column(1)[i];
@@ -119,14 +120,16 @@ void expect_board(Index classes) {
   problem.new_pairs = 2;
   problem.rounds = 15;
   Workers workers = threaded_workers();
-  const std::vector<FittedTable> fitted = fit_tables(board.rows(), problem, workers);
+  const std::vector<FittedTable> fitted =
+      fit_tables(board.rows(), problem, workers);
   expect(fitted[0].table.empty(), "the idle pair stays out");
   const Reals& table = fitted[1].table;
   for (Index cell = 0; cell < Index{kBins} * kBins; ++cell) {
     const Index k = board.usual(cell % kBins, cell / kBins);
-    const double lead = classes == 2 ? table[cell] * static_cast<double>(2 * k - 1)
-                                     : table[cell * classes + k] -
-                                           table[cell * classes + (k + 1) % classes];
+    const double lead = classes == 2
+                            ? table[cell] * static_cast<double>(2 * k - 1)
+                            : table[cell * classes + k] -
+                                  table[cell * classes + (k + 1) % classes];
     expect_near(lead, std::log(classes + 1), 0.07, "the log odds of a cell");
   }
   Workers alone(1, workers.ops(), [] {});
@@ -150,7 +153,8 @@ const Test counted("a pair's counted term is its log odds", [] {
               1e-9, "every row is counted");
   std::vector<float> held_out(8 * TermLayout(rows).term_size());
   Reals table(counts.size());
-  counted_terms(rows, grids, view(counts), {}, workers, held_out.data(), table.data());
+  counted_terms(rows, grids, view(counts), {}, workers, held_out.data(),
+                table.data());
   for (Index i = 0; i < kRows; i += 1000) {
     const Index k = board.usual(rows.column(0)[i], rows.column(1)[i]);
     expect_near(held_out[i], std::log(3) * static_cast<double>(2 * k - 1), 0.07,
