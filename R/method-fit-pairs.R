@@ -113,7 +113,7 @@ all_pairs <- function(features) {
 forced_pairs <- function(model, cells) {
   names <- unlist(model$inputs$recipe$pairs)
   place <- match(names, cells$features)
-  wrong <- is.na(place) | 
+  wrong <- is.na(place) |
     !cells$number[place] & cells$line[place] > most_pair_levels
   if (any(wrong)) {
     abort(

@@ -75,4 +75,3 @@ trust_in <- function(loss, sample) {
   chance <- log(length(sample$cells) + 1)
   if (chance > 0) gain^2 / (gain^2 + chance^2) else 1
 }
-

@@ -25,3 +25,11 @@ risk <- function(model, ...) {
 draw_outcome <- function(prob) {
   factor(runif(length(prob)) < prob, c(FALSE, TRUE))
 }
+
+# Five lengths that grow together. The class shows only in their ratios.
+body_lengths <- function(rows, classes = 2L) {
+  y <- gl(classes, 1L, rows)
+  shape <- rbind(0, c(2, -2, 1, 0, 0), c(0, 2, 0, -2, 1))[y, ] / 10
+  noise <- matrix(rnorm(5L * rows, sd = 0.1), rows)
+  data.frame(exp(rnorm(rows) + shape + noise), y)
+}

@@ -1,11 +1,3 @@
-# Five lengths that grow together. The class shows only in their ratios.
-body_lengths <- function(rows, classes = 2L) {
-  y <- gl(classes, 1L, rows)
-  shape <- rbind(0, c(2, -2, 1, 0, 0), c(0, 2, 0, -2, 1))[y, ] / 10
-  noise <- matrix(rnorm(5L * rows, sd = 0.1), rows)
-  data.frame(exp(rnorm(rows) + shape + noise), y)
-}
-
 held_loss <- function(model, rows) {
   log_prob <- suppressWarnings(predict(model, rows, type = "log_prob"))
   -mean(log_prob[cbind(seq_len(nrow(rows)), as.integer(rows$y))])
@@ -26,7 +18,7 @@ test_that("crabs that lack a length are told apart as by a refit without it", {
   crabs <- data.frame(MASS::crabs[4:8], y = MASS::crabs$sp)
   held <- seq(3L, 200L, by = 3L)
   for (fit in c(calibrated_naive_bayes, semi_naive_bayes)) {
-    for (gone in list("FL", "CW", c("FL", "RW"))) {
+    for (gone in list("FL", "CW", c("FL", "RW"), c("FL", "CW"))) {
       expect_as_refit(fit, crabs[-held, ], crabs[held, ], gone)
     }
   }
@@ -37,10 +29,9 @@ test_that("the fill holds for skewed columns, three classes and a few gaps", {
   for (classes in 2:3) {
     train <- body_lengths(900L, classes)
     test <- body_lengths(600L, classes)
-    expect_as_refit(calibrated_naive_bayes, train, test, "X1")
-    model <- calibrated_naive_bayes(y ~ ., train)
-    rows <- blank(test, c("X2", "X3", "X4"))
-    expect_lt(held_loss(model, rows), held_loss(without_fill(model), rows) / 2)
+    for (gone in list("X1", c("X1", "X2"), c("X2", "X3", "X4"))) {
+      expect_as_refit(calibrated_naive_bayes, train, test, gone)
+    }
     train$X1[1:6] <- train$X4[5:12] <- NA
     expect_as_refit(calibrated_naive_bayes, train, test, "X1")
   }

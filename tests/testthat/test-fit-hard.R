@@ -141,3 +141,13 @@ test_that("every pair that is kept adds something, and none is huge", {
   model <- semi_naive_bayes(y ~ a * b, data)
   expect_lte(model$groups$pairs$terms$size, 129^2)
 })
+
+# On the logs the classes are normal with one covariance, so LDA is the truth.
+test_both("terms that are huge and cancel are corrected as their sum", {
+  need_package("MASS")
+  train <- body_lengths(900L, 3L)
+  new <- body_lengths(2000L, 3L)
+  truth <- predict(MASS::lda(log(train[2:5]), train$y), log(new[2:5]))$posterior
+  best <- -mean(log(truth[cbind(1:2000, new$y)]))
+  expect_lt(nb_evaluate(fit(y ~ . - X1, train), new)$log_loss, best + 0.1)
+})

@@ -120,7 +120,7 @@ for (classes in c(2L, 4L)) {
       within <- crossprod(own - means[y, ]) / length(y)
       apart <- row(within) != col(within)
       within[apart] <- within[apart] * (1 - 4.5 / (4.5 + 2 * 240))
-      slopes <- solve(within + diag(c(0.005, 0.005, 0.505, 0.505, 0.505)), t(means))
+      slopes <- solve(within + diag(0.005 + c(0, 0, 0.5, 0.5, 0.5)), t(means))
       wanted[fold == k, ] <- sweep(z[fold == k, ], 2L, colMeans(own)) %*% slopes
     }
     part <- linear_parts(state$cells, state$sample)[[1L]]

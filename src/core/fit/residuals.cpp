@@ -65,6 +65,50 @@ Residuals::Residuals(const CodedRows& rows, Span<const double> prob)
   }
 }
 
+void Residuals::set_row(Index row, const double* change) {
+  float* state = &state_[row * lanes_];
+  if (lanes_ == 1) {
+    *state = static_cast<float>(
+        std::clamp<double>(*state * std::exp(*change), kLeast, 1 / kLeast));
+    return;
+  }
+  const double most = *std::max_element(change, change + classes_);
+  float sum = 0;
+  for (Index k = 0; k < classes_; ++k) {
+    const double behind = std::max(change[k] - most, -2 * kMostChange);
+    state[k] *= std::exp(static_cast<float>(behind));
+    sum += state[k];
+  }
+  for (Index k = 0; k < classes_; ++k)
+    state[k] = std::max(state[k] / sum, kLeast);
+}
+
+void Residuals::start(const std::vector<Grid>& grids, Span<const double> tables,
+                      Workers& workers) {
+  const Index count = columns();
+  const Index rows = rows_.rows();
+  const auto start_tile = [&](Index tile) {
+    const Index begin = tile * kFitTileRows;
+    const Index end = std::min(begin + kFitTileRows, rows);
+    Reals change((end - begin) * count);
+    Index first = 0;
+    for (const Grid& grid : grids) {
+      const Index cells = grid.cells();
+      if (first + cells * count > tables.size) break;
+      grid.each(rows_, begin, end, [&](Index i, Index cell) {
+        for (Index k = 0; cell < cells && k < count; ++k) {
+          change[(i - begin) * count + k] += tables[first + cell * count + k];
+        }
+      });
+      first += cells * count;
+    }
+    for (Index i = begin; i < end; ++i)
+      set_row(i, &change[(i - begin) * count]);
+  };
+  workers.run(ceil_div(rows, kFitTileRows),
+              static_cast<double>(rows * count * length(grids)), start_tile);
+}
+
 void Residuals::add(const Grid& grid, const Reals& table, Workers& workers) {
   settle(workers);
   waiting_ = &grid;

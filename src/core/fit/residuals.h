@@ -23,6 +23,12 @@ class Residuals {
 
   Index columns() const { return classes_ == 2 ? 1 : classes_; }
 
+  // Adds the columns x cells `tables` of the leading grids all at once. Those
+  // of correlated features can be too large to add in turn, though their sum is
+  // not.
+  void start(const std::vector<Grid>& grids, Span<const double> tables,
+             Workers& workers);
+
   // The change waits for the next pass over the rows, and shares it.
   void add(const Grid& grid, const Reals& table, Workers& workers);
   void settle(Workers& workers);
@@ -33,6 +39,7 @@ class Residuals {
 
  private:
   using Tally = std::vector<float>;
+  void set_row(Index row, const double* change);
   void move_rows(Index begin, Index end);
   void tally_rows(const Grid& grid, Index begin, Index end, Tally& tally) const;
   void pass(const Grid* grid, Workers& workers, CellSums* sums);

@@ -102,10 +102,9 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
     term.started = start[g + 1] * columns <= problem.start.size;
     require(columns == 1 || !is_monotone(*term.grid),
             "A monotone term needs two classes.");
-    if (!term.started) continue;
-    term.applied.resize(term.grid->cells() * columns);
-    residuals_.add(*term.grid, table(term, term.applied), workers);
+    if (term.started) term.applied.resize(term.grid->cells() * columns);
   }
+  residuals_.start(problem.grids, problem.start, workers);
   for (Term& term : terms_) {
     if (more > 0) term.sampled = residuals_.sum(*term.grid, workers);
   }
