@@ -108,7 +108,7 @@ use_current_build() {
   export R_LIBS=$work/current-library
 }
 
-# build_core NAME COMPILER FLAGS: builds the core's tests as $work/NAME/tests.
+# build_core NAME COMPILER FLAGS: builds the core's tests as $work/NAME/core-tests.
 build_core() {
   make --silent --keep-going --file=tests/cpp/Makefile tests \
     OUT=".ci/build/$1" CXX="$2" FLAGS="$3"

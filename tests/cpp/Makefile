@@ -11,9 +11,9 @@ CORE := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard src/core/*/*.cpp))
 TESTS := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard tests/cpp/*.cpp tests/cpp/*/*.cpp))
 
 .PHONY: tests
-tests: $(OUT)/tests
+tests: $(OUT)/core-tests
 
-$(OUT)/tests: $(CORE) $(TESTS)
+$(OUT)/core-tests: $(CORE) $(TESTS)
 	$(COMPILE) $^ -o $@
 
 $(OUT)/%.o: %.cpp $(HEADERS)
