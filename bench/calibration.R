@@ -1,8 +1,9 @@
 # calibrated_naive_bayes() and semi_naive_bayes() beside a logistic regression,
 # ranger and xgboost, and their cost on a million rows. From the repository's
 # root:
-#   Rscript bench/calibration.R [scores] [speed]
-# It writes the figures of vignette("accuracy") to vignettes/accuracy-*.csv.
+#   Rscript bench/calibration.R [scores] [speed] [METHOD...]
+# It writes the figures of vignette("accuracy") to vignettes/accuracy-*.csv. If
+# methods are named, the others keep their scores there, and lose their times.
 library(nbayes)
 source("bench/held-out.R")
 source("bench/speed-workloads.R")
@@ -161,7 +162,12 @@ parts <- commandArgs(trailingOnly = TRUE)
 if (length(parts) == 0L) parts <- c("scores", "speed")
 if ("scores" %in% parts) {
   folds <- function(rows) if (rows > 9000L) 1L else 1:5
-  scores <- score_data_sets(data_sets, read_data_set, contenders, folds)
+  named <- intersect(names(contenders), parts)
+  chosen <- if (length(named) > 0L) contenders[named] else contenders
+  scores <- score_data_sets(data_sets, read_data_set, chosen, folds)
+  former <- utils::read.csv("vignettes/accuracy-scores.csv")
+  former$seconds <- NA
+  scores <- rbind(scores, former[!former$method %in% names(chosen), ])
   print_scores(save_figures(scores, "scores"))
 }
 if ("speed" %in% parts) {
