@@ -5,7 +5,8 @@ test_that("every format has a saved model of every kind", {
   kinds <- c(all_likelihoods, "calibrated")
   expected <- c(
     paste0("format-1/", kinds, ".rds"),
-    paste0("format-2/", c(kinds, "klar", "semi", "words"), ".rds")
+    paste0("format-2/", c(kinds, "klar", "semi", "words"), ".rds"),
+    paste0("format-3/", c(kinds, "klar", "semi", "words", "card"), ".rds")
   )
   expect_identical(current_format, 3L)
   expect_setequal(sub(".*fixtures/", "", saved_files), expected)
@@ -33,7 +34,9 @@ for (file in saved_files) {
     expect_equal(nobs(model), length(saved$y))
     expect_output(print(model), model$classes[1L])
     expect_identical(summary(model)$features, length(model$inputs$names))
-    expect_identical(dim(coef(model)), dim(coef(refit_saved(saved))))
+    # The knots and bins of a fitted model are those of its own release.
+    shape <- if (is_calibrated(model)) ncol else dim
+    expect_identical(shape(coef(model)), shape(coef(refit_saved(saved))))
     expect_true(all(model$inputs$names %in% nb_importance(model)$feature))
     expect_true(all(model$inputs$names %in% nb_effects(model)$feature))
 

@@ -10,7 +10,7 @@ namespace {
 // As a share of each variance. It lets copies of a column share a weight.
 constexpr double kRidge = 1e-5;
 // A predictor's chi-squared must pass that of the best of many by this much.
-constexpr double kSignificance = 6;
+constexpr double kSignificance = 10;
 
 // Goodnight's sweep operator. Once some columns have been swept, (a, b) is the
 // weight of a swept a in predicting b, or the covariance that is left in two
