@@ -27,10 +27,11 @@ case_rows <- function(sources, labels) {
   )
 }
 
-# By feature: `features`, their `group`, whether each is a `number`, its
-# `direction`, its `size` in cells, and how many of those lie in order along a
-# `line`. By cell: its `owner`, `at`, `low`, `high` and `share`, and whether it
-# is `on_line`. A feature's last cell is for missing values.
+# By feature: `features`, their `group`, whether each is a `number` and is
+# `smoothed` by kernels, its `direction`, its `size` in cells, and how many of
+# those lie in order along a `line`. By cell: its `owner`, `at`, `low`, `high`
+# and `share`, and whether it is `on_line`. A feature's last cell is for missing
+# values.
 cut_cells <- function(model, sources, rows) {
   groups <- Filter(Negate(has_counts), model$groups)
   features <- as.character(joined(groups, "features"))
@@ -50,6 +51,7 @@ cut_cells <- function(model, sources, rows) {
   cut <- in_core(
     core_cut_cells(sources[names(groups)], rows$weights, rules, threading())
   )
+  width <- lengths(lapply(groups, `[[`, "features"))
   number <- is.na(levels)
   size <- replace(levels, number, cut$size) + 1L
   line <- replace(levels * (direction != 0L), number, cut$curve)
@@ -61,7 +63,8 @@ cut_cells <- function(model, sources, rows) {
     matrix(cut$cells, ncol = 4L, byrow = TRUE)
   list(
     features = features, number = number, direction = direction, size = size,
-    group = rep(names(groups), lengths(lapply(groups, `[[`, "features"))),
+    group = rep(names(groups), width),
+    smoothed = rep(unname(vapply(groups, has_bandwidth, NA)), width),
     line = line, owner = owner, on_line = place <= line[owner],
     at = values[, 1L], low = values[, 2L], high = values[, 3L],
     share = values[, 4L], codes = cut$codes

@@ -51,7 +51,7 @@ counted_parts <- function(cells, sample, settings) {
   weight <- colSums(cells$counts) * cells$on_line
   values <- value_positions(cells, settings)
   ranks <- middle_ranks(weight, cells$owner) / rank_bandwidth
-  smoothed <- cells$group == "kernel"
+  smoothed <- cells$smoothed
   c(
     part("categorical", !cells$number, level_gap * seq_along(weight)),
     part("kernel", smoothed, values),

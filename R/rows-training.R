@@ -62,7 +62,8 @@ new_training <- function(x, y, weights, settings, recipe = NULL) {
   if (settings$keep_data) {
     x <- if (is.list(table$data) || is_sparse(x)) x else table$data
     training$data <- list(x = x, y = training$y)
-    training$data$weights <- training$labels$weights
+    # A copy, since they may be a column of a data.table.
+    training$data$weights <- training$labels$weights[TRUE]
   }
   training
 }

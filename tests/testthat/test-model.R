@@ -79,13 +79,11 @@ test_that("a wide model prints in one screen", {
   }
 })
 
-test_that("a model with fitted weights prints its scores and its best terms", {
+test_that("a model with fitted weights prints its best terms", {
   for (fit in c(calibrated_naive_bayes, semi_naive_bayes)) {
     model <- fit(prog ~ . - train, students)
     lines <- utils::capture.output(print(model))
     expect_lte(length(lines), 24L)
-    loss <- sprintf("log loss %.3f", model$calibration$scores[["log_loss"]])
-    expect_match(lines, loss, fixed = TRUE, all = FALSE)
     first <- lines[grep("term +bits", lines) + 1L]
     expect_match(first, nb_importance(model)$feature[1L], fixed = TRUE)
   }

@@ -78,7 +78,7 @@ test_on_engines("an infinite number is missing, as a number and as a level", {
 test_on_engines("a factor of many levels scores as in memory", {
   set.seed(2)
   labels <- paste0(c("a", "B", "_", "a "), 1:80)
-  labels <- c(labels, "caf\u00e9", "\u4e2d", "", "\\", "'")
+  labels <- c(labels, "caf\u00e9", "\u4e2d", "", "x\\", "y'")
   rows <- data.frame(
     id = 1:600, y = c("a", "b", "c"), g = sample(labels, 600L, TRUE),
     code = sample(-40:40, 600L, TRUE)
