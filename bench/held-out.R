@@ -6,6 +6,9 @@ package_table <- function(name, package) {
   if (nzchar(system.file(package = package))) {
     utils::data(list = name, package = package, envir = place)
   } else {
+    if ("@CRAN@" %in% getOption("repos", "@CRAN@")) {
+      utils::chooseCRANmirror(ind = 1L, local.only = TRUE)
+    }
     source <- utils::download.packages(package, tempdir(), quiet = TRUE)[, 2L]
     utils::untar(source, exdir = tempdir())
     folder <- file.path(tempdir(), package, "data")

@@ -65,6 +65,8 @@ chance would give it one time in 100.\tabular{ll}{
 }
 
 
+The score of a scorecard is labelled in points.
+
 The kept rows count by their weights. So do other rows, if they have the
 column that the model's \code{weights} named.
 

@@ -6,7 +6,7 @@
 \alias{nbayes-package}
 \title{nbayes: Fast, Exact Naive Bayes Classification}
 \description{
-Fits naive Bayes classifiers with Gaussian, categorical, kernel, Bernoulli, Poisson, multinomial and complement likelihoods to data frames, raw text, sparse matrices and database tables, on a threaded 'C++' core. Scripts written for 'e1071', 'naivebayes' or 'klaR' run unchanged. Calibrated and semi-naive models add fitted weights and pairs of features, and can still be read term by term. Models can be updated, merged, cross-validated, evaluated, explained and turned into 'SQL'.
+Fits naive Bayes classifiers with Gaussian, categorical, kernel, Bernoulli, Poisson, multinomial and complement likelihoods to data frames, raw text, sparse matrices and database tables, on a threaded 'C++' core. Scripts written for 'e1071', 'naivebayes' or 'klaR' run unchanged. Calibrated and semi-naive models fit curves and tables for features and their pairs, under monotone constraints if asked, and can be turned into points scorecards. Models can be updated, merged, cross-validated, evaluated, explained, checked for drift and turned into 'SQL'.
 }
 \section{Options}{
 
