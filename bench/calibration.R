@@ -146,7 +146,7 @@ measure_speed <- function(rows) {
     calibrated = function() calibrated_naive_bayes(x, y),
     semi = function() semi_naive_bayes(x, y)
   )
-  best <- function(run) min(replicate(3L, system.time(run())[["elapsed"]]))
+  best <- function(run) min(replicate(3L, processor_time(run())))
   figures <- vapply(fits, function(fit) {
     model <- fit()
     c(
@@ -171,6 +171,6 @@ if ("scores" %in% parts) {
   print_scores(save_figures(scores, "scores"))
 }
 if ("speed" %in% parts) {
-  cat("\n20 numbers, 2 classes: best of 3 in seconds, and heap in MB\n")
+  cat("\n20 numbers, 2 classes: best of 3 in processor seconds, and heap in MB\n")
   print(save_figures(rbind(measure_speed(1e5), measure_speed(1e6)), "speed"))
 }
