@@ -33,9 +33,9 @@ constexpr double kHiddenCases = 5;
 constexpr double kLeastGain = 0.02;
 
 struct Input : FillInput {
-  FillCandidate candidate;
-  Index place;  // Among the candidates.
-  double variance;
+  FillCandidate candidate{};
+  Index place = 0;  // Among the candidates.
+  double variance = 0;
   Reals summary;
 };
 

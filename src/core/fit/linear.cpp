@@ -46,6 +46,8 @@ class Analysis {
   Matrix slopes(Index version, const std::vector<Index>& best,
                 const Matrix& products, const std::vector<Index>& slot,
                 double shrinkage) const;
+  void store(Index v, const std::vector<Index>& best, const Matrix& slope,
+             float* held_out, double* table) const;
 
   const CodedRows& sample_;
   const LinearColumns& given_;
@@ -195,6 +197,42 @@ Matrix Analysis::slopes(Index version, const std::vector<Index>& best,
   return result;
 }
 
+// Scores the fold that version v lacks, or else fills the table. Both are
+// centred over the version's own cases.
+void Analysis::store(Index v, const std::vector<Index>& best,
+                     const Matrix& slope, float* held_out,
+                     double* table) const {
+  const TermLayout layout(sample_);
+  const double* weight = &weight_.values[v * classes_];
+  const double all = std::accumulate(weight, weight + classes_, 1e-300);
+  const Index rows = v < folds_ ? length(fold_rows_[v]) : 0;
+  Matrix scores(classes_, rows);
+  Reals middle(classes_);
+  for (Index a = 0; a < slope.rows; ++a) {
+    const LinearColumn& column = columns_[best[a]];
+    const auto add = [&](double x, double* score) {
+      for (Index k = 0; x != 0 && k < classes_; ++k)
+        score[k] += slope(a, k) * x;
+    };
+    const double centre =
+        std::inner_product(weight, weight + classes_,
+                           &column.mean.values[v * classes_], 0.0) /
+        all;
+    add(centre, middle.data());
+    const int* codes = sample_.column(column.feature);
+    for (Index i = 0; i < rows; ++i) {
+      add(value(column, codes[fold_rows_[v][i]]), &scores(0, i));
+    }
+    for (Index c = 0; v == folds_ && c < given_.cells[column.feature]; ++c) {
+      add(value(column, c) - centre, table + (column.first + c) * classes_);
+    }
+  }
+  for (Index i = 0; i < rows; ++i) {
+    for (Index k = 0; k < classes_; ++k) scores(k, i) -= middle[k];
+    layout.set(held_out, fold_rows_[v][i], &scores(0, i));
+  }
+}
+
 void Analysis::add_term(LinearRule rule, float* held_out, double* table) {
   std::vector<std::vector<Index>> best;
   std::vector<Index> used;
@@ -211,7 +249,6 @@ void Analysis::add_term(LinearRule rule, float* held_out, double* table) {
   std::vector<Matrix> products(folds_);
   workers_.run(rule.shrinkage < 1 ? folds_ : 0, 10 * work,
                [&](Index f) { products[f] = gram(read(used, f, true)); });
-  const TermLayout layout(sample_);
   workers_.run(folds_ + 1, work, [&](Index v) {
     if (best[v].empty()) return;
     Matrix sums(products[0].rows, products[0].rows);
@@ -221,34 +258,7 @@ void Analysis::add_term(LinearRule rule, float* held_out, double* table) {
       }
     }
     const Matrix slope = slopes(v, best[v], sums, slot, rule.shrinkage);
-    const double* weight = &weight_.values[v * classes_];
-    const double all = std::accumulate(weight, weight + classes_, 1e-300);
-    const Index rows = v < folds_ ? length(fold_rows_[v]) : 0;
-    Matrix scores(classes_, rows);
-    Reals middle(classes_);
-    for (Index a = 0; a < slope.rows; ++a) {
-      const LinearColumn& column = columns_[best[v][a]];
-      const auto add = [&](double x, double* score) {
-        for (Index k = 0; x != 0 && k < classes_; ++k)
-          score[k] += slope(a, k) * x;
-      };
-      const double centre =
-          std::inner_product(weight, weight + classes_,
-                             &column.mean.values[v * classes_], 0.0) /
-          all;
-      add(centre, middle.data());
-      const int* codes = sample_.column(column.feature);
-      for (Index i = 0; i < rows; ++i) {
-        add(value(column, codes[fold_rows_[v][i]]), &scores(0, i));
-      }
-      for (Index c = 0; v == folds_ && c < given_.cells[column.feature]; ++c) {
-        add(value(column, c) - centre, table + (column.first + c) * classes_);
-      }
-    }
-    for (Index i = 0; i < rows; ++i) {
-      for (Index k = 0; k < classes_; ++k) scores(k, i) -= middle[k];
-      layout.set(held_out, fold_rows_[v][i], &scores(0, i));
-    }
+    store(v, best[v], slope, held_out, table);
   });
 }
 

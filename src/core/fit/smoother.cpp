@@ -67,6 +67,23 @@ double log_bayes_factor(const Reals& squared, const Reals& information,
   return (sum - std::log(product)) / 2;
 }
 
+// The scale of greatest log Bayes factor, and that factor. The least scale is
+// one that the best known coefficient would hardly notice.
+std::pair<double, double> best_scale(const Reals& squared,
+                                     const Reals& information,
+                                     const Reals& shape) {
+  double scale =
+      0.1 / (*std::max_element(information.begin(), information.end()) + 1e-9);
+  std::pair<double, double> best{0, -kInfinity};
+  while (scale < kMostVariance) {
+    const double factor = log_bayes_factor(squared, information, shape, scale);
+    if (factor < best.second) break;
+    best = {scale, factor};
+    scale *= kScaleStep;
+  }
+  return best;
+}
+
 }  // namespace
 
 // Each function has mean 0, so that a pair leaves its features' effects to
@@ -187,8 +204,6 @@ double Smoother::weigh(const CellSums& sums, const Reals& applied, double bar) {
     squared[i] += information[i] * coefficients_[i];
     squared[i] *= squared[i];
   }
-  const double most =
-      *std::max_element(information.begin(), information.end()) + 1e-9;
   const bool has_line = first_.values.rows + second_.values.rows > 0;
   double best = 0;
   Reals shape;
@@ -199,17 +214,10 @@ double Smoother::weigh(const CellSums& sums, const Reals& applied, double bar) {
   std::fill(prior_.begin(), prior_.end(), 0.0);
   for (Index p = 0; p < (has_line ? length(kPowers) : 1); ++p) {
     for (double& own : shape) own *= p > 0 ? own : 1;
-    double last = -kInfinity;
-    for (double scale = 0.1 / most; scale < kMostVariance;
-         scale *= kScaleStep) {
-      const double factor =
-          log_bayes_factor(squared, information, shape, scale);
-      if (factor < last) break;
-      last = factor;
-      if (factor <= best) continue;
-      best = factor;
-      for (Index f = 0; f < length(shape); ++f) prior_[f] = scale * shape[f];
-    }
+    const auto [scale, factor] = best_scale(squared, information, shape);
+    if (factor <= best) continue;
+    best = factor;
+    for (Index f = 0; f < length(shape); ++f) prior_[f] = scale * shape[f];
   }
   const double evidence = best + own_evidence_;
   for (double& own : prior_) own *= evidence > bar ? 1 - bar / evidence : 0;
