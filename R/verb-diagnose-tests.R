@@ -129,14 +129,16 @@ shape_table <- function(samples, chosen, test, classes) {
   ))
 }
 
+anderson_darling <- function(values) {
+  if (length(values) < 8L || !varies(values)) {
+    return(c(NA, NA))
+  }
+  test <- nortest::ad.test(values)
+  c(test$statistic, test$p.value)
+}
+
 normality_test <- list(
-  run = function(values) {
-    if (length(values) < 8L || !varies(values)) {
-      return(c(NA, NA))
-    }
-    test <- nortest::ad.test(values)
-    c(test$statistic, test$p.value)
-  },
+  run = anderson_darling,
   is_large = function(statistic, n) statistic >= least_statistic_per_row * n
 )
 
