@@ -11,24 +11,31 @@ newdata_table <- function(model, newdata, argument = "newdata") {
     newdata <- as.data.frame(newdata)
   }
   table <- as_feature_table(newdata, argument)
-  if (!identical(table$names, variables)) {
-    table$names <- restored_names(table$names, variables, model)
+  table$names <- matched_names(table, variables, model, argument)
+  if (isTRUE(inputs[["former_words"]]) && isS4(table$data)) {
+    table$names <- former_names(table$names, variables)
   }
+  if (length(recipe$derived) > 0L) add_derived(table, recipe) else table
+}
+
+# The names under which a table's columns are the model's `variables`.
+matched_names <- function(table, variables, model, argument) {
+  if (identical(table$names, variables)) {
+    return(variables)
+  }
+  inputs <- model$inputs
+  table$names <- restored_names(table$names, variables, model)
   if (is.null(table$names) ||
     (!inputs$named && !any(table$names %in% variables))) {
     # After nb_select(), unnamed data may still have all its columns.
     if (count_columns(table) == length(inputs$unselected)) {
       variables <- inputs$unselected
     }
-    table$names <- positional_names(table, variables, argument)
-  } else if (!identical(table$names, variables)) {
-    table$names <- complete_names(table)
-    check_unique_names(table$names, variables, argument)
+    return(positional_names(table, variables, argument))
   }
-  if (isTRUE(inputs[["former_words"]]) && isS4(table$data)) {
-    table$names <- former_names(table$names, variables)
-  }
-  if (length(recipe$derived) > 0L) add_derived(table, recipe) else table
+  names <- complete_names(table)
+  check_unique_names(names, variables, argument)
+  names
 }
 
 # data.frame() and read.csv() turn "a b" into "a.b". data.frame() calls a

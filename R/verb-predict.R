@@ -90,6 +90,10 @@ predict.nbayes <- function(object, newdata = NULL,
   if (inherits(newdata, "tbl_lazy")) {
     return(predict_remote(model, scorer, newdata, type, cost, cutoff))
   }
+  predict_rows(model, scorer, newdata, type, cost, cutoff)
+}
+
+predict_rows <- function(model, scorer, newdata, type, cost, cutoff) {
   x <- if (isTRUE(model$settings$row_names)) newdata %||% model$data$x
   rows <- if (isS4(x) || is.matrix(x)) rownames(x)
   sources <- model_sources(model, newdata)

@@ -121,7 +121,7 @@ bench_semi <- function(engine, events, rows) {
   heap <- gc()
   process <- process_megabytes("VmHWM")
   print(model)
-  con <- connectors$DuckDB()
+  con <- DBI::dbConnect(duckdb::duckdb(config = list(threads = "2")))
   on.exit(DBI::dbDisconnect(con))
   new <- DBI::dbGetQuery(con, sprintf(queries$semi, 5e5))
   truth <- cbind(1 - new$truth, new$truth)
