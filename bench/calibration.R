@@ -171,6 +171,6 @@ if ("scores" %in% parts) {
   print_scores(save_figures(scores, "scores"))
 }
 if ("speed" %in% parts) {
-  cat("\n20 numbers, 2 classes: best of 3 in processor seconds, and heap in MB\n")
+  cat("\n20 numbers, 2 classes: best of 3 in processor seconds; heap in MB\n")
   print(save_figures(rbind(measure_speed(1e5), measure_speed(1e6)), "speed"))
 }
