@@ -99,8 +99,9 @@ the likelihood to be right and weights to be counts of rows, and a count of
 \item In a calibrated or semi-naive model it is the posterior standard deviation
 of the term, centred on the training rows, under a prior like the fit's. So
 it allows for smoothing, and it is widened for features that go together.
-It covers less often where the fit shrinks hard: a rare level, a few
-hundred rows, or correlated features with opposite effects. Where the
+It covers less often where the fit shrinks hard: a rare level, a missing
+value, a few hundred rows, or correlated features with opposite effects.
+For the last, most bands can miss, even with many rows. Where the
 classes separate, the rows do not bound the effects, and it is very large.
 Terms of counts, such as words, have none.
 }
