@@ -105,8 +105,7 @@ linear_parts <- function(cells, sample) {
       owner = each_class(seq_along(keep), length(owner))
     )))
   }
-  scores <- standard_scores(cells$at, along, owner)
-  scores <- pmin(pmax(scores, -most_score), most_score)
+  scores <- line_scores(cells)
   ranks <- pmin(pmax(middle_ranks(along, owner), 1e-4), 1 - 1e-4)
   keep <- screened_columns[screened_columns < length(cells$size) / 8]
   c(

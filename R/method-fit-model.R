@@ -58,7 +58,11 @@ write_tables <- function(model, tables, cells, rows) {
   fitted <- list(
     table = all_classes(unname(table), live),
     counts = all_classes(counts / rows$scale[live], live),
-    information = all_classes(tables$information, live), owner = owner
+    information = all_classes(tables$information, live), owner = owner,
+    residual = all_classes(tables$residual, live),
+    slope_error = if (!is.null(tables$slope_error)) {
+      all_classes(tables$slope_error, live)
+    }
   )
   carried <- carried_shares(table, cells, curve, model$inputs$units)
   for (id in unique(cells$group)) {
@@ -95,6 +99,7 @@ write_singles <- function(group, cells, fitted, kept, carried) {
     fitted, listed, tabulate(owner[listed], length(features)), cells$at[listed],
     apart[listed]
   )
+  group$cells$slope_error <- fitted$slope_error[, features, drop = FALSE]
   group
 }
 
@@ -102,6 +107,7 @@ cell_record <- function(fitted, which, size, at, apart) {
   list(
     size = size, at = at, apart = apart,
     counts = fitted$counts[, which, drop = FALSE],
+    residual = fitted$residual[, which, drop = FALSE],
     information = fitted$information[, which, drop = FALSE]
   )
 }

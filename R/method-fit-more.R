@@ -39,7 +39,7 @@ fit_more_rows <- function(tables, model, cells, rows, training) {
     problem[c("start", "residual", "variance")] <-
       list(as_columns(tables$table), columns(residual), columns(variance))
     fitted <- run_tables(whole, tables$grids, problem)
-    tables[c("table", "information")] <- fitted[c("table", "information")]
+    tables[names(fitted)] <- fitted
     tables$counts <- sums("counts") * rows$scale[live]
   }
   tables

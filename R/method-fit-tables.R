@@ -28,13 +28,14 @@ as_table <- function(columns, classes, first = 0) {
 
 softmax_rows <- function(scores) proportions(exp(scores - row_max(scores)), 1L)
 
-# list(grids, table, information), with the classes x cells matrices of the
-# `grids` side by side: all single features, and the pairs that were chosen.
+# list(grids, table, residual, information), with the classes x cells matrices
+# of the `grids` side by side: all single features, and the chosen pairs.
 run_tables <- function(rows, grids, problem) {
   fitted <- in_core(core_fit_tables(rows, grids, problem, threading()))
   list(
     grids = take_grids(grids, fitted$used),
     table = as_table(fitted$table, rows$classes),
+    residual = as_table(fitted$residual, rows$classes, -1),
     information = as_table(fitted$variance, rows$classes, 1)
   )
 }

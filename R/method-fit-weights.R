@@ -15,8 +15,8 @@ fit_tied <- function(parts, sample, tie, start = numeric(max(tie)),
   problem <- list(
     tie = tie, by_class = is.matrix(start), start = c(start, intercept),
     centre = c(centre, numeric(classes)),
-    penalty = rep(
-      c(penalty, penalties[["intercept"]]), c(length(start), classes)
+    penalty = c(
+      rep_len(penalty, length(start)), rep(penalties[["intercept"]], classes)
     ),
     tolerance = loss_tolerance * sum(sample$weights)
   )
@@ -65,6 +65,20 @@ fit_weights <- function(parts, sample, before = NULL) {
     parts = parts, weights = weights, intercept = trust * fit$intercept,
     prob = odds / rowSums(odds), temperature = temperature, tied = tied
   )
+}
+
+# The fit with one more `part` of a single term, whose weight alone is fitted.
+with_term <- function(fit, part, sample) {
+  scores <- log(fit$prob + 1e-300) - each_class(sample$offset, nrow(fit$prob))
+  parts <- list(in_core(core_score_term(sample, scores)), part)
+  held <- c(1e6 * sum(sample$weights), penalties[["tied"]])
+  found <- fit_tied(parts, sample, 1:2, c(1, 1), c(1, 0), held)
+  part$weights <- matrix(found$weights[2L], 1L, sample$classes)
+  fit$parts <- c(fit$parts, list(part))
+  fit$weights <- rbind(fit$weights, part$weights)
+  fit$tied$weights <- c(fit$tied$weights, found$weights[2L])
+  fit$intercept <- fit$intercept + found$intercept
+  replace(fit, "prob", found["prob"])
 }
 
 # Folds share training rows, so even noise beats guessing by a little, and by

@@ -3,6 +3,7 @@
 #   cells    cuts each column into cells
 #   sample   draws the cases on which the weights are fitted
 #   counted  makes the terms of naive Bayes and the linear terms, held out
+#   slopes   judges the slopes of correlated numbers together
 #   pairs    chooses pairs, and their bins
 #   weights  weighs the held-out terms
 #   tables   corrects their sum, term by term, on all the rows
@@ -43,11 +44,14 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   }
   bar$step()
   fit <- fit_weights(parts, sample)
+  directions <- number_directions(cells, sample, fit)
+  slopes <- slope_part(directions, sample, fit)
+  if (!is.null(slopes)) fit <- with_term(fit, slopes, sample)
   bar$step()
   paired <- choose_pairs(model, cells, rows, sample, fit, pairs)
   if (paired$counted > 0L) {
-    parts <- c(parts, list(pair_part(paired, cells, rows, sample, settings)))
-    fit <- fit_weights(parts, sample, fit)
+    part <- pair_part(paired, cells, rows, sample, settings)
+    fit <- fit_weights(c(fit$parts, list(part)), sample, fit)
   }
   bar$step()
   tables <- fit_tables(fit, cells, paired, rows, sample, bar$step)
@@ -55,6 +59,7 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   if (!is.null(training$more_rows)) {
     tables <- fit_more_rows(tables, model, cells, rows, training)
   }
+  tables$slope_error <- slope_errors(directions, tables, cells)
   model <- write_tables(model, tables, cells, rows)
   model$origin <- training$origin
   if (settings$style == semi_style) model$pairs <- rank_pairs(model)

@@ -301,12 +301,17 @@ SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading) {
   nbayes::Workers workers = nbayes::as_workers(threading);
   std::vector<bool> used;
   nbayes::Reals table;
-  nbayes::Reals variance;
+  nbayes::CellSums sums;
+  const auto append = [](nbayes::Reals& all, const nbayes::Reals& own) {
+    all.insert(all.end(), own.begin(), own.end());
+  };
   for (const auto& term : nbayes::fit_tables(as_rows(rows), own, workers)) {
     used.push_back(!term.table.empty());
-    table.insert(table.end(), term.table.begin(), term.table.end());
-    variance.insert(variance.end(), term.variance.begin(), term.variance.end());
+    append(table, term.table);
+    append(sums.residual, term.sums.residual);
+    append(sums.variance, term.sums.variance);
   }
   return Rcpp::List::create(Named("used") = used, Named("table") = table,
-                            Named("variance") = variance);
+                            Named("residual") = sums.residual,
+                            Named("variance") = sums.variance);
 }

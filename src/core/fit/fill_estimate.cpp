@@ -124,7 +124,7 @@ class Sample {
   Reals slopes(ScoreTile terms, const Reals& summary, const Reals& known) const;
   void regress(FillTarget& target, const Reals& known) const;
   void hide(const Input& input, ScoreTile terms, ScoreTile scores) const;
-  Reals keep_shares(ScoreTile scores, const Reals& weight,
+  Reals keep_shares(ScoreTile scores, const Reals& weight, const Reals& wanted,
                     double precision) const;
   Reals losses(ScoreTile scores) const;
 
@@ -252,14 +252,12 @@ void Sample::hide(const Input& input, ScoreTile terms, ScoreTile scores) const {
   }
 }
 
-// The shifts of the scores that give each class its share of the weighted rows.
+// The shifts of the scores that give each class its `wanted` weight of the rows.
 // All classes take a Newton step at once, so each goes half way.
 Reals Sample::keep_shares(ScoreTile scores, const Reals& weight,
-                          double precision) const {
+                          const Reals& wanted, double precision) const {
   ops_.softmax(scores, false);
   const ScoreTile prob = scores;
-  Reals wanted(classes_);
-  for (Index i = 0; i < rows_; ++i) wanted[labels_.code[i] - 1] += weight[i];
   Reals shift(classes_);
   Reals scale(rows_);
   double largest = kInfinity;
@@ -328,7 +326,10 @@ std::optional<Filled> Sample::target(Index input,
     for (Index i = 0; i < rows_; ++i) target.add(summaries, i, scores);
     return scores;
   };
-  const Reals shift = keep_shares(filled(), present, kConstantPrecision);
+  Reals wanted(classes_);
+  for (Index i = 0; i < rows_; ++i) wanted[labels_.code[i] - 1] += present[i];
+  const Reals shift =
+      keep_shares(filled(), present, wanted, kConstantPrecision);
   for (Index cell = 0; cell < length(target.constant); ++cell) {
     target.constant[cell] += shift[cell % classes_];
   }
@@ -338,8 +339,8 @@ std::optional<Filled> Sample::target(Index input,
   if (sum_of(missing) == 0) return Filled{target, {}};
 
   // The fit gave missing values an effect with no fill. Its rival is the fill,
-  // with an effect that is fitted anew.
-  const Reals effect = keep_shares(filled(), missing, kMissingPrecision);
+  // with an effect that keeps the classes that the fit expects of those rows:
+  // the fit has seen all of them, and this sample only some.
   const auto add_to_missing = [&](ScoreTile scores, const auto& term) {
     for (Index i = 0; i < rows_; ++i) {
       for (Index k = 0; missing[i] > 0 && k < classes_; ++k) {
@@ -348,12 +349,18 @@ std::optional<Filled> Sample::target(Index input,
     }
     return scores;
   };
-  const Reals with = losses(
-      add_to_missing(filled(), [&](Index k, Index) { return effect[k]; }));
   const ScoreTile bare = tiles.start_tile(rows_, {});
   hide(own, terms, bare);
   const Reals without = losses(add_to_missing(
       bare, [&](Index k, Index i) { return terms.of_class(k)[i]; }));
+  for (Index k = 0; k < classes_; ++k) {
+    const auto prob = [&](Index i) { return std::exp(bare.of_class(k)[i]); };
+    wanted[k] = sum_of(missing) * mean_of(missing, prob);
+  }
+  const Reals effect =
+      keep_shares(filled(), missing, wanted, kMissingPrecision);
+  const Reals with = losses(
+      add_to_missing(filled(), [&](Index k, Index) { return effect[k]; }));
   const auto gain = [&](Index i) { return without[i] - with[i]; };
   const double total = kHiddenCases * mean_of(known, gain) +
                        sum_of(missing) * (mean_of(missing, gain) - kLeastGain);

@@ -244,9 +244,8 @@ std::vector<FittedTable> TableFit::run() {
   const auto finish = [&](Index g) {
     const Term& term = terms_[g];
     if (term.applied.empty()) return;
-    result[g] = {
-        table(term, term.applied),
-        with_more_rows(term, residuals_.sum_settled(*term.grid)).variance};
+    result[g] = {table(term, term.applied),
+                 with_more_rows(term, residuals_.sum_settled(*term.grid))};
   };
   workers_.run(length(terms_),
                static_cast<double>(length(terms_) * rows_.rows()), finish);

@@ -5,7 +5,7 @@
 
 #include <functional>
 
-#include "core/fit/layout.h"
+#include "core/fit/residuals.h"
 
 namespace nbayes {
 
@@ -29,8 +29,8 @@ struct TableProblem {
 };
 
 struct FittedTable {
-  Reals table;     // columns x cells. Empty for a grid that never joined.
-  Reals variance;  // As in CellSums.
+  Reals table;    // columns x cells. Empty for a grid that never joined.
+  CellSums sums;  // Of the rows as they end.
 };
 
 std::vector<FittedTable> fit_tables(const CodedRows& rows,
