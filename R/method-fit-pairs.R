@@ -206,13 +206,13 @@ pair_part <- function(paired, cells, rows, sample, settings) {
     abort_too_large(rows$classes * size, feature)
   }
   rule <- list(normal = FALSE, laplace = settings$laplace * added_cases)
-  counted <- in_core(core_counted_terms(
-    sample, grids, grid_counts(rows, grids), rule, threading()
-  ))
+  counts <- grid_counts(rows, grids)
+  counted <-
+    in_core(core_counted_terms(sample, grids, counts, rule, threading()))
   c(counted, list(
     feature = feature, term = rep("pair", length(size)), naive = FALSE,
     cell = length(cells$owner) + seq_len(sum(size)),
-    owner = rep(seq_along(size), size)
+    owner = rep(seq_along(size), size), rows = colSums(counts)
   ))
 }
 

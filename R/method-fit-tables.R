@@ -56,10 +56,13 @@ fit_tables <- function(fit, cells, paired, rows, sample, after_round) {
         scores + part$scores * each_class(part$weights, nrow(part$scores))
     }
   }
+  start <- start_table(fit, sum(started))
+  if (paired$counted > 0L) {
+    start <- move_margins(start, cells, paired, joined(fit$parts, "rows"))
+  }
   problem <- list(
     prob = softmax_rows(scores), new_pairs = paired$spare,
-    start = as_columns(start_table(fit, sum(started))), rounds = table_rounds,
-    after_round = after_round
+    start = as_columns(start), rounds = table_rounds, after_round = after_round
   )
   c(run_tables(rows, grids, problem), list(forced = paired$forced))
 }

@@ -6,6 +6,7 @@
 #   slopes   judges the slopes of correlated numbers together
 #   pairs    chooses pairs, and their bins
 #   weights  weighs the held-out terms
+#   margins  moves what a pair holds of single features to their terms
 #   tables   corrects their sum, term by term, on all the rows
 #   more     does so again on the rows that stay in a database
 #   model    writes the tables into the model, and `curves` those of numbers

@@ -109,9 +109,9 @@ open_plain <- function(object, verb) {
   model <- open_statistics(object)
   if (is_calibrated(model)) {
     abort(
-      "A calibrated or semi-naive model cannot be ", verb, ": its weights ",
-      "were fitted on all its rows and features together, and do not add up ",
-      "as counts do. Fit it again."
+      fitted_subject(model), " cannot be ", verb, ": its terms were fitted ",
+      "on all its rows and features together, and do not add up as counts do. ",
+      "Fit it again."
     )
   }
   model

@@ -13,7 +13,7 @@ model_scorer <- function(model, threshold = NULL, eps = 0, prior = NULL) {
     eps <- check_number(eps, "eps")
     if (is_calibrated(model)) {
       warn(
-        "A calibrated or semi-naive model has no probability of zero, so ",
+        fitted_subject(model), " has no probability of zero, so ",
         "`threshold` and `eps` were not used."
       )
     } else {

@@ -21,7 +21,9 @@
 #' 3. **Weigh.** Each term gets a weight that minimises the log loss of up to
 #'    20,000 cases, each left out of its own terms (Zaidi et al., 2013). Terms
 #'    of one kind are shrunk towards one weight, and all towards 0 if they beat
-#'    guessing by no more than chance would.
+#'    guessing by no more than chance would. If the errors then show that
+#'    correlated numbers err in opposite ways, one more term corrects their
+#'    slopes together.
 #' 4. **Fit.** Term by term, the errors of all the rows are summed by cell, and
 #'    a Newton step corrects the term. The correction has a Gaussian prior,
 #'    smooth along a number, whose scale has the greatest marginal likelihood.
@@ -86,7 +88,7 @@
 #'   * `temperature`, the best single weight for all the counted terms;
 #'   * `weights`, a matrix with a row per term and a column per class;
 #'   * `feature` and `term`, character vectors that name those rows. `feature`
-#'     is `"(all)"` for a linear term, and `NA` for those of a count likelihood;
+#'     is `"(all)"` for a term of all features, and `NA` for those of counts;
 #'   * `scores`, the `accuracy` and `log_loss` that those weights reached. They
 #'     are the aim of that step, and [nb_cv()] estimates those of new rows.
 #' @references Zaidi, N. A., Cerquides, J., Carman, M. J. and Webb, G. I.

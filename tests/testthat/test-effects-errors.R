@@ -71,7 +71,8 @@ test_that("a fitted model's bands cover the true terms", {
   truth <- list(
     line = function(x) 0.8 * x,
     wave = function(x) ifelse(is.na(x), 1, sin(2 * x)),
-    group = function(x) c(a = -0.6, b = 0, c = 0.4, d = 0.9)[x]
+    group = function(x) c(a = -0.6, b = 0, c = 0.4, d = 0.9)[x],
+    price = function(x) 0.7 * x, loan = function(x) -0.4 * x
   )
   scores <- list()
   for (slopes in list(c(0, 1), c(0, 1, -0.6))) {
@@ -79,9 +80,11 @@ test_that("a fitted model's bands cover the true terms", {
       data <- data.frame(
         line = rnorm(2500L), wave = replace(rnorm(2500L), 1:250, NA),
         group = sample(letters[1:4], 2500L, TRUE, 4:1),
+        price = rnorm(2500L), loan = rnorm(2500L),
         u = runif(2500L, -1, 1), v = runif(2500L, -1, 1)
       )
-      terms <- Map(function(term, x) unname(term(x)), truth, data[1:3])
+      data$loan <- 0.85 * data$price + 0.53 * data$loan
+      terms <- Map(function(term, x) unname(term(x)), truth, data[1:5])
       odds <- exp(outer(Reduce(`+`, terms) + 1.5 * data$u * data$v, slopes))
       # The first to ring of exponential clocks has these odds.
       data$y <- factor(max.col(odds / rexp(length(odds)), "first"))
@@ -97,10 +100,29 @@ test_that("a fitted model's bands cover the true terms", {
       })))
     }))
   }
-  for (term in 1:4) {
+  for (term in 1:6) {
     z <- unlist(lapply(scores, `[[`, term))
-    expect_gt(mean(abs(z) < qnorm(0.975)), 0.85)
+    expect_gt(mean(abs(z) < qnorm(0.975)), 0.88)
     # Bands several times too wide would cover too.
     expect_gt(sqrt(mean(z^2)), 0.4)
   }
+})
+
+test_that("the band of a missing value rests on all its rows, filled or not", {
+  withr::local_seed(3L)
+  z <- replicate(12L, {
+    twin <- rnorm(20000L)
+    x <- 0.9 * twin + rnorm(20000L, sd = 0.44)
+    lost <- runif(20000L) < 0.3
+    y <- draw_outcome(plogis(1.5 * x + 0.5 * lost))
+    data <- data.frame(x = replace(x, lost, NA), twin, y)
+    model <- calibrated_naive_bayes(y ~ ., data)
+    effects <- nb_effects(model, "x")
+    # A level's error is at least that of its own rows' share.
+    gap <- mean(y[lost] == "TRUE") - mean(risk(model, data[lost, 1:2]))
+    own <- effects$value == "(missing)"
+    expect_gt(effects$se[own][1L], 2 / sqrt(sum(lost)) * 0.7)
+    gap / sqrt(0.25 / sum(lost))
+  })
+  expect_lt(max(abs(z)), qnorm(0.975))
 })

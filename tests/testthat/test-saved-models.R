@@ -61,7 +61,7 @@ for (file in saved_files) {
       expect_near(probabilities(back, new), saved$prob, 1e-12)
     }
     if (is_calibrated(model)) {
-      expect_nb_error(nb_merge(model), "calibrated")
+      expect_nb_error(nb_merge(model), "cannot be merged: its terms")
       return()
     }
     within <- if (is.null(model$groups$kernel)) 1e-10 else 0.01

@@ -1,0 +1,56 @@
+# Two numbers that are correlated 0.85 and pull in opposite ways.
+loans <- function(rows) {
+  price <- rnorm(rows)
+  data <- data.frame(
+    price,
+    loan = 0.85 * price + 0.53 * rnorm(rows), wave = rnorm(rows)
+  )
+  data$y <- draw_outcome(
+    plogis(0.7 * data$price - 0.4 * data$loan + 1.5 * sin(3 * data$wave))
+  )
+  data
+}
+
+# The slope of each feature's own term.
+own_slopes <- function(model, features) {
+  vapply(features, function(feature) {
+    effects <- nb_effects(model, feature)
+    odds <- c(diff(matrix(effects$evidence, 2L)))
+    lines <- effects[effects$class == "TRUE", ]
+    coef(lm(odds ~ lines$number, weights = lines$rows))[[2L]]
+  }, 0)
+}
+
+# Within two of the standard errors of the logistic regression that is true.
+expect_true_slopes <- function(model, data) {
+  truth <- glm(y ~ price + loan + sin(3 * wave), binomial, data)
+  wanted <- coef(summary(truth))[c("price", "loan"), ]
+  gaps <- own_slopes(model, rownames(wanted)) - wanted[, "Estimate"]
+  expect_lt(max(abs(gaps) / wanted[, "Std. Error"]), 2)
+}
+
+test_both("correlated numbers get the slopes of a logistic regression", {
+  data <- loans(15000L)
+  expect_true_slopes(fit(y ~ ., data), data)
+})
+
+test_that("a pair leaves its features' effects to their own terms", {
+  withr::local_seed(1L)
+  data <- loans(15000L)
+  expect_true_slopes(semi_naive_bayes(y ~ . + price:loan, data), data)
+})
+
+test_that("the margins of a table are its weighted least squares fit", {
+  withr::local_seed(1L)
+  weight <- matrix(rpois(12L, 50), 3L)
+  table <- matrix(rnorm(24L), 12L)
+  design <- cbind(diag(3L)[c(row(weight)), ], diag(4L)[c(col(weight)), ])
+  totals <- c(crossprod(design, c(weight)))
+  wanted <- lm.wfit(
+    rbind(design, diag(7L)), rbind(table, matrix(0, 7L, 2L)),
+    c(weight, 1 + margin_ridge * totals)
+  )
+  found <- additive_part(table, weight)
+  expect_equal(found$bins, wanted$coefficients, ignore_attr = TRUE)
+  expect_equal(found$cells, design %*% found$bins)
+})
