@@ -146,11 +146,11 @@ drift_sentences <- function(x, order, n) {
   }
   tell <- function(line) {
     own <- bins[bins$feature == x$feature[line], ]
-    grown <- own[which.max(own$newdata - own$reference), ]
+    most <- own[which.max(abs(own$newdata - own$reference)), ]
     sprintf(
       "%s has moved%s: the bin %s went from %s to %s of the rows.", name(line),
       if (x$psi[line] >= shift_limits[2L]) " a lot" else "",
-      quote_values(grown$bin), percent(grown$reference), percent(grown$newdata)
+      quote_values(most$bin), percent(most$reference), percent(most$newdata)
     )
   }
   first <- function(flags) utils::head(order[flags[order]], n)
