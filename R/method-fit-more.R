@@ -8,6 +8,9 @@
 
 # The sample shows how the terms move together, so one scan serves many steps.
 rounds_per_scan <- 6L
+# After a scan that moves no cell's log odds this far, the next would move them
+# by about the square of it.
+settled_change <- 0.1
 
 fit_more_rows <- function(tables, model, cells, rows, training) {
   live <- rows$live
@@ -39,8 +42,10 @@ fit_more_rows <- function(tables, model, cells, rows, training) {
     problem[c("start", "residual", "variance")] <-
       list(as_columns(tables$table), columns(residual), columns(variance))
     fitted <- run_tables(whole, tables$grids, problem)
+    change <- max(abs(as_columns(fitted$table) - problem$start), 0)
     tables[names(fitted)] <- fitted
     tables$counts <- sums("counts") * rows$scale[live]
+    if (change < settled_change) break
   }
   tables
 }

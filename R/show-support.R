@@ -16,12 +16,12 @@ rows_text <- function(rows) {
   sprintf("%g%s", number, c("", "k", "M", "G")[unit + 1L])
 }
 
-# The range of the values and of 0, and as much of the bands as leaves the
-# values half the plot.
+# The range of the values and of 0, and as much of the bands as leaves large
+# values half the plot. The rest of a band runs off the edge.
 effect_range <- function(panel) {
   ends <- range(0, panel$y, panel$aside$y)
   bands <- c(panel$low, panel$high, panel$aside$low, panel$aside$high)
-  reach <- ends + c(-1, 1) * max(diff(ends) / 2, 0.5)
+  reach <- ends + c(-1, 1) * max(diff(ends) / 2, 1)
   range(ends, pmin(pmax(bands, reach[1L]), reach[2L]), na.rm = TRUE)
 }
 
@@ -64,9 +64,6 @@ draw_band <- function(x, low, high, colour, steps) {
 draw_curve_support <- function(panel, places, colours) {
   aside <- panel$aside
   count <- ncol(panel$y)
-  if (has_rows(panel)) draw_row_strip(panel, places)
-  usr <- graphics::par("usr")
-  graphics::clip(usr[1L], usr[2L], strip_height(has_rows(panel)), usr[4L])
   for (k in seq_len(count)) {
     if (!is.null(panel$low) && !anyNA(panel$low[, k])) {
       draw_band(
@@ -78,7 +75,7 @@ draw_curve_support <- function(panel, places, colours) {
     draw_whiskers(at, aside$low[, k], aside$high[, k], colours[k])
     graphics::points(at, aside$y[, k], pch = 19L, col = colours[k])
   }
-  do.call(graphics::clip, as.list(usr))
+  if (has_rows(panel)) draw_row_strip(panel, places)
   if (any(places$slotted)) {
     graphics::mtext(
       aside$x[places$slotted], 1L, graphics::par("mgp")[2L],

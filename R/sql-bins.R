@@ -24,8 +24,8 @@ interval_sql <- function(plan, x, breaks) {
     fine <- add_columns(plan, interval_sql(plan, x, shared))
     return(sql_integer(db, 1L + findInterval(c(-Inf, shared), breaks), fine))
   }
-  steps <- floor(log2(count))
   if (!is.null(db$interval)) {
+    steps <- halving_steps(count)
     # sprintf() warns of an argument that the template does not use.
     return(
       suppressWarnings(sprintf(db$interval, sql_array(db, breaks), x, steps))
@@ -35,7 +35,7 @@ interval_sql <- function(plan, x, breaks) {
     tree <- sql_tree(x, sql_number(db, breaks), seq_len(count + 1L))
     return(sql_case(paste(x, "IS NOT NULL"), tree))
   }
-  size <- 2^(steps + 1L) / (few_breaks + 1L)
+  size <- 2^(floor(log2(count)) + 1L) / (few_breaks + 1L)
   found <- interval_sql(plan, x, breaks[seq(size, count, size)])
   while (size > 1) {
     middles <- breaks[seq(size / 2, by = size, length.out = count %/% size + 1)]
@@ -85,6 +85,8 @@ bin_sql <- function(plan, value, axis, then = NULL) {
   if (is.null(axis$breaks)) {
     when <- if (!is.null(missing)) missing_level_sql(db, value)
     level <- level_sql(db, value, axis$levels, bins[own])
+    # As a column, the search also serves a term with no bin for missing values.
+    if (is.null(then) && !is.null(missing)) level <- add_columns(plan, level)
     return(sql_case(when, missing, otherwise = level))
   }
   x <- finite_columns(plan, value)

@@ -22,9 +22,12 @@
 # `array`        A constant array, from its comma-separated numbers.
 # `element`      function(db, digits, index): an array's element, from 1.
 # `interval`     1 + the number of elements of a sorted array that are at or
-#                below a value. NULL if the engine has no such search.
+#                below a value, given halving_steps(). NULL if the engine has
+#                no such search.
 # `position`     Where a text is among some literals. NULL if a tree of
 #                comparisons serves better.
+# `match`        As `interval`, where a value is in a sorted array, if it is.
+# `only_utf8`    Whether all text is stored in that encoding.
 # `fence`        Keeps a subquery's columns from being computed at each use.
 # `layer`        function(plan, keep, sql, names, from): see plan_query().
 # `pack`, `unpack`  A whole row as one column, and back. NULL if it cannot be.
@@ -43,7 +46,7 @@ sql_dialects <- function() {
     flush = "%s", square = "%1$s * %1$s",
     weigh = "w * (%s)", ln = "LN(%s)", greatest = "GREATEST(%s, %s)",
     open_types = FALSE, element = element_by("(%s)[%s]"), fence = "",
-    layer = standard_layer,
+    layer = standard_layer, only_utf8 = FALSE,
     # Multiples of the golden ratio spread evenly over any regular pattern.
     uniform = paste(
       "ROW_NUMBER() OVER () % 2147483648 * 1327217885 % 2147483648",
@@ -148,18 +151,22 @@ postgres_dialect <- function() {
 }
 
 spark_dialect <- function() {
+  # The number of elements that are at or below the value, in halving steps.
+  below <- paste(
+    "AGGREGATE(ARRAY(%3$s), 0, (found, step) ->",
+    "IF(TRY_ELEMENT_AT(%1$s, found + step) <= %2$s, found + step, found)"
+  )
   list(
     connections = "spark_connection", aliases = "spark",
     text = "CAST(%s AS STRING)", uniform = "RAND(1)", pack = "STRUCT(*)",
     days = "UNIX_DATE(%s)", seconds = "(UNIX_MICROS(TIMESTAMP(%s)) / 1e6)",
     array = "CAST(SPLIT('%s', ',') AS ARRAY<DOUBLE>)",
     element = element_by("ELEMENT_AT(%s, %s)"), half = "SHIFTRIGHT(%s, 1)",
-    interval = paste(
-      "CASE WHEN %2$s IS NOT NULL THEN 1 +",
-      "AGGREGATE(SEQUENCE(%3$s, 0, -1), 0, (found, power) -> found +",
-      "IF(TRY_ELEMENT_AT(%1$s, found + SHIFTLEFT(1, power)) <= %2$s,",
-      "SHIFTLEFT(1, power), 0)) END"
+    interval = paste0("CASE WHEN %2$s IS NOT NULL THEN 1 + ", below, ") END"),
+    match = paste0(
+      below, ", found -> IF(GET(%1$s, found - 1) = %2$s, found, NULL))"
     ),
+    only_utf8 = TRUE,
     name = spark_name, string = spark_string, run = spark_run,
     unpivot = unpivot_by_stack
   )

@@ -97,13 +97,25 @@ sql_case <- function(when, then, subject = NULL, otherwise = NULL) {
 
 # Up to this many, keys are compared in turn.
 few_keys <- 16L
+# Spark compiles a tree to Java, and one of more keys stays too cold to be fast.
+most_tree_keys <- 128L
 
 # As sql_case() over the values of a `subject`, but by a binary search among the
 # `keys`, which are in the engine's order.
-sql_match <- function(subject, keys, then) {
+sql_match <- function(db, subject, keys, then) {
+  if (!is.null(db$match) && length(keys) > most_tree_keys) {
+    array <- sprintf("ARRAY(%s)", comma_list(keys))
+    place <- sprintf(db$match, array, subject, halving_steps(length(keys)))
+    return(sql_integer(db, then, place))
+  }
   runs <- in_batches(seq_along(keys), few_keys)
   leaves <- vapply(runs, function(i) sql_case(keys[i], then[i], subject), "")
   sql_tree(subject, keys[vapply(runs, min, 0L)][-1L], leaves)
+}
+
+# The steps of a binary search among so many.
+halving_steps <- function(count) {
+  comma_list(sprintf("%.0f", 2^(floor(log2(count)):0)))
 }
 
 in_batches <- function(items, size) {

@@ -136,7 +136,7 @@ level_sql <- function(db, value, labels, then = seq_along(labels)) {
   } else if (is_text(type)) {
     text_match_sql(db, key, engine_text(keys), then[known])
   } else if (all(keys == round(keys) & abs(keys) < 1e15)) {
-    sql_match(key, sql_number(db, sort(keys)), then[known][order(keys)])
+    sql_match(db, key, sql_number(db, sort(keys)), then[known][order(keys)])
   } else {
     # A number's label has 15 digits, unless it has them all.
     slack <- 0.5 * 10^(floor(log10(abs(keys))) - 14) * !long[known]
@@ -152,7 +152,7 @@ text_match_sql <- function(db, subject, keys, then) {
   sql <- sql_string(db, keys)
   quick <- !duplicated(keys) & if (is.null(db$position)) {
     # Only ASCII text sorts alike in every encoding that a database may have.
-    !grepl("[^ -~]", keys, perl = TRUE, useBytes = TRUE)
+    db$only_utf8 | !grepl("[^ -~]", keys, perl = TRUE, useBytes = TRUE)
   } else {
     startsWith(sql, "'")
   }
@@ -161,7 +161,7 @@ text_match_sql <- function(db, subject, keys, then) {
   }
   own <- which(quick)[order(keys[quick], method = "radix")]
   found <- if (is.null(db$position)) {
-    sql_match(subject, sql[own], then[own])
+    sql_match(db, subject, sql[own], then[own])
   } else {
     position <- sprintf(db$position, subject, comma_list(sql[own]))
     sql_integer(db, then[own], position)

@@ -20,9 +20,9 @@
 #' For a calibrated or semi-naive model, a table of up to a million rows comes
 #' into R, and gives the model that those rows give in memory. Of a larger one,
 #' a sample of that size is fitted, which chooses the bins and the pairs. The
-#' engine then lists every level, and in three scans sums each term's residuals
-#' by cell over every row. Those sums correct the terms, so R's memory does not
-#' grow with the table. `print()` says what was used, and
+#' engine then lists every level, and in up to three scans sums each term's
+#' residuals by cell over every row. Those sums correct the terms, so R's memory
+#' does not grow with the table. `print()` says what was used, and
 #' `options(nbayes.sample_rows)` moves the limit.
 #'
 #' @section Scoring:
