@@ -199,39 +199,22 @@ class Condenser {
     return sorted;
   }
 
-  // Finds the cells of a batch first, so that they arrive before their update.
   void fill_cells(Index begin, Index end) {
-    constexpr Index kBatch = 64;
     const double per_step = 1 / window_.step;
     const double first = window_.first;
     const auto size = static_cast<double>(window_.size);
     Cell* cells = cells_.data();
-    std::array<Pair, kBatch> found{};  // The value, and its offset in its cell.
-    for (; begin < end; begin += kBatch) {
-      const Index count = std::min(kBatch, end - begin);
-      const int* row = values_.row + begin;
-      const int* soon =
-          row + std::min(kRowsAhead, values_.size - begin - count);
-      const double* column = values_.column;
-      std::uint16_t* places = &place_[begin];
-      for (Index i = 0; i < count; ++i) {
-        prefetch(column, soon[i]);
-        const double value = column[row[i]];
-        double position = value * per_step - first;
-        if (__builtin_expect(!(position >= 0 && position < size), 0)) {
-          set_loose(value, values_.weight_of(begin + i));
-          position = size;
-        }
-        const auto place = static_cast<Index>(position);
-        prefetch(cells, place);
-        places[i] = static_cast<std::uint16_t>(place);
-        found[i] = Pair{value, position - static_cast<double>(place)};
+    std::uint16_t* places = place_.data();
+    values_.each(begin, end, [=](Index i, double value, double weight) {
+      double position = value * per_step - first;
+      if (__builtin_expect(!(position >= 0 && position < size), 0)) {
+        set_loose(value, weight);
+        position = size;
       }
-      for (Index i = 0; i < count; ++i) {
-        cells[places[i]].add(found[i][0], found[i][1],
-                             values_.weight_of(begin + i));
-      }
-    }
+      const auto place = static_cast<Index>(position);
+      places[i] = static_cast<std::uint16_t>(place);
+      cells[place].add(value, position - static_cast<double>(place), weight);
+    });
   }
 
   void set_loose(double value, double weight) {

@@ -133,33 +133,44 @@ NBAYES_TARGET bool is_clean(const double* x, Index count, double limit) {
   return true;
 }
 
-// Takes a few vectors of rows through all the classes, so that they and their
+// Takes a few vectors of rows through all the classes, so that they and any
 // masks stay in registers.
-NBAYES_TARGET void add_quadratic(const double* x, const double* mean,
-                                 const double* scale, const double* peak,
-                                 ScoreTile scores, const double* next) {
-  constexpr Index kVectors = 4;
+template <bool kMayMiss>
+NBAYES_INLINE void add_quadratic_rows(const double* x, const Quadratic terms,
+                                      ScoreTile scores, const double* next) {
+  constexpr Index kVectors = kMayMiss ? 4 : 8;
   static_assert(kRowPadding % (kVectors * kLanes) == 0);
   for (Index i = 0; i < scores.rows; i += kVectors * kLanes) {
     Vec values[kVectors];
     Mask present[kVectors];
-#pragma GCC unroll 4
+#pragma GCC unroll 8
     for (Index v = 0; v < kVectors; ++v) {
       values[v] = load(x + i + v * kLanes);
       present[v] = is_number(values[v]);
       if (v * kLanes % kDoublesPerLine == 0) prefetch(next, i + v * kLanes);
     }
     for (Index k = 0; k < scores.classes; ++k) {
-      const Vec class_mean = splat(mean[k]);
-      const Vec class_scale = splat(scale[k]);
-      const Vec class_peak = splat(peak[k]);
+      const Vec mean = splat(terms.mean[k]);
+      const Vec scale = splat(terms.scale[k]);
+      const Vec peak = splat(terms.peak[k]);
       double* sum = scores.of_class(k) + i;
-#pragma GCC unroll 4
+#pragma GCC unroll 8
       for (Index v = 0; v < kVectors; ++v) {
-        const Vec z = (values[v] - class_mean) * class_scale;
-        add_to(sum + v * kLanes, keep(present[v], class_peak - z * z));
+        const Vec z = (values[v] - mean) * scale;
+        const Vec term = peak - z * z;
+        add_to(sum + v * kLanes, kMayMiss ? keep(present[v], term) : term);
       }
     }
+  }
+}
+
+NBAYES_TARGET void add_quadratic(const double* x, bool may_miss,
+                                 const Quadratic& terms, ScoreTile scores,
+                                 const double* next) {
+  if (may_miss) {
+    add_quadratic_rows<true>(x, terms, scores, next);
+  } else {
+    add_quadratic_rows<false>(x, terms, scores, next);
   }
 }
 

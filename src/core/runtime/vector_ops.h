@@ -104,6 +104,12 @@ inline Index padded_floats(Index count) {
   return ceil_div(count, kFloatPadding) * kFloatPadding;
 }
 
+struct Quadratic {
+  const double* mean;
+  const double* scale;
+  const double* peak;
+};
+
 // What clean() found, as bits.
 inline constexpr int kFoundInfinite = 1;
 inline constexpr int kFoundNegative = 2;
@@ -120,8 +126,8 @@ struct VectorOps {
   // The add_* functions take one value per row, and add nothing where `x` is
   // NaN. Coefficients have one entry per class.
   // peak - ((x - mean) * scale)^2, while the tile at `next` is prefetched.
-  void (*add_quadratic)(const double* x, const double* mean,
-                        const double* scale, const double* peak,
+  // Without `may_miss`, no value is NaN.
+  void (*add_quadratic)(const double* x, bool may_miss, const Quadratic& terms,
                         ScoreTile scores, const double* next);
   // x * slope
   void (*add_scaled)(const double* x, const double* slope, ScoreTile scores);

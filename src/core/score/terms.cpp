@@ -215,15 +215,17 @@ int TermScorer::add(const QuadraticTerms& terms, Index feature,
       input.table.read(input.column, input.begin, scores.rows, values_.data());
   int found = 0;
   // A floor reads the cleaned values, and the loop reads on into the padding.
-  if (input.floored || scores.rows % kRowPadding != 0 ||
-      !ops_.is_clean(x, scores.rows, limit)) {
+  const bool cleans = input.floored || scores.rows % kRowPadding != 0 ||
+                      !ops_.is_clean(x, scores.rows, limit);
+  if (cleans) {
     found = ops_.clean(x, scores.rows, limit, values_.data());
     x = values_.data();
   }
   const Index cell = feature * classes_;
   const double* next = input.table.address(input.column + 1, input.begin);
-  ops_.add_quadratic(x, &terms.mean[cell], &terms.scale[cell],
-                     &terms.peak[cell], scores, next == nullptr ? x : next);
+  ops_.add_quadratic(x, cleans,
+                     {&terms.mean[cell], &terms.scale[cell], &terms.peak[cell]},
+                     scores, next == nullptr ? x : next);
   return found & kFoundInfinite;
 }
 
