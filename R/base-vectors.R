@@ -37,9 +37,10 @@ joined <- function(items, field) {
   }
 }
 
-# The sums of `value` for the groups 1 to `count`.
-sum_by <- function(value, group, count) {
-  sums <- numeric(count)
-  sums[unique(group)] <- rowsum(as.double(value), group, reorder = FALSE)
-  sums
+# The sums of `values`, or of a matrix's columns, for the groups from 1 to the
+# last, or to `count`. rowsum() would spend most of its time finding the groups.
+sum_by <- function(values, group, count = 0L) {
+  sums <- core_owner_sums(values + 0, as.integer(group))
+  sums <- c(sums, numeric(max(count - length(sums), 0L)))
+  if (is.matrix(values)) matrix(sums, nrow(values)) else sums
 }

@@ -37,13 +37,18 @@ draw_folds <- function(count, labels, cases,
                        seed = sample.int(.Machine$integer.max, 1L)) {
   rows <- seq_along(cases$case)
   size <- tabulate(cases$case, length(rows))
-  parts <- pmax(round(cases$count), 1) * (size > 0L)
-  most <- max(most_dealt_cases %/% sum(parts > 1), count)
-  parts <- pmin(parts, most)
+  parts <- pmax.int(round(cases$count), 1) * (size > 0L)
+  several <- which(parts > 1)
+  most <- max(most_dealt_cases %/% length(several), count)
+  parts[several] <- pmin(parts[several], most)
   known <- max(sum(tabulate(labels$class, labels$classes)), sum(parts))
   if (count > known || sum(parts) < 2) abort_few_rows(count, known)
   dealt <- as.integer(min(count, sum(parts)))
   class <- as.integer(labels$class)
+  if (length(several) == 0L && min(size) == 1L) {
+    fold <- deal_folds(class, labels$classes, dealt, seed)
+    return(list(fold = fold, count = dealt))
+  }
   row <- rep(rows, parts)
   fold <- deal_folds(class[row], labels$classes, dealt, seed, 1 * size[row])
   folds <- list(fold = fold[cumsum(parts)[cases$case]], count = dealt)

@@ -108,27 +108,20 @@ grid_counts <- function(rows, grids) {
   in_core(core_count_cells(rows, grids, threading()))
 }
 
-# The sums of `values`, or of a matrix's columns, by an `owner` from 1 on. A
-# wide fit would spend most of its time in rowsum()'s search for the owners.
-owner_sums <- function(values, owner) {
-  sums <- core_owner_sums(values + 0, owner)
-  if (is.matrix(values)) matrix(sums, nrow(values)) else sums
-}
-
 # The share of its owner's weight that lies below the middle of each cell.
 middle_ranks <- function(weight, owner) {
-  share <- weight / (owner_sums(weight, owner)[owner] + 1e-300)
-  whole <- owner_sums(share, owner)
+  share <- weight / (sum_by(weight, owner)[owner] + 1e-300)
+  whole <- sum_by(share, owner)
   cumsum(share) - share / 2 - (cumsum(whole) - whole)[owner]
 }
 
 # Each cell's standard score among its owner's. Those of no weight have 0.
 standard_scores <- function(values, weight, owner) {
   values[weight == 0] <- 0
-  weight <- weight / (owner_sums(weight, owner)[owner] + 1e-300)
+  weight <- weight / (sum_by(weight, owner)[owner] + 1e-300)
   # Halved and scaled, so that no value overflows.
-  values <- values / 2 - owner_sums(weight * values / 2, owner)[owner]
-  values <- values / (owner_sums(weight * abs(values), owner)[owner] + 1e-300)
+  values <- values / 2 - sum_by(weight * values / 2, owner)[owner]
+  values <- values / (sum_by(weight * abs(values), owner)[owner] + 1e-300)
   values[weight == 0] <- 0
-  values / (sqrt(owner_sums(weight * values^2, owner))[owner] + 1e-300)
+  values / (sqrt(sum_by(weight * values^2, owner))[owner] + 1e-300)
 }

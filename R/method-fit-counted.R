@@ -65,9 +65,9 @@ value_positions <- function(cells, settings) {
   counts <- cells$counts * each_class(cells$on_line, classes)
   weight <- colSums(counts)
   z <- standard_scores(cells$at, weight, cells$owner)
-  by_class <- owner_sums(counts, cells$owner) + 1e-300
+  by_class <- sum_by(counts, cells$owner) + 1e-300
   cases <- colSums(by_class)
-  sums <- owner_sums(counts * each_class(z, classes), cells$owner)
+  sums <- sum_by(counts * each_class(z, classes), cells$owner)
   between <- colSums(sums^2 / by_class) / cases
   bandwidth <- silverman_factor(cases / classes) * sqrt(pmax(1 - between, 0.01))
   if (is.numeric(settings$bw)) {
@@ -85,8 +85,8 @@ linear_parts <- function(cells, sample) {
   weight <- colSums(cells$counts)
   along <- weight * (cells$on_line & cells$number[owner])
   # Any other cell has a column of its own. Of two, one column says all.
-  share <- weight / owner_sums(weight, owner)[owner]
-  used <- owner_sums(as.double(weight > 0), owner)[owner]
+  share <- weight / sum_by(weight, owner)[owner]
+  used <- sum_by(as.double(weight > 0), owner)[owner]
   alone <- along == 0 & weight > least_cases & share < 1 &
     (cells$number[owner] | used <= most_linear_levels)
   alone[which(alone & used == 2)[duplicated(owner[alone & used == 2])]] <- FALSE

@@ -47,7 +47,7 @@ carried_shares <- function(table, cells, curve, units) {
   }
   steps <- colSums(abs(table[, -1L, drop = FALSE] - table[, -last]))
   starts <- c(TRUE, diff(owner) != 0L)
-  swings <- owner_sums(c(0, steps) * !starts, cumsum(starts))
+  swings <- sum_by(c(0, steps) * !starts, cumsum(starts))
   range <- 0
   for (k in seq_len(nrow(table))) {
     sorted <- table[k, order(owner, table[k, ])]

@@ -1,6 +1,6 @@
 # A counted pair can hold effects of its two features alone, above all if they
 # are correlated. Those move to the features' own terms, so that a curve shows
-# all that its feature does (Lengerich et al., 2020).
+# all that its feature does.
 
 # This share of a bin's rows, and one more, hold its effect near 0. Without them
 # two features that are nearly the same could share an effect in any way.
@@ -46,7 +46,7 @@ additive_part <- function(table, weight) {
   first <- c(row(weight))
   second <- c(col(weight))
   weighted <- t(table * c(weight))
-  sums <- cbind(owner_sums(weighted, first), owner_sums(weighted, second))
+  sums <- cbind(sum_by(weighted, first), sum_by(weighted, second))
   totals <- c(rowSums(weight), colSums(weight))
   system <- diag(totals * (1 + margin_ridge) + 1)
   system[cbind(first, nrow(weight) + second)] <- weight
@@ -65,8 +65,8 @@ spread_bins <- function(effects, bin, at, along) {
     return(spread)
   }
   place <- match(bin[line], used)
-  share <- along[line] / owner_sums(along[line], place)[place]
-  centre <- owner_sums(share * at[line] / 2, place)
+  share <- along[line] / sum_by(along[line], place)[place]
+  centre <- sum_by(share * at[line] / 2, place)
   left <- findInterval(at[line] / 2, centre, all.inside = TRUE)
   onward <- (at[line] / 2 - centre[left]) / (diff(centre)[left] + 1e-300)
   onward <- pmin(pmax(onward, 0), 1)

@@ -48,8 +48,8 @@ write_tables <- function(model, tables, cells, rows) {
   weight <- colSums(counts)
   curve <- which(cells$on_line & cells$number[cells$owner])
   share <- replace(weight, curve, cells$share[curve])
-  share <- share / (owner_sums(share, owner)[owner] + 1e-300)
-  means <- owner_sums(table * each_class(share, nrow(table)), owner)
+  share <- share / (sum_by(share, owner)[owner] + 1e-300)
+  means <- sum_by(table * each_class(share, nrow(table)), owner)
   table <- round(table - means[, owner, drop = FALSE], table_digits)
   # A cell apart that no row has is as unknown as an unseen level.
   table[, single][, weight[single] == 0 & !cells$on_line] <- 0
@@ -151,7 +151,7 @@ scale_axis <- function(s, scales, cells, model) {
 written_pairs <- function(tables, cells, fitted, carried, model) {
   grids <- tables$grids
   singles <- length(cells$size)
-  spread <- owner_sums(colSums(abs(fitted$table) * fitted$counts), fitted$owner)
+  spread <- sum_by(colSums(abs(fitted$table) * fitted$counts), fitted$owner)
   term <- seq_along(spread)
   adds <- spread > least_pair_effect * sum(model$class_weights)
   kept <- which(term > singles & (term <= singles + tables$forced | adds))

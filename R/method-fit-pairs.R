@@ -40,7 +40,7 @@ check_pairs <- function(pairs) {
 # to itself.
 pair_number_bins <- function(cells, own, weight, bins) {
   owner <- match(cells$owner[own], unique(cells$owner[own]))
-  capped <- pmin(weight[own], owner_sums(weight[own], owner)[owner] / bins)
+  capped <- pmin(weight[own], sum_by(weight[own], owner)[owner] / bins)
   step <- floor(bins * middle_ranks(capped, owner) + 1e-7)
   apart <- !cells$on_line[own]
   starts <- c(TRUE, diff(step) != 0 | diff(apart) != 0) | apart |
@@ -78,13 +78,13 @@ pair_scales <- function(cells, features, bins, levels, special, bandwidth = 1) {
   }
   present <- integer(length(cells$size))
   present[owner[order(bin)]] <- sort(bin) + 1L
-  missing <- owner_sums(weight * blank, owner) > 0 | present == 0L
+  missing <- sum_by(weight * blank, owner) > 0 | present == 0L
   bin[blank] <- ifelse(missing, present, -1L)[owner[blank]]
   size <- (present + missing)[features]
   # The weight of each bin, with the bins of all features side by side.
   place <- (cumsum(size) - size)[match(owner, features)] + bin + 1L
   along <- wanted & bin >= 0L & !blank
-  sums <- owner_sums(c(weight[along], 0), c(place[along], sum(size)))
+  sums <- sum_by(c(weight[along], 0), c(place[along], sum(size)))
   ranks <- middle_ranks(sums, rep(seq_along(size), size)) / bandwidth
   smooth <- rep(cells$number[features], size)
   list(
@@ -130,9 +130,9 @@ pairable_features <- function(cells, fit) {
   weight <- colSums(cells$counts)
   table <- start_table(fit, length(weight))
   table <- table - each_class(colMeans(table), nrow(table))
-  effect <- signif(owner_sums(weight * colSums(table^2), cells$owner), 6L)
+  effect <- signif(sum_by(weight * colSums(table^2), cells$owner), 6L)
   usable <- which(
-    owner_sums(as.double(weight > 0), cells$owner) > 1 &
+    sum_by(as.double(weight > 0), cells$owner) > 1 &
       (cells$number | cells$line <= most_pair_levels)
   )
   usable[order(-effect[usable])]

@@ -92,7 +92,7 @@ draw_sample <- function(rows, cells, model, sources, pairs) {
     class = class, classes = rows$classes, weights = weights, row = row,
     codes = rows$codes[c(outer(row, start, `+`))], cells = rows$cells,
     fold = (seq_along(class) - match(class, class)) %% inner_folds + 1L,
-    offset = log(owner_sums(weights, class)), live = rows$live,
+    offset = log(sum_by(weights, class)), live = rows$live,
     scale = rows$scale,
     labels = new_labels(rows$labels$class, rows$labels$classes, rows$weights)
   )

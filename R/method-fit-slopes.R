@@ -92,7 +92,7 @@ slope_errors <- function(directions, tables, cells) {
   vectors <- directions$vectors
   by_feature <- function(field, times = 1) {
     values <- tables[[field]][, directions$cell, drop = FALSE]
-    owner_sums(values * each_class(times, nrow(values)), directions$owner)
+    sum_by(values * each_class(times, nrow(values)), directions$owner)
   }
   information <- by_feature("information")[, 1L]
   gradient <- by_feature("residual", directions$scores) -

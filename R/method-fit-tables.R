@@ -9,7 +9,7 @@ start_table <- function(fit, count) {
   for (part in fit$parts) {
     if (is.null(part$cell)) next
     weighted <- part$table * t(part$weights)[, part$owner, drop = FALSE]
-    sums <- owner_sums(weighted, part$cell)
+    sums <- sum_by(weighted, part$cell)
     own <- seq_len(ncol(sums))
     total[, own] <- total[, own] + sums
   }

@@ -77,17 +77,17 @@ test_on_engines("an infinite number is missing, as a number and as a level", {
 
 test_on_engines("a factor of many levels scores as in memory", {
   set.seed(2)
-  labels <- paste0(c("a", "B", "_", "a "), 1:80)
+  labels <- paste0(c("a", "B", "_", "a ", "\u00e9/", "\U0001F600"), 1:240)
   labels <- c(labels, "caf\u00e9", "\u4e2d", "", "x\\", "y'")
   rows <- data.frame(
-    id = 1:600, y = c("a", "b", "c"), g = sample(labels, 600L, TRUE),
-    code = sample(-40:40, 600L, TRUE)
+    id = 1:900, y = c("a", "b", "c"), g = sample(labels, 900L, TRUE),
+    code = sample(-90:90, 900L, TRUE)
   )
   model <- naive_bayes(
     y ~ g + code, rows,
     laplace = 1, likelihood = c(code = "categorical")
   )
-  rows$g[1:4] <- c("a", "zzz", NA, "\u00e9")
+  rows$g[1:5] <- c("a", "zzz", NA, "\u00e9", "\U0001F601")
   rows$code[5:7] <- c(-99L, 99L, NA)
   expect_scores_as_in_memory(model, upload(con, rows), rows)
 })

@@ -252,8 +252,8 @@ void Sample::hide(const Input& input, ScoreTile terms, ScoreTile scores) const {
   }
 }
 
-// The shifts of the scores that give each class its `wanted` weight of the rows.
-// All classes take a Newton step at once, so each goes half way.
+// The shifts of the scores that give each class its `wanted` weight of the
+// rows. All classes take a Newton step at once, so each goes half way.
 Reals Sample::keep_shares(ScoreTile scores, const Reals& weight,
                           const Reals& wanted, double precision) const {
   ops_.softmax(scores, false);

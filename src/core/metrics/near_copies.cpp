@@ -160,23 +160,28 @@ void meet_rows(const CaseColumns& columns, const Labels& distinct,
     }
   };
   const Index width = length(wanted.worth);
-  std::vector<Strip> prints(width * kTileRows / kStripRows);
-  for (Index begin = 0; begin < columns.rows(); begin += kStripRows) {
-    const Index left = columns.rows() - begin;
-    if (begin % kTileRows == 0) {
-      workers.checkpoint();
-      read_prints(columns, width, begin, std::min(kTileRows, left), prints);
-    }
-    const Strip* own = &prints[begin % kTileRows / kStripRows * width];
-    for (Index p = 0; p < length(probes); ++p) {
-      const Strip shared =
-          shared_with(own, &wanted.prints[p * width], wanted.worth);
-      if (!any_above(shared, probes[p].chance)) continue;
-      for (Index i = 0; i < std::min(kStripRows, left); ++i) {
-        meet(probes[p], begin + i, shared[i / kLanes][i % kLanes]);
+  // Each thread takes some of the probes past all the rows.
+  const Index parts = std::min<Index>(workers.threads(), length(probes));
+  const auto meet_part = [&](Index part) {
+    std::vector<Strip> prints(width * kTileRows / kStripRows);
+    for (Index begin = 0; begin < columns.rows(); begin += kStripRows) {
+      const Index left = columns.rows() - begin;
+      if (begin % kTileRows == 0) {
+        workers.checkpoint();
+        read_prints(columns, width, begin, std::min(kTileRows, left), prints);
+      }
+      const Strip* own = &prints[begin % kTileRows / kStripRows * width];
+      for (Index p = part; p < length(probes); p += parts) {
+        const Strip shared =
+            shared_with(own, &wanted.prints[p * width], wanted.worth);
+        if (!any_above(shared, probes[p].chance)) continue;
+        for (Index i = 0; i < std::min(kStripRows, left); ++i) {
+          meet(probes[p], begin + i, shared[i / kLanes][i % kLanes]);
+        }
       }
     }
-  }
+  };
+  workers.run(parts, static_cast<double>(columns.rows() * width), meet_part);
 }
 
 // Adds to each column the share of the probe's twins that agree in it. Those

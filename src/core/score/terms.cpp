@@ -80,6 +80,18 @@ double stirling_log_factorial(double x) {
          std::log(product);
 }
 
+// Whether pieces are steps, as a scorecard's are.
+bool are_flat(const double* coefficients, Index pieces, Index classes) {
+  for (Index p = 0; p < pieces; ++p, coefficients += 3 * classes) {
+    const auto is_zero = [](double value) { return value == 0; };
+    if (!std::all_of(coefficients + classes, coefficients + 3 * classes,
+                     is_zero)) {
+      return false;
+    }
+  }
+  return true;
+}
+
 }  // namespace
 
 double log_factorial(double x) {
@@ -291,12 +303,15 @@ int TermScorer::add(const PiecewiseTerms& terms, Index feature,
   const double* coefficients = &terms.coefficients[first * piece_size];
   double* offset = derived_.data();
   const double** row = coefficients_.data();
-  for (Index i = 0; i < rows; ++i) {
-    offset[i] = x[i] - knots[piece[i]];
+  for (Index i = 0; i < rows; ++i)
     row[i] = coefficients + piece[i] * piece_size;
-  }
   set_apart(input.apart, feature, given, rows);
-  ops_.add_pieces(row, offset, scores);
+  if (are_flat(coefficients, count, classes_)) {
+    ops_.add_rows(row, scores);
+  } else {
+    for (Index i = 0; i < rows; ++i) offset[i] = x[i] - knots[piece[i]];
+    ops_.add_pieces(row, offset, scores);
+  }
   return found & kFoundInfinite;
 }
 
