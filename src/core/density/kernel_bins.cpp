@@ -107,8 +107,8 @@ struct Window {
 
 using Pair = double __attribute__((vector_size(2 * sizeof(double))));
 
-// In pairs, so that a value costs two updates and not four.
-struct Cell {
+// In pairs, so that a value costs two updates and not four, on one cache line.
+struct alignas(2 * sizeof(Pair)) Cell {
   Pair sums{};  // The weight, and the offsets from the cell's edge in steps.
   Pair ends{kInfinity, kInfinity};  // The least value, and the least -value.
 
@@ -199,22 +199,32 @@ class Condenser {
     return sorted;
   }
 
+  // Finds the cells of a batch first, so that they arrive before their update.
   void fill_cells(Index begin, Index end) {
+    constexpr Index kBatch = 128;
     const double per_step = 1 / window_.step;
     const double first = window_.first;
     const auto size = static_cast<double>(window_.size);
     Cell* cells = cells_.data();
     std::uint16_t* places = place_.data();
-    values_.each(begin, end, [=](Index i, double value, double weight) {
+    const auto find = [=](Index i, double value, double weight) {
       double position = value * per_step - first;
       if (__builtin_expect(!(position >= 0 && position < size), 0)) {
         set_loose(value, weight);
         position = size;
       }
-      const auto place = static_cast<Index>(position);
-      places[i] = static_cast<std::uint16_t>(place);
-      cells[place].add(value, position - static_cast<double>(place), weight);
-    });
+      places[i] = static_cast<std::uint16_t>(position);
+      prefetch(cells, places[i]);
+    };
+    const Values own = values_;
+    for (; begin < end; begin += kBatch) {
+      const Index last = std::min(begin + kBatch, end);
+      own.each(begin, last, find);
+      for (Index i = begin; i < last; ++i) {
+        const double offset = own.at(i) * per_step - first - places[i];
+        cells[places[i]].add(own.at(i), offset, own.weight_of(i));
+      }
+    }
   }
 
   void set_loose(double value, double weight) {
