@@ -9,7 +9,7 @@
 # The sample shows how the terms move together, so one scan serves many steps.
 rounds_per_scan <- 6L
 # After a scan that moves no cell's log odds this far, the next would move them
-# by about the square of it.
+# too little to pay for it.
 settled_change <- 0.1
 
 fit_more_rows <- function(tables, model, cells, rows, training) {
@@ -24,9 +24,12 @@ fit_more_rows <- function(tables, model, cells, rows, training) {
   model$log_prior <- log(class_prior(model, NULL))
   problem <- list(
     prob = softmax_rows(rbind(log(totals) + model$intercept[live])),
-    new_pairs = 0L, rounds = rounds_per_scan, after_round = function() NULL
+    start = as_columns(tables$table), new_pairs = 0L, rounds = rounds_per_scan,
+    after_round = function() NULL
   )
   terms <- grid_axes(tables$grids, cells, model)
+  columns <- function(x) if (nrow(x) == 2L) x[2L, ] else x
+  rate <- 1
   for (scan in seq_len(training$more_rows$scans)) {
     found <- training$more_rows$sum_cells(
       write_tables(model, tables, cells, rows), terms
@@ -37,17 +40,39 @@ fit_more_rows <- function(tables, model, cells, rows, training) {
     residual <- unit * (sums("counts") - sums("expected"))
     information <- unit * sums("information")
     # As in the core, a surprise counts towards the variance.
-    variance <- pmax(information, (information + abs(residual)) / 2)
-    columns <- function(x) if (nrow(x) == 2L) x[2L, ] else x
-    problem[c("start", "residual", "variance")] <-
-      list(as_columns(tables$table), columns(residual), columns(variance))
+    information <- pmax(information, (information + abs(residual)) / 2)
+    now <- list(
+      table = tables$table, residual = residual, information = information
+    )
+    if (scan > 1L) {
+      share <- best_share(before, now)
+      now <- part_way(before, now, share)
+      rate <- rate * share
+    }
+    problem[c("at", "residual", "variance")] <- list(
+      as_columns(now$table), columns(now$residual), columns(now$information)
+    )
     fitted <- run_tables(whole, tables$grids, problem)
-    change <- max(abs(as_columns(fitted$table) - problem$start), 0)
-    tables[names(fitted)] <- fitted
+    tables[names(now)] <- part_way(now, fitted[names(now)], rate)
     tables$counts <- sums("counts") * rows$scale[live]
-    if (change < settled_change) break
+    if (all(abs(tables$table - now$table) < settled_change)) break
+    before <- now
   }
   tables
+}
+
+# A sample that is small for its cells misjudges how the terms move together, so
+# a step can go too far. The slopes of the log likelihood at its two ends say
+# how much of it to keep, and later steps are shortened alike.
+best_share <- function(before, now) {
+  step <- now$table - before$table
+  first <- max(sum(step * before$residual), 0)
+  last <- sum(step * now$residual)
+  if (last >= 0) 1 else first / (first - last)
+}
+
+part_way <- function(from, to, share) {
+  Map(function(a, b) a + share * (b - a), from, to)
 }
 
 # For each grid, the axes whose bins are its cells.

@@ -290,14 +290,15 @@ SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading) {
 // The tables of the grids that are `used` stand side by side.
 SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading) {
   const Rcpp::Function after_round(field(problem, "after_round"));
-  const nbayes::TableProblem own{as_grids(grids, rows),
-                                 as_reals(field(problem, "prob")),
-                                 as_reals(field(problem, "start")),
-                                 {as_reals(field(problem, "residual")),
-                                  as_reals(field(problem, "variance"))},
-                                 as_count(field(problem, "new_pairs")),
-                                 as_count(field(problem, "rounds")),
-                                 [&] { after_round(); }};
+  const nbayes::TableProblem own{
+      as_grids(grids, rows),
+      as_reals(field(problem, "prob")),
+      as_reals(field(problem, "start")),
+      {as_reals(field(problem, "at")), as_reals(field(problem, "residual")),
+       as_reals(field(problem, "variance"))},
+      as_count(field(problem, "new_pairs")),
+      as_count(field(problem, "rounds")),
+      [&] { after_round(); }};
   nbayes::Workers workers = nbayes::as_workers(threading);
   std::vector<bool> used;
   nbayes::Reals table;

@@ -22,13 +22,32 @@ test_on_engines("a table beyond the limit teaches what its sample could not", {
   expect_equal(model$class_weights, c(table(rows$y)), ignore_attr = TRUE)
   expect_output(print(model), "a sample of [0-9,]+, then sums over all 40,000")
   expect_gt(predict(model, list(x = 0, shop = "rare"), "prob")[, "yes"], 0.7)
-  # A fit of the sample alone would lose half a nat for each parameter, over its
-  # rows. All the rows must leave under a tenth of that.
+  # Maximum likelihood loses half a nat for each parameter, over all the rows.
+  # This may lose twice that, where the sample alone would lose 40 times.
   new <- shop_rows(10000L, 2L)
   truth <- cbind(1 - new$p, new$p)
   excess <- rowSums(truth * (log(truth) - predict(model, new, "log_prob")))
-  expect_lt(mean(excess), 102 / 2 / 1000 / 10)
+  expect_lt(mean(excess), 2 * 102 / 2 / 40000)
 })
+
+test_on_engines("all rows improve on a sample that is small for its cells", {
+  correlated_rows <- function(n) {
+    x <- stats::rnorm(n) + matrix(stats::rnorm(10L * n, sd = 0.5), n)
+    odds <- x %*% rep(c(0.8, -0.6), 5L) + x[, 1L] * x[, 2L] / 2 - 1
+    data.frame(x, y = stats::runif(n) < stats::plogis(drop(odds)))
+  }
+  withr::local_options(nbayes.sample_rows = 500)
+  for (seed in 1:2) {
+    set.seed(seed)
+    rows <- correlated_rows(30000L)
+    new <- correlated_rows(10000L)
+    loss <- function(data) {
+      model <- suppressMessages(semi_naive_bayes(y ~ ., data))
+      nb_evaluate(model, new)$log_loss
+    }
+    expect_lt(loss(upload(con, rows)), loss(rows[1:500, ]))
+  }
+}, engines = "DuckDB")
 
 test_on_engines("a prior of one's own replaces the shares of the whole table", {
   withr::local_options(nbayes.sample_rows = 500)

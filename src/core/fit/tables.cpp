@@ -51,6 +51,7 @@ struct Term {
   double evidence = kInfinity;  // Until it is weighed.
   Reals applied;     // The table less its start; empty until it has one.
   CellSums sampled;  // The sums at the start, if there are more rows.
+  Reals trust;       // How far each cell's rows at hand stand for those.
   std::optional<Smoother> smoother;
 };
 
@@ -61,6 +62,8 @@ class TableFit {
   std::vector<FittedTable> run();
 
  private:
+  void start_monotone(Term& term);
+  void start_more_rows(Term& term);
   CellSums with_more_rows(const Term& term, CellSums sums) const;
   Reals table(const Term& term, Reals applied) const;
   void set_bars(bool pairs);
@@ -91,7 +94,7 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
   const std::vector<Index> start = grid_starts(problem.grids);
   const Index columns = residuals_.columns();
   const Index more = problem.more.residual.size;
-  require(problem.more.variance.size == more &&
+  require(problem.more.variance.size == more && problem.more.at.size == more &&
               (more == 0 ||
                (more == start.back() * columns && more == problem.start.size)),
           "The sums of the other rows must cover every cell.");
@@ -104,20 +107,42 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
             "A monotone term needs two classes.");
     if (term.started) term.applied.resize(term.grid->cells() * columns);
   }
-  residuals_.start(problem.grids, problem.start, workers);
+  residuals_.start(problem.grids, more > 0 ? problem.more.at : problem.start,
+                   workers);
   for (Term& term : terms_) {
-    if (more > 0) term.sampled = residuals_.sum(*term.grid, workers);
-  }
-  // Every later step stays between two tables that are monotone.
-  for (Term& term : terms_) {
-    if (!term.started || !is_monotone(*term.grid)) continue;
-    Reals next = table(term, term.applied);
-    make_monotone(*term.grid, residuals_.sum(*term.grid, workers).variance,
-                  next);
-    for (Index i = 0; i < length(next); ++i) {
-      term.applied[i] = next[i] - problem.start[term.first + i];
+    if (more > 0) {
+      start_more_rows(term);
+    } else if (term.started && is_monotone(*term.grid)) {
+      start_monotone(term);
     }
-    residuals_.add(*term.grid, term.applied, workers);
+  }
+}
+
+// Every later step stays between two tables that are monotone.
+void TableFit::start_monotone(Term& term) {
+  Reals next = table(term, term.applied);
+  make_monotone(*term.grid, residuals_.sum(*term.grid, workers_).variance,
+                next);
+  for (Index i = 0; i < length(next); ++i) {
+    term.applied[i] = next[i] - problem_.start[term.first + i];
+  }
+  residuals_.add(*term.grid, term.applied, workers_);
+}
+
+// The rows at hand never stand for all of a cell's variance, and for less the
+// fewer they are. Otherwise a step along what they miss would have no bound.
+void TableFit::start_more_rows(Term& term) {
+  term.sampled = residuals_.sum(*term.grid, workers_);
+  const double* variance = &problem_.more.variance[term.first];
+  const Index size = length(term.applied);
+  const double of_one_row = std::accumulate(variance, variance + size, 1e-9) /
+                            static_cast<double>(rows_.rows());
+  for (Index i = 0; i < size; ++i) {
+    const Index cell = term.first + i;
+    const double most = variance[i] * variance[i] / (variance[i] + of_one_row);
+    term.trust.push_back(
+        std::sqrt(std::min(most / (term.sampled.variance[i] + 1e-9), 1.0)));
+    term.applied[i] = problem_.more.at[cell] - problem_.start[cell];
   }
 }
 
@@ -132,12 +157,15 @@ Reals TableFit::table(const Term& term, Reals applied) const {
 // other terms as the rows at hand do.
 CellSums TableFit::with_more_rows(const Term& term, CellSums sums) const {
   const MoreRows& more = problem_.more;
-  for (Index i = 0; i < length(term.sampled.residual); ++i) {
-    const double variance = more.variance[term.first + i];
-    sums.residual[i] += more.residual[term.first + i] -
-                        term.sampled.residual[i] -
-                        (variance - term.sampled.variance[i]) * term.applied[i];
-    sums.variance[i] = variance;
+  for (Index i = 0; i < length(term.trust); ++i) {
+    const Index cell = term.first + i;
+    const double trust = term.trust[i];
+    const double moved = problem_.start[cell] + term.applied[i] - more.at[cell];
+    const double others =
+        more.variance[cell] - trust * trust * term.sampled.variance[i];
+    sums.residual[i] = more.residual[cell] - others * moved +
+                       trust * (sums.residual[i] - term.sampled.residual[i]);
+    sums.variance[i] = more.variance[cell];
   }
   return sums;
 }
@@ -223,6 +251,7 @@ void TableFit::visit(Term& term, bool reviewed) {
     gain += sums.variance[i] * step[i] * step[i];
   }
   term.rests = gain < kLeastGain * cases_;
+  for (Index i = 0; i < length(term.trust); ++i) step[i] *= term.trust[i];
   residuals_.add(grid, step, workers_);
 }
 

@@ -9,9 +9,10 @@
 
 namespace nbayes {
 
-// The sums of a table of which the rows at hand are a weighted sample. Both are
-// columns x cells, as in CellSums, and are those of the start.
+// The sums of a table of which the rows at hand are a weighted sample, as in
+// CellSums. They were taken with the tables `at`, where the fit goes on from.
 struct MoreRows {
+  Span<const double> at;
   Span<const double> residual;
   Span<const double> variance;
 };
