@@ -71,7 +71,7 @@ records step 3:
 \item \code{temperature}, the best single weight for all the counted terms;
 \item \code{weights}, a matrix with a row per term and a column per class;
 \item \code{feature} and \code{term}, character vectors that name those rows. \code{feature}
-is \code{"(all)"} for a linear term, and \code{NA} for those of a count likelihood;
+is \code{"(all)"} for a term of all features, and \code{NA} for those of counts;
 \item \code{scores}, the \code{accuracy} and \code{log_loss} that those weights reached. They
 are the aim of that step, and \code{\link[=nb_cv]{nb_cv()}} estimates those of new rows.
 }
@@ -99,7 +99,9 @@ all the features allow for correlation.
 \item \strong{Weigh.} Each term gets a weight that minimises the log loss of up to
 20,000 cases, each left out of its own terms (Zaidi et al., 2013). Terms
 of one kind are shrunk towards one weight, and all towards 0 if they beat
-guessing by no more than chance would.
+guessing by no more than chance would. If the errors then show that
+correlated numbers err in opposite ways, one more term corrects their
+slopes together.
 \item \strong{Fit.} Term by term, the errors of all the rows are summed by cell, and
 a Newton step corrects the term. The correction has a Gaussian prior,
 smooth along a number, whose scale has the greatest marginal likelihood.

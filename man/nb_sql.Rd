@@ -48,9 +48,9 @@ until \code{\link[dplyr:compute]{dplyr::compute()}} stores it.
 For a calibrated or semi-naive model, a table of up to a million rows comes
 into R, and gives the model that those rows give in memory. Of a larger one,
 a sample of that size is fitted, which chooses the bins and the pairs. The
-engine then lists every level, and in three scans sums each term's residuals
-by cell over every row. Those sums correct the terms, so R's memory does not
-grow with the table. \code{print()} says what was used, and
+engine then lists every level, and in up to three scans sums each term's
+residuals by cell over every row. Those sums correct the terms, so R's memory
+does not grow with the table. \code{print()} says what was used, and
 \code{options(nbayes.sample_rows)} moves the limit.
 }
 

@@ -92,7 +92,8 @@ features with no effect of their own can matter together, so other pairs
 join them if a coarse table shows a pattern in the errors.
 \item Up to 60 candidates whose tables best explain the held-out errors get a
 counted term, \verb{log(P(a, b | class) / (P(a | class) P(b | class)))}, and all
-the weights are fitted again.
+the weights are fitted again. What such a term says of one feature alone
+moves to that feature's own term.
 \item Any candidate joins the fit to all the rows if its Bayes factor beats the
 odds against it. A pair that ends by adding nothing is dropped.
 }
