@@ -44,3 +44,6 @@ sum_by <- function(values, group, count = 0L) {
   sums <- c(sums, numeric(max(count - length(sums), 0L)))
   if (is.matrix(values)) matrix(sums, nrow(values)) else sums
 }
+
+# The same elements of each vector in a list.
+take_values <- function(values, which) lapply(values, `[`, which)

@@ -79,8 +79,6 @@ value_grid <- function(group, features, model, detail) {
   take_values(grid, order(grid$feature, grid$apart))
 }
 
-take_values <- function(values, which) lapply(values, `[`, which)
-
 # As value_support(), with each value's `rows`, and with missing values.
 listed_support <- function(group, features, model, detail) {
   weights <- model$class_weights

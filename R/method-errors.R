@@ -23,33 +23,10 @@ value_errors <- function(group, grid, terms, model) {
   sqrt(variance)
 }
 
-# For each class, what(odds, sum_others, top). The classes' `odds` are relative
-# to exp(top), and sum_others() adds up those of all the other classes.
-over_others <- function(terms, weights, what) {
-  scores <- terms + each_class(log(weights), nrow(terms))
-  best <- cbind(seq_len(nrow(terms)), max.col(scores, "first"))
-  top <- scores[best]
-  odds <- exp(scores - top)
-  result <- what(odds, function(x) rowSums(x) - x, top)
-  # The best class's odds would round the others' away.
-  scores[best] <- -Inf
-  top <- row_max(scores)
-  odds <- exp(scores - top)
-  replace(result, best, what(odds, rowSums, top))
-}
-
 # The classes of a plain model are estimated from different rows, so the delta
 # method adds up the `variance` of their terms.
 odds_variance <- function(variance, terms, weights) {
   variance + over_others(terms, weights, function(odds, sum_others, top) {
     pmax(sum_others(odds^2 * variance), 0) / sum_others(odds)^2
   })
-}
-
-# What the terms add to the log odds of each class against the others.
-added_odds <- function(terms, weights) {
-  others <- over_others(terms, weights, function(odds, sum_others, top) {
-    top + log(sum_others(odds))
-  })
-  terms - others + each_class(log(sum(weights) - weights), nrow(terms))
 }

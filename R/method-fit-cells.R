@@ -125,3 +125,14 @@ standard_scores <- function(values, weight, owner) {
   values[weight == 0] <- 0
   values / (sqrt(sum_by(weight * values^2, owner))[owner] + 1e-300)
 }
+
+# A linear term holds a standard score within this, so that no row has leverage.
+most_score <- 3
+
+# Each cell's standard score along its number's line, and otherwise 0.
+line_scores <- function(cells) {
+  owner <- cells$owner
+  along <- colSums(cells$counts) * (cells$on_line & cells$number[owner])
+  scores <- standard_scores(cells$at, along, owner)
+  pmin(pmax(scores, -most_score), most_score)
+}

@@ -15,8 +15,6 @@ level_height <- 2
 level_gap <- 100
 # A Gaussian kernel this wide holds a tenth of the ranks, as a decile does.
 rank_bandwidth <- 0.1 / sqrt(2 * pi)
-# A linear term holds a standard score within this, so that no row has leverage.
-most_score <- 3
 # Solving takes the cube of the columns, and a level's column needs its rows.
 most_linear_columns <- 250L
 most_linear_levels <- 60L

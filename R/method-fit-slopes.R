@@ -13,14 +13,6 @@ narrow_variance <- 0.5
 # largest of as many directions would have by chance.
 slope_bar <- 3
 
-# Each cell's standard score along its number's line, and otherwise 0.
-line_scores <- function(cells) {
-  owner <- cells$owner
-  along <- colSums(cells$counts) * (cells$on_line & cells$number[owner])
-  scores <- standard_scores(cells$at, along, owner)
-  pmin(pmax(scores, -most_score), most_score)
-}
-
 # The `features` that take part, the `scores` of their `cell`s and each one's
 # `owner` among them, the cases x features `values`, and the eigen() of their
 # covariance where the classes are in doubt. NULL without two numbers.

@@ -41,14 +41,13 @@
 #' * In a plain model it is the sampling error, by the delta method. It takes
 #'   the likelihood to be right and weights to be counts of rows, and a count of
 #'   0 to be half a row. A complement model has none.
-#' * In a calibrated or semi-naive model it is the root mean squared error of the
-#'   term, centred on the training rows, under a prior wider than the fit's. So
-#'   it allows for smoothing and shrinking, and for features that go together.
-#'   In simulations of twelve kinds of term, 95% bands held the truth for 90% to
-#'   100% of the values from 3,000 rows on, and for 84% or more on 300 rows.
-#'   Where the classes separate, the rows do not bound the effects, and it is
-#'   very large.
-#'   Terms of counts, such as words, have none.
+#' * In a calibrated or semi-naive model it is the root mean squared error of
+#'   the term, centred on the training rows, under a prior wider than the fit's.
+#'   So it allows for smoothing and shrinking, and for features that go
+#'   together. In simulations of twelve kinds of term, 95% bands held the truth
+#'   for 90% to 100% of the values from 3,000 rows on, and for 84% or more on
+#'   300 rows. Where the classes separate, the rows do not bound the effects,
+#'   and it is very large. Terms of counts, such as words, have none.
 #'
 #' @param model A model of class `nbayes`.
 #' @param features A character or numeric vector of features, where a pair is

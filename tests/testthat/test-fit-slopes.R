@@ -15,9 +15,9 @@ loans <- function(rows) {
 own_slopes <- function(model, features) {
   vapply(features, function(feature) {
     effects <- nb_effects(model, feature)
-    odds <- c(diff(matrix(effects$evidence, 2L)))
     lines <- effects[effects$class == "TRUE", ]
-    coef(lm(odds ~ lines$number, weights = lines$rows))[[2L]]
+    lines$odds <- c(diff(matrix(effects$evidence, 2L)))
+    coef(lm(odds ~ number, lines, weights = lines$rows))[[2L]]
   }, 0)
 }
 
