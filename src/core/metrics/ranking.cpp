@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <memory>
 #include <numeric>
 
+#include "core/metrics/key_sort.h"
 #include "core/metrics/validation.h"
 
 namespace nbayes {
@@ -75,63 +75,6 @@ class RankValues {
   Buffer<Ends> ends_;  // Set for the rows that need them.
 };
 
-struct Ranked {
-  std::uint64_t key;
-  int row;
-  int truth;
-};
-
-// An integer that is the smaller for the larger of two values.
-std::uint64_t descending_key(double value) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return value < 0 ? bits : ~bits & (~std::uint64_t{0} >> 1U);
-}
-
-void insertion_sort(Ranked* items, Index count) {
-  for (Index i = 1; i < count; ++i) {
-    const Ranked item = items[i];
-    Index j = i;
-    for (; j > 0 && items[j - 1].key > item.key; --j) items[j] = items[j - 1];
-    items[j] = item;
-  }
-}
-
-constexpr Index kShortRun = 32;
-
-// Deals the items into about as many buckets, evenly over the range of their
-// keys, and leaves only runs of up to kShortRun unsorted. Each level takes at
-// least four bits off the range, which bounds the depth.
-void deal_by_key(Ranked* items, Ranked* spare, Index count) {
-  std::uint64_t least = items[0].key;
-  std::uint64_t most = least;
-  for (Index i = 1; i < count; ++i) {
-    least = std::min(least, items[i].key);
-    most = std::max(most, items[i].key);
-  }
-  if (least == most) return;
-  const auto buckets =
-      static_cast<std::uint64_t>(std::min<Index>(count, 32768));
-  unsigned shift = 0;
-  while ((most - least) >> shift >= 2 * buckets) ++shift;
-  std::vector<int> next(((most - least) >> shift) + 2);
-  for (Index i = 0; i < count; ++i) {
-    ++next[((items[i].key - least) >> shift) + 1];
-  }
-  std::partial_sum(next.begin(), next.end(), next.begin());
-  for (Index i = 0; i < count; ++i) {
-    spare[next[(items[i].key - least) >> shift]++] = items[i];
-  }
-  Index begin = 0;
-  for (const Index end : next) {
-    if (end - begin > kShortRun) {
-      deal_by_key(spare + begin, items + begin, end - begin);
-    }
-    begin = end;
-  }
-  std::copy_n(spare, count, items);
-}
-
 // Ranks one class at a time, in buffers that it keeps between them.
 class Ranker {
  public:
@@ -184,10 +127,7 @@ class Ranker {
     });
     count_ = 0;
     for (const Index end : next) {
-      Ranked* bucket = items_.get() + count_;
-      const Index size = end - count_;
-      if (size > kShortRun) deal_by_key(bucket, spare_.get(), size);
-      insertion_sort(bucket, size);
+      sort_by_key(items_.get() + count_, spare_.get(), end - count_);
       count_ = end;
     }
   }
