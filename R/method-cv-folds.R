@@ -45,10 +45,6 @@ draw_folds <- function(count, labels, cases,
   if (count > known || sum(parts) < 2) abort_few_rows(count, known)
   dealt <- as.integer(min(count, sum(parts)))
   class <- as.integer(labels$class)
-  if (length(several) == 0L && min(size) == 1L) {
-    fold <- deal_folds(class, labels$classes, dealt, seed)
-    return(list(fold = fold, count = dealt))
-  }
   row <- rep(rows, parts)
   fold <- deal_folds(class[row], labels$classes, dealt, seed, 1 * size[row])
   folds <- list(fold = fold[cumsum(parts)[cases$case]], count = dealt)
