@@ -4,29 +4,6 @@ has_counts <- function(group) group_kind(group)$input == "counts"
 
 has_bandwidth <- function(group) !is.null(group$settings$bw)
 
-# The core's CodedRows, as yet with no codes. The `weights` of a class add up to
-# its `effective` number of cases; they are those of the `labels` times `scale`.
-case_rows <- function(sources, labels) {
-  cases <- find_cases(sources, labels)
-  live <- labels$totals > 0
-  by_class <- function(values) {
-    new_labels(labels$class, labels$classes, values)$totals
-  }
-  given <- (labels$weights %||% 1) * (cases$count > 0)
-  count <- by_class(cases$count)
-  # Kish's formula, which a few huge weights must not bring down to nothing.
-  share <- given / max(given)
-  effective <- by_class(share)^2 / by_class(share^2 / (cases$count + 1e-300))
-  effective <- replace(pmax(effective, count / 4, na.rm = TRUE), !live, 0)
-  scale <- replace(effective / labels$totals, !live, 0)
-  class <- pmax(cumsum(live)[labels$class], 1L, na.rm = TRUE)
-  list(
-    class = class, classes = sum(live), weights = given * scale[live][class],
-    case = cases$case, count = cases$count, cases = count[live],
-    effective = effective[live], live = live, scale = scale, labels = labels
-  )
-}
-
 # By feature: `features`, their `group`, whether each is a `number` and is
 # `smoothed` by kernels, its `direction`, its `size` in cells, and how many of
 # those lie in order along a `line`. By cell: its `owner`, `at`, `low`, `high`
