@@ -12,7 +12,7 @@ lint_files <- function(files) {
 own <- startsWith(files, "R/")
 lints <- lint_files(files[own])
 library(testthat)
-shared <- "^tests/testthat/helper-|^bench/(measure|held-out|speed-.*)[.]R$"
+shared <- "^tests/testthat/helper-|^bench/(measure|held-out.*|speed-.*)[.]R$"
 for (file in grep(shared, files, value = TRUE)) source(file)
 lints <- c(lints, lint_files(files[!own]))
 for (lint in lints) print(lint)

@@ -6,52 +6,8 @@
 # methods are named, the others keep their scores there, and lose their times.
 library(nbayes)
 source("bench/held-out.R")
+source("bench/held-out-tables.R")
 source("bench/speed-workloads.R")
-
-# The "tuned" sets helped to choose the method and its constants.
-data_sets <- utils::read.table(header = TRUE, text = "
-  part  name              package   response     drop
-  tuned iris              datasets  Species      -
-  tuned Sonar             mlbench   Class        -
-  tuned Ionosphere        mlbench   Class        -
-  tuned Glass             mlbench   Type         -
-  tuned Vehicle           mlbench   Class        -
-  tuned Vowel             mlbench   Class        -
-  tuned BreastCancer      mlbench   Class        Id
-  tuned HouseVotes84      mlbench   Class        -
-  tuned Soybean           mlbench   Class        -
-  tuned Satellite         mlbench   classes      -
-  tuned DNA               mlbench   Class        -
-  tuned Zoo               mlbench   type         -
-  tuned LetterRecognition mlbench   lettr        -
-  tuned spam              kernlab   type         -
-  tuned musk              kernlab   Class        -
-  tuned credit_data       modeldata Status       -
-  tuned mlc_churn         modeldata churn        -
-  tuned attrition         modeldata Attrition    -
-  tuned cells             modeldata class        case
-  tuned hpc_data          modeldata class        -
-  tuned wa_churn          modeldata churn        -
-  tuned penguins          modeldata species      -
-  tuned two_class_dat     modeldata Class        -
-  tuned taxi              modeldata tip          -
-  tuned lending_club      modeldata Class        -
-  tuned parabolic         modeldata class        -
-  tuned ad_data           modeldata Class        -
-  tuned AdultUCI          arules    income       -
-  tuned OJ                ISLR      Purchase     -
-  fresh promotergene      kernlab   Class        -
-  fresh Shuttle           mlbench   Class        -
-  fresh crabs             MASS      sex          index
-  fresh stackoverflow     modeldata Remote       -
-  fresh scat              modeldata Species      -
-  fresh oils              modeldata class        -
-  fresh pd_speech         modeldata class        -
-  fresh ischemic_stroke   modeldata stroke       -
-  fresh College           ISLR      Private      -
-  fresh Default           ISLR      default      -
-  fresh Carseats          ISLR      ShelveLoc    -
-")
 
 # Training and new rows as matrices, with a column per level of a factor.
 as_matrices <- function(x, new) {
@@ -161,10 +117,9 @@ measure_speed <- function(rows) {
 parts <- commandArgs(trailingOnly = TRUE)
 if (length(parts) == 0L) parts <- c("scores", "speed")
 if ("scores" %in% parts) {
-  folds <- function(rows) if (rows > 9000L) 1L else 1:5
   named <- intersect(names(contenders), parts)
   chosen <- if (length(named) > 0L) contenders[named] else contenders
-  scores <- score_data_sets(data_sets, read_data_set, chosen, folds)
+  scores <- score_data_sets(small_tables, read_data_set, chosen, small_folds)
   former <- utils::read.csv("vignettes/accuracy-scores.csv")
   former$seconds <- NA
   scores <- rbind(scores, former[!former$method %in% names(chosen), ])
