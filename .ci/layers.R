@@ -4,7 +4,7 @@
 
 # Patterns of file names, lowest layer first.
 r_layers <- c(
-  "RcppExports[.]", "base-", "column-", "stats-", "likelihood-",
+  "RcppExports[.]", "base-", "column-", "term-", "stats-", "likelihood-",
   "likelihoods[.]", "rows-|sql-", "model-", "method-", "show-", "verb-",
   "compat-|adapter-|zzz[.]"
 )

@@ -65,6 +65,10 @@ core_score_folds <- function(models, sources, fold, classes, threading) {
     .Call(`_nbayes_core_score_folds`, models, sources, fold, classes, threading)
 }
 
+core_imputed_scores <- function(scorer, sources) {
+    .Call(`_nbayes_core_imputed_scores`, scorer, sources)
+}
+
 core_score_values <- function(terms, size, feature, source, threading) {
     .Call(`_nbayes_core_score_values`, terms, size, feature, source, threading)
 }
@@ -79,14 +83,6 @@ core_leading_evidence <- function(evidence, row, best, second, top) {
 
 core_instruction_set <- function(threading) {
     .Call(`_nbayes_core_instruction_set`, threading)
-}
-
-core_estimate_fill <- function(scorer, sources, labels, candidates, threading) {
-    .Call(`_nbayes_core_estimate_fill`, scorer, sources, labels, candidates, threading)
-}
-
-core_fill_terms <- function(scorer, sources, threading) {
-    .Call(`_nbayes_core_fill_terms`, scorer, sources, threading)
 }
 
 core_is_whole <- function(model) {

@@ -66,9 +66,11 @@ describe <- function(value) {
   }
 }
 
-abort_damaged <- function() {
+# `...` may name the parts.
+abort_damaged <- function(...) {
+  parts <- if (...length() > 0L) paste0(...) else "some of its parts"
   abort(
-    "The model is damaged: some of its parts are absent or do not fit ",
-    "together. Fit it again."
+    "The model is damaged: ", parts, " are absent or do not fit together. ",
+    "Fit it again."
   )
 }

@@ -48,17 +48,3 @@ new_labels <- function(class, classes, weights = NULL) {
 # What the core reports of a column's values, as bits.
 found_infinite <- 1L
 found_negative <- 2L
-
-# The score terms of single values, as a values x classes matrix. `feature` is
-# the position in the group, one for all or one per value. A categorical value
-# is an integer level number, or `unseen_level`.
-term_values <- function(group, classes, feature, values) {
-  unseen <- if (!is.null(group$terms$levels)) which(values == unseen_level)
-  if (length(unseen) > 0L) values[unseen] <- NA
-  terms <- in_core(core_score_values(
-    group$terms, c(classes, length(group$features)), as.integer(feature),
-    new_source(list(values), length(values), 1L), threading()
-  ))
-  terms[unseen, ] <- 0
-  terms
-}

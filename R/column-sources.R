@@ -79,10 +79,10 @@ level_map <- function(coded, levels) {
 has_infinite <- function(coded) isTRUE(coded$infinite)
 
 # One feature's values as the core reads them: numbers, level numbers, or the
-# cell numbers of a pair. A level that the model does not know is `unseen`.
+# entries of a pair. A level that the model does not know is `unseen`.
 source_values <- function(source, j, unseen = NA_integer_) {
-  if (!is.null(source[["cells"]])) {
-    return(source$cells(source, j))
+  if (!is.null(source[["read_values"]])) {
+    return(source$read_values(source, j, unseen))
   }
   position <- source$position[j]
   if (is.na(position) || position == 0L) {

@@ -33,8 +33,7 @@
 #               terms, as values x classes, for nb_effects().
 # `gaps`        function(stats, seen): the features with a value that one of the
 #               `seen` classes never had.
-# `source`      function(group, table, inputs): reads features that are made
-#               from those of other groups.
+# `source`      function(group, table, inputs): reads its own features.
 likelihoods <- function() {
   list(
     gaussian = gaussian_likelihood,
@@ -47,18 +46,14 @@ likelihoods <- function() {
   )
 }
 
-# Those of features that a method makes, which `likelihood =` cannot name.
-made_likelihoods <- function() {
-  list(pair = pair_likelihood, steps = steps_likelihood)
-}
-
 # Building one takes as long as a tenth of a small fit.
 built_likelihoods <- new.env(parent = emptyenv())
 
 likelihood <- function(name) {
   if (is.null(built_likelihoods[[name]])) {
-    build <- c(likelihoods(), made_likelihoods())[[name]] %||% abort_damaged()
-    built_likelihoods[[name]] <- build()
+    # `likelihood =` cannot name the group of a fitted model's terms.
+    all <- c(likelihoods(), binned = binned_likelihood)
+    built_likelihoods[[name]] <- (all[[name]] %||% abort_damaged())()
   }
   built_likelihoods[[name]]
 }

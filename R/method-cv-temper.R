@@ -31,15 +31,15 @@ temper_model <- function(model, share) {
   scaled <- function(terms) {
     tables <- vapply(terms, is.matrix, NA)
     terms[tables] <- lapply(terms[tables], `*`, share)
-    if (!is.null(terms[["apart"]])) terms$apart <- scaled(terms$apart)
+    if (!is.null(terms[["tables"]])) terms$tables <- scaled(terms$tables)
     terms
   }
   for (id in names(model$groups)) {
     model$groups[[id]]$terms <- scaled(model$groups[[id]]$terms)
   }
-  for (i in seq_along(model[["fill"]]$targets)) {
-    target <- model$fill$targets[[i]]
-    model$fill$targets[[i]]$constant <- share * target$constant
+  for (i in seq_along(model[["imputation"]]$targets)) {
+    target <- model$imputation$targets[[i]]
+    model$imputation$targets[[i]]$constant <- share * target$constant
   }
   model$intercept <- share * model$intercept
   model$calibration$weights <- share * model$calibration$weights

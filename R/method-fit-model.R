@@ -126,7 +126,7 @@ cell_levels <- function(cells, j, model) {
   group$stats$levels[[match(cells$features[j], group$features)]]
 }
 
-# The axis of the scale `s` of a pair: see likelihood-pair.R.
+# The axis of the scale `s` of a pair: see pair_side().
 scale_axis <- function(s, scales, cells, model) {
   j <- scales$feature[s]
   own <- which(cells$owner == j)
@@ -168,14 +168,16 @@ written_pairs <- function(tables, cells, fitted, carried, model) {
     axes[[a]]$limits <- range(cells$low[own], cells$high[own], na.rm = TRUE)
   }
   # A column of no values gives its pair no cells.
-  grids$scales$size[used] <- axis_sizes(axes)
+  grids$scales$size[used] <- vapply(axes, function(axis) {
+    length(axis$levels %||% c(0, axis$breaks)) + isTRUE(axis$missing)
+  }, 0L)
   size <- grid_sizes(grids)
   own <- which(fitted$owner %in% kept[size > 0L])
   at <- as.double(sequence(size))
   record <- cell_record(fitted, own, size, at, logical(length(at)))
-  group <- pair_group(
-    axes, match(grids$first, used), match(grids$second, used),
-    fitted$table[, own, drop = FALSE], record$counts
-  )
-  c(group, list(cells = record))
+  list(cells = record, terms = list(
+    axes = axes, first = match(grids$first, used),
+    second = match(grids$second, used), size = size,
+    table = fitted$table[, own, drop = FALSE]
+  ))
 }

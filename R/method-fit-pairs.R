@@ -217,14 +217,12 @@ pair_part <- function(paired, cells, rows, sample, settings) {
 }
 
 rank_pairs <- function(model) {
-  model$groups <- model$groups[names(model$groups) == "pairs"]
-  group <- model$groups$pairs
-  ranked <- if (!is.null(group)) rank_features(model)
-  place <- match(ranked$feature, group$features)
-  names <- as.character(names(group$terms$axes))
+  pairs <- Filter(is_pair_term, model_terms(model))
+  model$groups <- list(binned_group(pairs))
+  ranked <- if (length(pairs) > 0L) rank_features(model)
+  names <- vapply(pairs[ranked$feature], function(x) names(x$axes), c("", ""))
   new_data_frame(list(
-    first = names[group$terms$first[place]],
-    second = names[group$terms$second[place]],
+    first = unname(names[1L, ]), second = unname(names[2L, ]),
     importance = as.double(ranked$importance)
   ))
 }

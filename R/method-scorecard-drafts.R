@@ -20,13 +20,15 @@ sure_odds <- 15
 feature_drafts <- function(model, sample, bins) {
   levels <- feature_levels(model)
   drafts <- list()
-  for (group in Filter(Negate(has_pairs), model$groups)) {
+  for (group in model$groups) {
     for (j in setdiff(seq_along(group$features), group$unobserved)) {
       name <- group$features[j]
+      if (!name %in% names(levels)) next
       draft <- if (is.null(levels[[name]])) {
         number_draft(name, model, sample, bins)
       } else {
-        own <- match(levels[[name]], group$stats$levels[[j]])
+        all <- group$terms$axes[[name]]$levels %||% group$stats$levels[[j]]
+        own <- match(levels[[name]], all)
         list(
           axes = list(list(levels = levels[[name]])),
           at = c(own, NA, unseen_level)
@@ -62,7 +64,7 @@ number_draft <- function(name, model, sample, bins) {
   }
   axis <- list(breaks = breaks)
   if (length(special) > 0L) axis$special <- sort(as.double(special))
-  at <- step_values(axis)
+  at <- step_starts(axis)
   ends <- c(0L, findInterval(breaks, sorted, left.open = TRUE), length(sorted))
   filled <- diff(ends) > 0L
   at[filled] <- sorted[(ends[-1L] - diff(ends) %/% 2L)[filled]]

@@ -34,8 +34,8 @@ earlier_pair_drafts <- function(model, sample, bins) {
 }
 
 add_pair_drafts <- function(fit, sample, model, bins, known) {
-  group <- Find(has_pairs, model$groups)
-  if (is.null(group)) {
+  group <- binned_group(Filter(is_pair_term, model_terms(model)))
+  if (length(group$features) == 0L) {
     return(fit)
   }
   model$groups <- list(group)
@@ -44,7 +44,7 @@ add_pair_drafts <- function(fit, sample, model, bins, known) {
   )
   leading <- match(fresh, group$features)
   pairs <- lapply(utils::head(leading, tried_card_pairs), function(j) {
-    fit$drafts[names(pair_axes(group, j))]
+    fit$drafts[names(term_axes(group$terms, j))]
   })
   pairs <- Filter(function(sides) all(lengths(sides) > 0L), pairs)
   rule <- list(steps = min(bins, pair_steps), price = known * pair_line_share)
@@ -56,7 +56,7 @@ add_pair_drafts <- function(fit, sample, model, bins, known) {
     # The pairs before it may have taken what it had to offer.
     best <- cut(sides)
     if (best$gain <= 0 || length(fit$drafts) >= most) next
-    draft <- pair_draft(best$axes, numeric(term_size(best$axes)), model, sample)
+    draft <- pair_draft(best$axes, numeric(prod(vapply(best$axes, side_size, 0L))), model, sample)
     draft$value <- refit_draft(draft, work, rule)
     work$residual <- work$residual - draft$value[draft$cell]
     fit$odds <- fit$odds + draft$value[draft$cell]

@@ -142,7 +142,7 @@ arrange_terms <- function(terms, levels, model) {
     own <- levels[[name]]
     axis <- if (is.null(own)) list(breaks = numeric()) else list(levels = own)
     axes <- stats::setNames(list(axis), name)
-    empty <- list(axes = axes, points = integer(term_size(axes)))
+    empty <- list(axes = axes, points = integer(prod(vapply(axes, side_size, 0L))))
     c(terms[!paired & names == name], list(empty))[[1L]]
   })
   earlier <- vapply(model$scorecard$terms, term_name, "")

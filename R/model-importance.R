@@ -28,27 +28,12 @@ rank_features <- function(model) {
 }
 
 # list(feature, values, mass): the values of a group's training rows, where a
-# row of class k has the mass share[k]. Only `cells` have missing values.
+# row of class k has the mass share[k]. Only binned terms have missing values.
 value_support <- function(group, share) {
-  cells <- group[["cells"]]
-  if (is.null(cells)) {
-    return(group_likelihood(group)$support(group$stats, share))
+  if (is_binned(group)) {
+    return(binned_support(group, share))
   }
-  whole <- is.list(cells) &&
-    is_whole_cells(cells, length(share), length(group$features)) &&
-    are_matrices(cells["information"], dim(cells$counts)) &&
-    all(lengths(cells[c("at", "apart")]) == ncol(cells$counts))
-  if (!whole) abort_damaged()
-  list(
-    feature = rep(seq_along(cells$size), cells$size),
-    values = as_term_values(cells$at, group),
-    mass = drop(share %*% cells$counts)
-  )
-}
-
-# Levels and the cells of a pair go by whole numbers.
-as_term_values <- function(at, group) {
-  if (group$terms$shape == "piecewise") as.double(at) else as.integer(at)
+  group_likelihood(group)$support(group$stats, share)
 }
 
 text_groups <- function(groups) {

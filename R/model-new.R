@@ -1,6 +1,6 @@
 # Assembles a model from a summary. CONTRIBUTING.md describes the format.
 
-current_format <- 3L
+current_format <- 4L
 
 # The bare model. `data` is list(x, y) or NULL. The parameters ride along for
 # present(), since kernels are slow to estimate. The caller makes the terms of

@@ -1,7 +1,8 @@
 # Opens a stored model: migrates it to the current format, and checks it.
 
 # The model as a bare list. The core checks the score terms before it uses them.
-open_model <- function(object, argument = "model") {
+# The terms of an older format get their `variance` only on request.
+open_model <- function(object, argument = "model", variance = FALSE) {
   if (!inherits(object, "nbayes") || !is.list(object)) {
     abort(
       "`", argument, "` must be a model fitted by nbayes, not ",
@@ -20,31 +21,7 @@ open_model <- function(object, argument = "model") {
   if (!core_is_whole(model) || !is_whole_recipe(model$inputs[["recipe"]])) {
     abort_damaged()
   }
-  # Format 3 spells words differently, and otherwise only adds optional fields.
-  if (version == 2L) model$inputs <- with_former_words(model$inputs)
-  if (version == 1L) migrate_format_1(model) else model
-}
-
-# Format 1 had one group per likelihood, and left the rest to the `style`.
-migrate_format_1 <- function(model) {
-  settings <- model$settings
-  style <- settings$style
-  if (!is_string(style)) abort_damaged()
-  settings$every_column <- endsWith(style, "_naive_bayes")
-  settings$row_names <- grepl("^(multinomial|bernoulli)_", style)
-  settings$peer <- switch(style,
-    naive_bayes = "naivebayes",
-    naiveBayes = "e1071",
-    "special"
-  )
-  model$groups <- lapply(model$groups, function(group) {
-    new <- new_group(group$likelihood, group$features, settings)
-    group$stats <- migrate_bins(group$stats, new$settings)
-    c(new, group[c("stats", "unobserved", "terms")])
-  })
-  model$settings <- settings
-  model$format_version <- current_format
-  model
+  if (version < current_format) migrate_model(model, variance) else model
 }
 
 is_whole_recipe <- function(recipe) {
@@ -59,12 +36,14 @@ is_whole_recipe <- function(recipe) {
 
 # As open_model(), for the verbs that also read the statistics and settings.
 open_statistics <- function(object, argument = "model") {
-  check_statistics(open_model(object, argument))
+  check_statistics(open_model(object, argument, variance = TRUE))
 }
 
 check_statistics <- function(model) {
   classes <- length(model$classes)
-  whole <- vapply(model$groups, function(group) {
+  model_terms(model)
+  groups <- check_distributions(model)$groups
+  whole <- vapply(groups, function(group) {
     needed <- group_likelihood(group)$settings
     group_kind(group)$is_whole(group$stats, classes, length(group$features)) &&
       is_whole_settings(group[["settings"]], needed) &&
@@ -73,7 +52,7 @@ check_statistics <- function(model) {
   settings <- model$settings
   flags <- c("usekernel", "usepoisson", "every_column", "keep_data")
   whole <- all(
-    whole, identical(names(whole), joined(model$groups, "id")),
+    whole, identical(names(model$groups), joined(model$groups, "id")),
     vapply(settings[flags], function(x) isTRUE(x) || isFALSE(x), NA),
     is.character(settings$likelihood %||% ""),
     are_weights(model$class_weights, classes),
@@ -81,6 +60,16 @@ check_statistics <- function(model) {
   )
   if (!whole) abort_damaged()
   model
+}
+
+check_distributions <- function(model) {
+  is_group <- function(group) {
+    is.list(group) && is_string(group[["likelihood"]]) &&
+      is.character(group[["features"]]) && is.list(group[["stats"]])
+  }
+  plain <- model[["distributions"]] %||% list()
+  if (!is.list(plain) || !all(vapply(plain, is_group, NA))) abort_damaged()
+  plain_view(model)
 }
 
 are_weights <- function(values, count) {

@@ -1,8 +1,9 @@
 # A scorer is all that it takes to score rows: the `classes`, the `offset` that
-# each one's score starts from, the score `terms` of each group, and any `fill`.
+# each one's score starts from, the score `terms` of each group, and any
+# `imputation`.
 
-new_scorer <- function(classes, offset, terms, fill = NULL) {
-  list(classes = classes, offset = offset, terms = terms, fill = fill)
+new_scorer <- function(classes, offset, terms, imputation = NULL) {
+  list(classes = classes, offset = offset, terms = terms, imputation = imputation)
 }
 
 # The stored terms are those of the default `threshold` and `eps`.
@@ -26,7 +27,8 @@ model_scorer <- function(model, threshold = NULL, eps = 0, prior = NULL) {
   } else {
     log(class_prior(model, check_prior(prior, model$classes)))
   }
-  new_scorer(model$classes, log_prior + model$intercept, terms, model[["fill"]])
+  offset <- log_prior + model$intercept
+  new_scorer(model$classes, offset, terms, model[["imputation"]])
 }
 
 # The codes of Prediction::Type in src/core/score/score.h.
@@ -40,7 +42,8 @@ score_sources <- function(scorer, sources, type, cost = NULL, row_names = NULL,
   request <- list(
     offset = scorer$offset, classes = scorer$classes,
     type = prediction_types[[type]], cost = cost, row_names = row_names,
-    cutoff = cutoff, count_blank = !is.null(on_blank), fill = scorer$fill
+    cutoff = cutoff, count_blank = !is.null(on_blank),
+    imputation = scorer$imputation
   )
   terms <- scorer$terms
   infinite <- NULL

@@ -5,11 +5,14 @@
 feature_levels <- function(model) {
   features <- plain_features(model)
   levels <- stats::setNames(vector("list", length(features)), features)
-  for (group in model$groups) {
+  for (group in plain_view(model)$groups) {
     if (group_kind(group)$input == "levels") {
       levels[match(group$features, features)] <- group$stats$levels
     }
   }
+  axes <- model$groups[["binned"]]$terms$axes
+  own <- axes[!duplicated(names(axes))]
+  levels[match(names(own), features)] <- lapply(own, `[[`, "levels")
   lapply(levels, function(own) own[!is.na(own)])
 }
 
@@ -33,9 +36,8 @@ plain_values <- function(table, position, levels, units) {
 
 # The bin of each number: 1 more than the count of `breaks` at or below it.
 number_bins <- function(numbers, breaks) {
-  source <- new_source(list(numbers), length(numbers), 1L)
-  bins <- axis_bins(list(list(breaks = as.double(breaks))), source)
-  `dim<-`(bins, NULL)
+  value_bins(new_axis("", breaks), replace(numbers, !is.finite(numbers), 0)) *
+    ifelse(is.finite(numbers), 1L, NA)
 }
 
 # The rows that a model keeps, or else those of `data`, as a feature `table`

@@ -233,7 +233,7 @@ with_classes <- function(rows, y, classes) {
 # Models of format 2 kept their rows, but not the weights.
 check_kept_weights <- function(rows, model) {
   weights <- new_labels(rows$class, 2L, rows$weights)$totals
-  if (model$format_version < 3L &&
+  if (is.null(model[["fingerprint"]]) && is.null(model[["scorecard"]]) &&
     !isTRUE(all.equal(weights, model$class_weights[model$live]))) {
     abort(
       "This model does not keep the weights of its rows. Pass the rows as ",

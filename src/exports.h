@@ -55,6 +55,8 @@ SEXP core_finish(const Rcpp::NumericMatrix& scores, SEXP request,
 SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources,
                       SEXP fold, SEXP classes, SEXP threading);
 // [[Rcpp::export(rng = false)]]
+SEXP core_imputed_scores(SEXP scorer, SEXP sources);
+// [[Rcpp::export(rng = false)]]
 SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
                        SEXP threading);
 // [[Rcpp::export(rng = false)]]
@@ -64,14 +66,6 @@ SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second,
                            SEXP top);
 // [[Rcpp::export(rng = false)]]
 SEXP core_instruction_set(SEXP threading);
-
-// bindings/fill.cpp
-
-// [[Rcpp::export(rng = false)]]
-SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates,
-                        SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_fill_terms(SEXP scorer, SEXP sources, SEXP threading);
 
 // bindings/model.cpp
 

@@ -89,21 +89,51 @@ Table whole_table(SEXP source) {
 
 Axis as_axis(SEXP list) {
   SEXP breaks = field(list, "breaks");
-  SEXP levels = field(list, "levels");
-  Axis axis = TYPEOF(levels) == STRSXP ? Axis::of_levels(Rf_xlength(levels))
-                                       : Axis::of_breaks(as_reals(breaks));
-  if (Rf_asLogical(field(list, "missing")) == TRUE) axis.add_missing_bin();
-  axis.special = as_reals(field(list, "special"));
-  const Span<const double> limits = as_reals(field(list, "limits"));
-  require(limits.empty() || limits.size == 2, kDamaged);
-  if (!limits.empty()) {
-    axis.low = limits[0];
-    axis.high = limits[1];
+  if (breaks != R_NilValue) {
+    return Axis::of_breaks(as_reals(breaks), as_reals(field(list, "special")),
+                           as_reals(field(list, "knots")));
   }
-  require(Rf_isNull(breaks) != Rf_isNull(levels) &&
-              axis.numeric == (TYPEOF(breaks) == REALSXP) && axis.is_whole(),
+  SEXP levels = field(list, "levels");
+  const Span<const int> bin = as_integers(field(list, "bin"));
+  require(TYPEOF(levels) == STRSXP && Rf_xlength(levels) == bin.size, kDamaged);
+  return Axis::of_levels(bin);
+}
+
+BinnedTerms as_binned(SEXP terms) {
+  const Span<const int> first = as_integers(field(terms, "first"));
+  const Span<const int> second = as_integers(field(terms, "second"));
+  SEXP interpolate = field(terms, "interpolate");
+  SEXP tables = field(terms, "tables");
+  require(second.size == first.size && TYPEOF(interpolate) == LGLSXP &&
+              Rf_xlength(interpolate) == first.size &&
+              TYPEOF(tables) == VECSXP && Rf_xlength(tables) == first.size,
           kDamaged);
-  return axis;
+  const int* interpolates = LOGICAL_RO(interpolate);
+  BinnedTerms result{as_axes(field(terms, "axes")),
+                     std::vector<Term>(first.size)};
+  for (Index j = 0; j < first.size; ++j) {
+    require(interpolates[j] != NA_LOGICAL, kDamaged);
+    result.terms[j] = {Index{first[j]} - 1, Index{second[j]} - 1,
+                       as_reals(VECTOR_ELT(tables, j)), interpolates[j] != 0};
+  }
+  return result;
+}
+
+// From R's 1-based positions. NA becomes negative.
+std::vector<Index> as_positions(SEXP list, const char* name) {
+  const Span<const int> given = as_integers(field(list, name));
+  std::vector<Index> positions(given.size);
+  for (Index i = 0; i < given.size; ++i) positions[i] = Index{given[i]} - 1;
+  return positions;
+}
+
+ImputationTarget as_target(SEXP target) {
+  return {as_count(field(target, "input")) - 1,
+          Rf_asLogical(field(target, "missing")) == TRUE,
+          as_positions(target, "from"),
+          as_reals(field(target, "slope")),
+          as_reals(field(target, "weights")),
+          as_reals(field(target, "constant"))};
 }
 
 }  // namespace
@@ -111,8 +141,11 @@ Axis as_axis(SEXP list) {
 SEXP field(SEXP list, const char* name) {
   require(TYPEOF(list) == VECSXP, kDamaged);
   SEXP names = Rf_getAttrib(list, R_NamesSymbol);
-  for (Index i = 0; i < Rf_xlength(names); ++i) {
-    if (std::strcmp(CHAR(STRING_ELT(names, i)), name) == 0) {
+  if (TYPEOF(names) != STRSXP) return R_NilValue;
+  const SEXP* strings = STRING_PTR_RO(names);
+  const Index count = Rf_xlength(names);
+  for (Index i = 0; i < count; ++i) {
+    if (std::strcmp(CHAR(strings[i]), name) == 0) {
       return VECTOR_ELT(list, i);
     }
   }
@@ -120,10 +153,10 @@ SEXP field(SEXP list, const char* name) {
 }
 
 Span<const double> as_reals(SEXP vector) {
-  if (Rf_isNull(vector) == TRUE) return {};
+  if (vector == R_NilValue) return {};
   require(TYPEOF(vector) == REALSXP, kDamaged);
-  if (Rf_xlength(vector) == 0) return {};
-  return {REAL_RO(vector), Rf_xlength(vector)};
+  const Index size = XLENGTH(vector);
+  return {size == 0 ? nullptr : REAL_RO(vector), size};
 }
 
 Span<const int> as_integers(SEXP vector) {
@@ -191,11 +224,8 @@ Terms as_terms(SEXP terms) {
   } else if (shape == "linear") {
     result.shape = LinearTerms{reals("base"), reals("step"), reals("slope"),
                                reals("factorial")};
-  } else if (shape == "grid") {
-    result.shape = GridTerms{
-        as_axes(field(terms, "axes")), as_integers(field(terms, "first")),
-        as_integers(field(terms, "second")),
-        LookupTerms{reals("table"), as_starts(field(terms, "size"))}};
+  } else if (shape == "binned") {
+    result.shape = as_binned(terms);
   } else {
     require(shape == "piecewise", kDamaged);
     result.shape =
@@ -205,10 +235,36 @@ Terms as_terms(SEXP terms) {
   const Span<const double> floor = reals("floor");
   require(floor.empty() || floor.size == 2, kDamaged);
   if (!floor.empty()) result.floor = Floor{floor[0], floor[1]};
-  if (SEXP apart = field(terms, "apart"); apart != R_NilValue) {
-    result.apart = {as_reals(field(apart, "values")),
-                    as_reals(field(apart, "table")),
-                    as_starts(field(apart, "size"))};
+  return result;
+}
+
+std::vector<Group> as_groups(SEXP terms, SEXP sources) {
+  require(TYPEOF(terms) == VECSXP && TYPEOF(sources) == VECSXP &&
+              Rf_xlength(terms) == Rf_xlength(sources) && Rf_xlength(terms) > 0,
+          "The model is damaged: it has no features. Fit it again.");
+  std::vector<Group> groups;
+  for (Index g = 0; g < Rf_xlength(terms); ++g) {
+    groups.push_back(
+        {as_terms(VECTOR_ELT(terms, g)), as_table(VECTOR_ELT(sources, g))});
+  }
+  return groups;
+}
+
+Imputation as_imputation(SEXP imputation) {
+  Imputation result;
+  if (imputation == R_NilValue) return result;
+  const std::vector<Index> term = as_positions(imputation, "term");
+  const std::vector<Index> high = as_positions(imputation, "high");
+  const std::vector<Index> low = as_positions(imputation, "low");
+  SEXP targets = field(imputation, "targets");
+  require(TYPEOF(targets) == VECSXP && high.size() == term.size() &&
+              low.size() == term.size(),
+          kDamaged);
+  for (Index i = 0; i < length(term); ++i) {
+    result.inputs.push_back({term[i], high[i], low[i]});
+  }
+  for (Index t = 0; t < Rf_xlength(targets); ++t) {
+    result.targets.push_back(as_target(VECTOR_ELT(targets, t)));
   }
   return result;
 }

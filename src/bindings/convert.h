@@ -9,7 +9,7 @@
 
 #include "core/data/table.h"
 #include "core/runtime/workers.h"
-#include "core/score/terms.h"
+#include "core/score/imputation.h"
 
 namespace nbayes {
 
@@ -28,9 +28,13 @@ std::vector<Index> as_starts(SEXP sizes);
 Table as_table(SEXP source);
 // From list(class, weights, classes), checked against the table's rows.
 Labels as_labels(SEXP labels, const Table& table);
-// From a list of list(breaks) and list(levels).
+// From a list of the results of new_axis() in R/term-axis.R.
 std::vector<Axis> as_axes(SEXP axes);
 Terms as_terms(SEXP terms);
+// From a list of terms and one of their sources.
+std::vector<Group> as_groups(SEXP terms, SEXP sources);
+// NULL gives an empty one.
+Imputation as_imputation(SEXP imputation);
 // From list(threads, baseline).
 Workers as_workers(SEXP threading);
 

@@ -73,9 +73,13 @@ bool are_whole_groups(SEXP groups, Index features) {
   for (Index g = 0; g < Rf_xlength(groups); ++g) {
     SEXP group = VECTOR_ELT(groups, g);
     if (!is_whole_group(group)) return false;
-    // The axes of a grid are the features of other groups.
-    if (field(field(group, "terms"), "axes") == R_NilValue) {
-      features -= Rf_xlength(field(group, "features"));
+    features -= Rf_xlength(field(group, "features"));
+    // A pair is a term, but no feature of the data.
+    SEXP second = field(field(group, "terms"), "second");
+    if (TYPEOF(second) == INTSXP) {
+      const int* axis = INTEGER_RO(second);
+      features +=
+          Rf_xlength(second) - std::count(axis, axis + Rf_xlength(second), 0);
     }
   }
   return features == 0;
@@ -106,12 +110,11 @@ class ReadyRows {
       return R_NilValue;
     }
     SEXP axes = field(field(group, "terms"), "axes");
-    SEXP levels = field(field(group, "stats"), "levels");
-    const bool grid = axes != R_NilValue;
+    const bool binned = axes != R_NilValue;
     SEXP features =
-        grid ? Rf_getAttrib(axes, R_NamesSymbol) : field(group, "features");
+        binned ? Rf_getAttrib(axes, R_NamesSymbol) : field(group, "features");
     const Index count = Rf_xlength(features);
-    SEXP owners = grid ? axes : levels;
+    SEXP owners = binned ? axes : field(field(group, "stats"), "levels");
     if (owners != R_NilValue &&
         !(is_list(owners) && Rf_xlength(owners) == count)) {
       return R_NilValue;
@@ -122,14 +125,14 @@ class ReadyRows {
     for (Index j = 0; j < count; ++j) {
       SEXP column = find(STRING_ELT(features, j));
       SEXP own = owners == R_NilValue ? owners : VECTOR_ELT(owners, j);
-      if (grid && !is_list(own)) return R_NilValue;
-      if (grid) own = field(own, "levels");
+      if (binned && !is_list(own)) return R_NilValue;
+      if (binned) own = field(own, "levels");
       if (own == R_NilValue) {
         if (!is_numbers(column)) return R_NilValue;
       } else {
         // Each row is a code of its own, which the map takes to its level.
         SET_VECTOR_ELT(maps, j, Rf_allocVector(INTSXP, rows_));
-        if (!match(column, own, grid, INTEGER(VECTOR_ELT(maps, j)))) {
+        if (!match(column, own, INTEGER(VECTOR_ELT(maps, j)))) {
           return R_NilValue;
         }
         column = row_numbers_;
@@ -179,8 +182,8 @@ class ReadyRows {
     return Rf_mkChar(flag == 0 ? "FALSE" : "TRUE");
   }
 
-  // Writes each row's level. An axis may lack some of its feature's levels.
-  bool match(SEXP column, SEXP levels, bool may_lack, int* map) const {
+  // Writes each row's level. A label that is none is for R to report.
+  bool match(SEXP column, SEXP levels, int* map) const {
     if (!is_text(levels)) return false;
     const SEXP* begin = STRING_PTR_RO(levels);
     const SEXP* end = begin + Rf_xlength(levels);
@@ -191,8 +194,6 @@ class ReadyRows {
         map[i] = NA_INTEGER;
       } else if (found != end) {
         map[i] = static_cast<int>(found - begin + 1);
-      } else if (may_lack && own != R_NilValue) {
-        map[i] = 0;
       } else {
         return false;
       }

@@ -2,7 +2,6 @@
 #include <algorithm>
 
 #include "bindings/convert.h"
-#include "bindings/fill.h"
 #include "core/score/reasons.h"
 #include "core/score/score.h"
 
@@ -60,7 +59,8 @@ Rcpp::RObject new_result(SEXP request, Index rows, Index columns,
 
 }  // namespace
 
-// `request` also holds the offset, the fill, and whether to count blank rows.
+// `request` also holds the offset, the imputation, and whether to count blank
+// rows.
 SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading) {
   using nbayes::field;
   const auto groups = nbayes::as_groups(terms, sources);
@@ -73,9 +73,9 @@ SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading) {
     out.blank_rows = &blank_rows;
   }
   nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::Fill fill = nbayes::as_fill(field(request, "fill"));
+  const auto imputation = nbayes::as_imputation(field(request, "imputation"));
   const Rcpp::RObject findings = wrap_findings(
-      nbayes::score_rows(groups, rows, offset, workers, out, fill));
+      nbayes::score_rows(groups, rows, offset, workers, out, imputation));
   return Rcpp::List::create(result, findings, static_cast<double>(blank_rows));
 }
 
@@ -118,6 +118,22 @@ SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources,
   return scores;
 }
 
+// The rows x classes matrix of what the scorer's imputation adds.
+SEXP core_imputed_scores(SEXP scorer, SEXP sources) {
+  using nbayes::field;
+  const auto groups = nbayes::as_groups(field(scorer, "terms"), sources);
+  const Index rows = groups[0].table.rows();
+  const Index classes = Rf_xlength(field(scorer, "classes"));
+  for (const nbayes::Group& group : groups) {
+    group.terms.check(classes, group.table.features());
+  }
+  const auto imputation = nbayes::as_imputation(field(scorer, "imputation"));
+  imputation.check(groups, classes);
+  Rcpp::NumericMatrix scores = nbayes::zero_matrix(rows, classes);
+  imputation.add(groups, 0, {scores.begin(), rows, classes, rows});
+  return scores;
+}
+
 // `size` is c(classes, features).
 SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
                        SEXP threading) {
@@ -141,14 +157,18 @@ SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading) {
   const Index rows = table.rows();
   nbayes::require(nbayes::length(own) == table.features(),
                   "Each axis needs one column.");
+  for (const nbayes::Axis& axis : own) {
+    nbayes::require(axis.is_whole() && nbayes::ascends(axis.breaks),
+                    "The model is damaged: its bins are out of order.");
+  }
   Rcpp::IntegerMatrix result(
       Rcpp::no_init(static_cast<int>(rows), static_cast<int>(own.size())));
-  int* cells = result.begin();
+  int* all_bins = result.begin();
   const auto bin_axis = [&](Index a) {
-    int* bins = cells + a * rows;
+    int* bins = all_bins + a * rows;
     table.check_sparse_column(a);
     nbayes::bin_rows(own[a], table, a, 0, rows, bins);
-    for (Index i = 0; i < rows; ++i) bins[i] += static_cast<int>(bins[i] >= 0);
+    for (Index i = 0; i < rows; ++i) ++bins[i];
   };
   nbayes::as_workers(threading).run(
       table.features(), static_cast<double>(result.size()), bin_axis);

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "core/data/grid.h"
+#include "core/data/axis.h"
 
 namespace nbayes {
 namespace {
@@ -197,7 +197,7 @@ void code_numbers(const Table& table, Index feature, const double* x,
            table.rows(), codes);
   const auto missing = static_cast<int>(own.cells.size());
   for (Index i = 0; i < table.rows(); ++i) {
-    if (codes[i] < 0) codes[i] = missing;
+    if (codes[i] > length(breaks)) codes[i] = missing;
     for (auto c = static_cast<int>(own.curve); c < missing; ++c) {
       if (x[i] == own.cells[c].at) codes[i] = c;
     }
@@ -236,8 +236,11 @@ void code_levels(const Table& table, Span<const int> levels, Workers& workers,
   require(levels.size == table.features(), "Each feature needs its levels.");
   const auto code_column = [&](Index j) {
     int* own = codes + j * rows;
-    bin_rows(Axis::of_levels(levels[j]), table, j, 0, rows, own);
-    std::replace(own, own + rows, kMissingInt, levels[j]);
+    const LevelCodes given = table.read_levels(j, 0, rows, levels[j], own);
+    for (Index i = 0; i < rows; ++i) {
+      const Index level = given.level(i);
+      own[i] = level < 0 ? levels[j] : static_cast<int>(level);
+    }
   };
   workers.run(levels.size, static_cast<double>(rows * levels.size),
               code_column);

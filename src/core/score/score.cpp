@@ -2,9 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <optional>
 
-#include "core/score/pair_score.h"
 #include "core/score/sparse_score.h"
 
 namespace nbayes {
@@ -113,7 +111,7 @@ Index rows_per_tile(const std::vector<Group>& groups, Index classes) {
   const bool has_tables =
       std::any_of(groups.begin(), groups.end(), [](const Group& group) {
         return std::holds_alternative<PiecewiseTerms>(group.terms.shape) ||
-               std::holds_alternative<GridTerms>(group.terms.shape);
+               std::holds_alternative<BinnedTerms>(group.terms.shape);
       });
   const Index tiles = has_tables ? kMostScores / (kTileRows * classes) : 1;
   return kTileRows * std::clamp<Index>(tiles, 1, kMostTiles);
@@ -134,8 +132,11 @@ class TileScorer {
     const ScoreTile tile = dense_.start_tile(count, offset);
     for (Index g = 0; g < length(groups_); ++g) {
       const Table& table = groups_[g].table;
-      if (const auto* grid = std::get_if<GridTerms>(&groups_[g].terms.shape)) {
-        pairs_.add(*grid, table, begin, tile);
+      const auto* binned = std::get_if<BinnedTerms>(&groups_[g].terms.shape);
+      if (binned != nullptr) {
+        for (const Index axis : binned_.add(*binned, table, begin, tile)) {
+          found_.add(g, axis, kFoundInfinite);
+        }
         continue;
       }
       for (const Index j : plan_.tiled_features(g)) {
@@ -153,21 +154,22 @@ class TileScorer {
   Workers& workers_;
   FoundBits& found_;
   TermScorer dense_;
-  PairScorer pairs_;
+  BinnedScorer binned_;
 };
 
 }  // namespace
 
 std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
                                 Span<const double> offset, Workers& workers,
-                                const Prediction& out, const Fill& fill) {
+                                const Prediction& out,
+                                const Imputation& imputation) {
   const Index classes = offset.size;
   check_request(out, classes);
   for (const Group& group : groups) {
     group.terms.check(classes, group.table.features());
     require(group.table.rows() == rows, "The data's columns differ in length.");
   }
-  fill.check(groups, classes);
+  imputation.check(groups, classes);
   const SparsePlan plan(groups, offset, workers);
   FoundBits found(groups);
 
@@ -186,10 +188,6 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
     TileScorer scorer(groups, plan, std::min(end - first, tile_rows), classes,
                       workers, found);
     SparseScorer sparse(plan, first, workers, found);
-    std::optional<FillReader> reader;
-    if (!fill.targets.empty()) {
-      reader.emplace(groups, classes, std::min(rows, tile_rows), workers.ops());
-    }
     for (Index block = first; block < end; block += block_rows) {
       const Index block_end = std::min(end, block + block_rows);
       sparse.score_block(block, block_end);
@@ -198,7 +196,7 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
         const ScoreTile tile = scorer.score_tile(
             begin, std::min(tile_rows, block_end - begin), plan.offset());
         sparse.add_to(begin, tile);
-        if (reader) add_fill(fill, *reader, begin, tile);
+        imputation.add(groups, begin, tile);
         if (out.blank_rows != nullptr) {
           *out.blank_rows += count_blank(tile, offset);
         }
@@ -242,8 +240,10 @@ void score_values(const Terms& terms, Index features, Span<const int> feature,
                   const Table& values, Index classes, Workers& workers,
                   double* out) {
   const Index rows = values.rows();
-  const auto* grid = std::get_if<GridTerms>(&terms.shape);
-  (grid == nullptr ? terms : Terms{grid->cells, {}}).check(classes, features);
+  const auto* binned = std::get_if<BinnedTerms>(&terms.shape);
+  terms.check(classes, binned == nullptr ? features : length(binned->axes));
+  require(binned == nullptr || length(binned->terms) == features,
+          "The model is damaged: its terms do not match their names.");
   require(classes > 0 && values.features() == 1 &&
               (feature.size == 1 || feature.size == rows),
           "Each value needs one feature.");

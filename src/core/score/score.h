@@ -8,8 +8,8 @@
 
 #include "core/data/table.h"
 #include "core/runtime/workers.h"
-#include "core/score/fill.h"
 #include "core/score/group.h"
+#include "core/score/imputation.h"
 
 namespace nbayes {
 
@@ -30,7 +30,8 @@ struct Prediction {
 // `offset` is each class's score before any feature.
 std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
                                 Span<const double> offset, Workers& workers,
-                                const Prediction& out, const Fill& fill = {});
+                                const Prediction& out,
+                                const Imputation& imputation = {});
 
 // The predictions of score_rows(), to the bit, from the rows x classes log
 // joint scores that it gave. A row of missing scores has a missing result.
@@ -38,7 +39,7 @@ void finish_scores(Span<const double> scores, Index classes, Workers& workers,
                    const Prediction& out);
 
 // Scores row i of a one-column table as the 1-based feature[i], and writes the
-// rows x classes terms. A grid's values are cell numbers.
+// rows x classes terms. `features` counts the terms of a binned group.
 void score_values(const Terms& terms, Index features, Span<const int> feature,
                   const Table& values, Index classes, Workers& workers,
                   double* out);

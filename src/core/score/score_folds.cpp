@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/score/pair_score.h"
 #include "core/score/score.h"
 #include "core/stats/statistics.h"
 
@@ -19,8 +18,8 @@ void score_selection(const FoldModel& model, std::vector<Table>& tables,
   const ScoreTile tile = scorer.start_tile(rows.size, model.offset);
   for (Index g = 0; g < length(tables); ++g) {
     tables[g].select_rows(rows);
-    if (const auto* grid = std::get_if<GridTerms>(&model.terms[g].shape)) {
-      PairScorer().add(*grid, tables[g], 0, tile);
+    if (const auto* binned = std::get_if<BinnedTerms>(&model.terms[g].shape)) {
+      BinnedScorer().add(*binned, tables[g], 0, tile);
       continue;
     }
     for (Index j = 0; j < tables[g].features(); ++j) {

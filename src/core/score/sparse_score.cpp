@@ -116,9 +116,7 @@ void SparsePlan::add_group(Index group, const Table& table,
   if (by_cell && linear != nullptr) describe(*linear, part);
   if (by_cell && quadratic != nullptr) describe(*quadratic, part);
   for (Index j = 0; j < table.features(); ++j) {
-    if (table.position(j) == kMissingInt && terms.apart.missing_entry(j) < 0) {
-      continue;
-    }
+    if (table.position(j) == kMissingInt) continue;
     if (!by_cell ||
         (quadratic != nullptr && !is_near_zero(*quadratic, j, classes))) {
       tiled_[group].push_back(j);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <functional>
 
 #include "core/data/search.h"
 
@@ -40,31 +39,8 @@ bool has_sizes(const PiecewiseTerms& terms, Index classes, Index features) {
          terms.coefficients.size == 3 * classes * first.back();
 }
 
-bool has_sizes(const GridTerms& terms, Index classes, Index features) {
-  const std::vector<Axis>& axes = terms.axes;
-  const Index pairs = terms.first.size;
-  if (length(axes) != features || terms.second.size != pairs ||
-      !has_sizes(terms.cells, classes, pairs) ||
-      !std::all_of(axes.begin(), axes.end(), std::mem_fn(&Axis::is_whole))) {
-    return false;
-  }
-  const auto is_axis = [&](int axis) { return axis >= 1 && axis <= features; };
-  for (Index j = 0; j < pairs; ++j) {
-    const Index cells = terms.cells.first[j + 1] - terms.cells.first[j];
-    if (!is_axis(terms.first[j]) || !is_axis(terms.second[j]) ||
-        cells > INT_MAX ||
-        cells !=
-            axes[terms.first[j] - 1].size * axes[terms.second[j] - 1].size) {
-      return false;
-    }
-  }
-  return true;
-}
-
-bool has_sizes(const Apart& apart, Index classes, Index features) {
-  return length(apart.first) == features + 1 &&
-         apart.values.size == apart.first.back() &&
-         apart.table.size == classes * apart.first.back();
+bool has_sizes(const BinnedTerms& terms, Index classes, Index features) {
+  return length(terms.axes) == features && terms.is_whole(classes);
 }
 
 // Stirling's series. std::lgamma() writes a global, so threads cannot share it.
@@ -80,18 +56,6 @@ double stirling_log_factorial(double x) {
          std::log(product);
 }
 
-// Whether pieces are steps, as a scorecard's are.
-bool are_flat(const double* coefficients, Index pieces, Index classes) {
-  for (Index p = 0; p < pieces; ++p, coefficients += 3 * classes) {
-    const auto is_zero = [](double value) { return value == 0; };
-    if (!std::all_of(coefficients + classes, coefficients + 3 * classes,
-                     is_zero)) {
-      return false;
-    }
-  }
-  return true;
-}
-
 }  // namespace
 
 double log_factorial(double x) {
@@ -105,22 +69,11 @@ double log_factorial(double x) {
   return stirling_log_factorial(x);
 }
 
-Index Apart::missing_entry(Index feature) const {
-  for (Index entry = begin(feature); entry < end(feature); ++entry) {
-    if (std::isnan(values[entry])) return entry;
-  }
-  return -1;
-}
-
 void Terms::check(Index classes, Index features) const {
   const auto sized = [&](const auto& terms) {
     return has_sizes(terms, classes, features);
   };
-  const bool takes_apart =
-      !floor && (std::holds_alternative<PiecewiseTerms>(shape) ||
-                 std::holds_alternative<LookupTerms>(shape));
-  require(std::visit(sized, shape) &&
-              (apart.first.empty() || (takes_apart && sized(apart))),
+  require(std::visit(sized, shape),
           "The model is damaged: its score terms do not match its classes and "
           "features. Fit it again.");
 }
@@ -132,7 +85,6 @@ TermScorer::TermScorer(Index classes, Index most_rows, const VectorOps& ops)
       stride_(padded(most_rows) + 8),
       scores_(classes * stride_),
       values_(stride_),
-      given_(stride_),
       derived_(stride_),
       codes_(stride_),
       zeros_(3 * classes),
@@ -153,14 +105,14 @@ ScoreTile TermScorer::start_tile(Index rows, Span<const double> offset) {
 
 int TermScorer::add(const Terms& terms, Index feature, const Table& table,
                     Index column, Index begin, ScoreTile scores) {
-  const Input input{table, column, begin, terms.apart, terms.floor.has_value()};
+  const Input input{table, column, begin, terms.floor.has_value()};
   const auto add_to = [&](ScoreTile tile) {
     return std::visit(
         [&](const auto& shape) { return add(shape, feature, input, tile); },
         terms.shape);
   };
   if (!terms.floor || std::holds_alternative<LookupTerms>(terms.shape) ||
-      std::holds_alternative<GridTerms>(terms.shape)) {
+      std::holds_alternative<BinnedTerms>(terms.shape)) {
     return add_to(scores);
   }
   unfloored_.assign(scores_.size(), 0);
@@ -181,43 +133,6 @@ int TermScorer::read(const Input& input, Index rows, double limit) {
   const double* x =
       input.table.read(input.column, input.begin, rows, values_.data());
   return ops_.clean(x, rows, limit, values_.data());
-}
-
-const double* TermScorer::missing_term(const Apart& apart,
-                                       Index feature) const {
-  const Index entry = apart.missing_entry(feature);
-  return entry < 0 ? zeros_.data() : &apart.table[entry * classes_];
-}
-
-// Gives each of `x` that stands apart a flat piece in place of the curve's.
-// Pieces are picked by index, since a branch on a common value is
-// unpredictable.
-void TermScorer::set_apart(const Apart& apart, Index feature, const double* x,
-                           Index rows) {
-  const Index first = apart.begin(feature);
-  flat_pieces_.assign((apart.end(feature) - first) * 3 * classes_, 0);
-  const double** piece = coefficients_.data();
-  const double* cleaned = values_.data();
-  const auto pick = [&](const double* flat, const auto matches) {
-    std::array<const double*, 2> choice = {nullptr, flat};
-    for (Index i = 0; i < rows; ++i) {
-      choice[0] = piece[i];
-      piece[i] = choice[static_cast<std::size_t>(matches(i))];
-    }
-  };
-  const double* missing = zeros_.data();
-  const Index missing_entry = apart.missing_entry(feature);
-  for (Index entry = first; entry < apart.end(feature); ++entry) {
-    double* flat = &flat_pieces_[(entry - first) * 3 * classes_];
-    std::copy_n(&apart.table[entry * classes_], classes_, flat);
-    if (entry == missing_entry) missing = flat;
-    const double value = apart.values[entry];
-    if (std::isfinite(value))
-      pick(flat, [=](Index i) { return x[i] == value; });
-  }
-  if (!ops_.is_clean(cleaned, rows, kInfinity)) {
-    pick(missing, [=](Index i) { return std::isnan(cleaned[i]); });
-  }
 }
 
 int TermScorer::add(const QuadraticTerms& terms, Index feature,
@@ -249,16 +164,11 @@ int TermScorer::add(const LookupTerms& terms, Index feature, const Input& input,
                               terms.first[feature + 1] - first, codes_.data());
   const Index classes = classes_;
   const double* table = terms.table.data + first * classes;
-  const double* missing = missing_term(input.apart, feature);
   const double* zeros = zeros_.data();
   const double** row = coefficients_.data();
   for (Index i = 0; i < scores.rows; ++i) {
     const Index level = codes.level(i);
-    if (level >= 0) {
-      row[i] = table + level * classes;
-    } else {
-      row[i] = codes.is_missing(i) ? missing : zeros;
-    }
+    row[i] = level >= 0 ? table + level * classes : zeros;
   }
   ops_.add_rows(coefficients_.data(), scores);
   return 0;
@@ -288,12 +198,8 @@ int TermScorer::add(const LinearTerms& terms, Index feature, const Input& input,
 int TermScorer::add(const PiecewiseTerms& terms, Index feature,
                     const Input& input, ScoreTile scores) {
   const Index rows = scores.rows;
-  // A value apart may lie past the limit, so it is matched as it was given.
-  const double* given =
-      input.table.read(input.column, input.begin, rows, given_.data());
+  const int found = read(input, rows, terms.limit[feature]);
   const double* x = values_.data();
-  const int found =
-      ops_.clean(given, rows, terms.limit[feature], values_.data());
   const Index first = terms.first[feature];
   const double* knots = &terms.knots[first];
   const Index count = terms.first[feature + 1] - first;
@@ -303,21 +209,27 @@ int TermScorer::add(const PiecewiseTerms& terms, Index feature,
   const double* coefficients = &terms.coefficients[first * piece_size];
   double* offset = derived_.data();
   const double** row = coefficients_.data();
-  for (Index i = 0; i < rows; ++i)
+  for (Index i = 0; i < rows; ++i) {
     row[i] = coefficients + piece[i] * piece_size;
-  set_apart(input.apart, feature, given, rows);
-  if (are_flat(coefficients, count, classes_)) {
-    ops_.add_rows(row, scores);
-  } else {
-    for (Index i = 0; i < rows; ++i) offset[i] = x[i] - knots[piece[i]];
-    ops_.add_pieces(row, offset, scores);
+    offset[i] = x[i] - knots[piece[i]];
   }
+  if (!ops_.is_clean(x, rows, kInfinity)) {
+    // Picked by index, since a branch on a common value is unpredictable.
+    std::array<const double*, 2> choice = {nullptr, zeros_.data()};
+    for (Index i = 0; i < rows; ++i) {
+      choice[0] = row[i];
+      row[i] = choice[static_cast<std::size_t>(std::isnan(x[i]))];
+    }
+  }
+  ops_.add_pieces(row, offset, scores);
   return found & kFoundInfinite;
 }
 
-int TermScorer::add(const GridTerms& terms, Index feature, const Input& input,
+int TermScorer::add(const BinnedTerms& terms, Index feature, const Input& input,
                     ScoreTile scores) {
-  return add(terms.cells, feature, input, scores);
+  binned_.add_term(terms, terms.terms[feature], input.table, input.column,
+                   input.begin, scores);
+  return 0;
 }
 
 }  // namespace nbayes

@@ -1,6 +1,7 @@
 // The five shapes of score term. A class's score is its offset plus one term
-// per feature. A missing value adds 0, unless it stands apart, and so does an
-// unknown level. Every array has the class varying fastest.
+// per feature. Four shapes are here, where a missing value or an unknown level
+// adds 0, and binned.h has the fifth. Every array has the class varying
+// fastest.
 #ifndef NBAYES_CORE_SCORE_TERMS_H_
 #define NBAYES_CORE_SCORE_TERMS_H_
 
@@ -8,9 +9,9 @@
 #include <variant>
 #include <vector>
 
-#include "core/data/grid.h"
 #include "core/data/table.h"
 #include "core/runtime/vector_ops.h"
+#include "core/score/binned.h"
 
 namespace nbayes {
 
@@ -47,44 +48,17 @@ struct PiecewiseTerms {
   std::vector<Index> first;
 };
 
-// A lookup on the cell that two features' bins share, with the first varying
-// fastest. The data has a feature per axis, and `cells` has one per pair.
-struct GridTerms {
-  std::vector<Axis> axes;
-  Span<const int> first;  // The 1-based axes of each pair.
-  Span<const int> second;
-  LookupTerms cells;
-};
-
 // A term at or below `at` becomes `value`.
 struct Floor {
   double at;
   double value;
 };
 
-// Values that get a column of `table` in place of a piecewise or lookup term.
-// NaN stands for a missing value, which is all that a lookup can set apart.
-// Feature j owns first[j] to first[j + 1], and `first` is empty if none has
-// any.
-struct Apart {
-  Span<const double> values;
-  Span<const double> table;
-  std::vector<Index> first;
-
-  Index begin(Index feature) const {
-    return first.empty() ? 0 : first[feature];
-  }
-  Index end(Index feature) const { return begin(feature + 1); }
-  // The entry for the feature's missing values, or -1.
-  Index missing_entry(Index feature) const;
-};
-
 struct Terms {
   std::variant<QuadraticTerms, LookupTerms, LinearTerms, PiecewiseTerms,
-               GridTerms>
+               BinnedTerms>
       shape;
   std::optional<Floor> floor;
-  Apart apart = {};
 
   // Throws unless every array has the size that the scorer will read.
   void check(Index classes, Index features) const;
@@ -105,8 +79,8 @@ class TermScorer {
   ScoreTile start_tile(Index rows, Span<const double> offset);
 
   // Reads feature `column` of the table from row `begin`, and scores it as
-  // `feature`. Returns the kFound bits of the values. For a grid, the feature
-  // is a pair and the values are its cell numbers.
+  // `feature`. Returns the kFound bits of the values. For binned terms,
+  // `feature` is a term: see BinnedScorer::add_term().
   int add(const Terms& terms, Index feature, const Table& table, Index column,
           Index begin, ScoreTile scores);
 
@@ -115,13 +89,9 @@ class TermScorer {
     const Table& table;
     Index column;
     Index begin;
-    const Apart& apart;
     bool floored;
   };
   int read(const Input& input, Index rows, double limit);
-  const double* missing_term(const Apart& apart, Index feature) const;
-  void set_apart(const Apart& apart, Index feature, const double* x,
-                 Index rows);
   int add(const QuadraticTerms& terms, Index feature, const Input& input,
           ScoreTile scores);
   int add(const LookupTerms& terms, Index feature, const Input& input,
@@ -130,7 +100,7 @@ class TermScorer {
           ScoreTile scores);
   int add(const PiecewiseTerms& terms, Index feature, const Input& input,
           ScoreTile scores);
-  int add(const GridTerms& terms, Index feature, const Input& input,
+  int add(const BinnedTerms& terms, Index feature, const Input& input,
           ScoreTile scores);
 
   const VectorOps& ops_;
@@ -139,12 +109,11 @@ class TermScorer {
   AlignedDoubles scores_;
   AlignedDoubles unfloored_;
   AlignedDoubles values_;
-  AlignedDoubles given_;
   AlignedDoubles derived_;
   std::vector<int> codes_;
   std::vector<double> zeros_;
-  std::vector<double> flat_pieces_;
   std::vector<const double*> coefficients_;
+  BinnedScorer binned_;
 };
 
 }  // namespace nbayes

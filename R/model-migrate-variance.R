@@ -15,58 +15,48 @@ scale_step <- 3
 # So many cosines are solved for together, and the rest taken to be independent.
 joint_waves <- 24L
 
-fitted_variance <- function(group, grid, class_weights) {
-  cells <- group$cells
+# `term` also has its `residual` and `information`, if its model kept them.
+with_former_variance <- function(term, class_weights) {
   live <- which(class_weights > 0)
+  if (is.null(term$information) || length(live) < 2L) {
+    return(term)
+  }
+  odds <- added_odds(t(term$table[live, ]), class_weights[live])
+  rows <- colSums(term$counts)
+  axis <- term$axes[[1L]]
+  on_line <- seq_along(rows) <= regular_size(axis) & !has_levels(axis)
+  waves <- if (is_pair_term(term)) {
+    lapply(term$axes, axis_waves)
+  } else if (any(on_line)) {
+    new_waves(sum(on_line))
+  }
+  term$variance <- array(NA_real_, dim(term$table))
   # With two classes, the log odds of one are those of the other.
-  distinct <- if (length(live) == 2L) 2L else seq_along(live)
-  before <- cumsum(cells$size) - cells$size
-  lines <- split(seq_along(grid$feature), grid$feature)
-  variance <- lapply(lines, function(listed) {
-    j <- grid$feature[listed[1L]]
-    place <- before[j] + seq_len(cells$size[j])
-    at <- as_term_values(cells$at[place], group)
-    terms <- term_values(group, length(class_weights), j, at)
-    odds <- added_odds(terms[, live, drop = FALSE], class_weights[live])
-    rows <- colSums(cells$counts[, place, drop = FALSE])
-    on_line <- !cells$apart[place] & is.double(at)
-    axes <- if (has_pairs(group)) lapply(pair_axes(group, j), axis_waves)
-    waves <- if (any(on_line)) new_waves(sum(on_line))
-    scores <- standard_scores(at + 0, rows * on_line, rep(1L, length(at)))
-    found <- vapply(distinct, function(k) {
-      own <- list(
-        odds = odds[, k], information = cells$information[live[k], place],
-        # A scorecard keeps none, since its points can be edited.
-        residual = cells[["residual"]][live[k], place] %||% (0 * rows),
-        rows = rows
+  for (k in if (length(live) == 2L) 2L else seq_along(live)) {
+    own <- list(
+      odds = odds[, k], information = term$information[live[k], ],
+      residual = term$residual[live[k], ] %||% (0 * rows), rows = rows
+    )
+    term$variance[live[k], ] <- if (is_pair_term(term)) {
+      pair_variance(own, waves)
+    } else {
+      single_variance(own, on_line, waves) + pmax(
+        shared_variance(own, term$inflation),
+        sum(term$slope_error[live[k]]) * squared_scores(axis, rows * on_line)
       )
-      by_cell <- if (has_pairs(group)) {
-        pair_variance(own, axes)
-      } else {
-        single_variance(own, on_line, waves) + pmax(
-          shared_variance(own, cells[["inflation"]][j]),
-          sum(cells[["slope_error"]][live[k], j]) * scores^2
-        )
-      }
-      at_values(by_cell, at, on_line, grid$values[listed])
-    }, numeric(length(listed)))
-    matrix(found, length(listed), length(live))
-  })
-  do.call(rbind, unname(variance))
+    }
+  }
+  if (length(live) == 2L) term$variance[live[1L], ] <- term$variance[live[2L], ]
+  term
 }
 
-at_values <- function(by_cell, at, on_line, values) {
-  found <- by_cell[match(values, at)]
-  between <- is.na(found)
-  found[between] <- if (sum(on_line) > 1L) {
-    stats::approx(
-      at[on_line], by_cell[on_line], values[between],
-      rule = 2L, ties = "ordered"
-    )$y
-  } else {
-    by_cell[on_line][1L]
-  }
-  found
+# The square of each bin's standard score along a number.
+squared_scores <- function(axis, weight) {
+  at <- replace(bin_values(axis) / 2, weight == 0, 0)
+  weight <- weight / (sum(weight) + 1e-300)
+  at <- (at - sum(weight * at)) * (weight > 0)
+  at <- at / (max(abs(at)) + 1e-300)
+  at^2 / (sum(weight * at^2) + 1e-300)
 }
 
 # The `basis` functions over `ordered` cells and then `free` ones, which have a
@@ -85,7 +75,7 @@ new_waves <- function(ordered, free = 0L) {
 
 axis_waves <- function(axis) {
   ordered <- if (length(axis$breaks) > 0L) length(axis$breaks) + 1L else 0L
-  new_waves(ordered, axis_sizes(list(axis)) - ordered)
+  new_waves(ordered, axis_size(axis) - ordered)
 }
 
 # The variances of greatest marginal likelihood, for coefficients with this
