@@ -1,4 +1,4 @@
-# Every number and factor as cells: see src/core/fit/cells.h.
+# Every number and factor as cells: see src/core/fit/bins.h.
 
 has_counts <- function(group) group_kind(group)$input == "counts"
 

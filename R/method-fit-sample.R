@@ -75,7 +75,7 @@ case_keys <- function(rows, cells, model, sources) {
   list(replace(keys, shared, least), keys)
 }
 
-# The core's CodedRows with an entry per case, which has its `row` and `fold`.
+# The core's BinnedRows with an entry per case, which has its `row` and `fold`.
 # Cases are drawn at even steps in the order of their keys, so the draw needs no
 # seed. `offset` is the log of each class's weight there.
 draw_sample <- function(rows, cells, model, sources, pairs) {

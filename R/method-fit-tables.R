@@ -1,4 +1,4 @@
-# Corrects the weighted terms on all the rows: see src/core/fit/tables.h.
+# Corrects the weighted terms on all the rows: see src/core/fit/backfitting.h.
 
 # Four reviews of all terms, of three rounds each. More gain under 0.001.
 table_rounds <- 12L

@@ -1,14 +1,14 @@
 // The steps of a fit. Held-out terms travel through R as raw vectors of floats,
-// laid out as TermLayout says.
+// laid out as HeldOutLayout says.
 #include <algorithm>
 #include <numeric>
 
 #include "bindings/convert.h"
-#include "core/fit/cells.h"
+#include "core/fit/backfitting.h"
+#include "core/fit/bins.h"
 #include "core/fit/counted.h"
 #include "core/fit/linear.h"
-#include "core/fit/tables.h"
-#include "core/fit/weights.h"
+#include "core/fit/stacking.h"
 
 using nbayes::as_count;
 using nbayes::as_integers;
@@ -33,8 +33,8 @@ bool as_flag(SEXP list, const char* name) {
 
 // From list(class, weights, classes), with the `codes` of features that have so
 // many `cells`, if any.
-nbayes::CodedRows as_rows(SEXP rows) {
-  const nbayes::CodedRows result{
+nbayes::BinnedRows as_rows(SEXP rows) {
+  const nbayes::BinnedRows result{
       {as_integers(field(rows, "class")), as_reals(field(rows, "weights")),
        as_count(field(rows, "classes"))},
       as_integers(field(rows, "codes"))};
@@ -42,8 +42,8 @@ nbayes::CodedRows as_rows(SEXP rows) {
   return result;
 }
 
-std::vector<nbayes::Scale> as_scales(SEXP scales,
-                                     nbayes::Span<const int> cells) {
+std::vector<nbayes::Margin> as_margins(SEXP scales,
+                                       nbayes::Span<const int> cells) {
   const auto feature = as_integers(field(scales, "feature"));
   const auto size = as_integers(field(scales, "size"));
   const auto ordered = as_integers(field(scales, "ordered"));
@@ -54,7 +54,7 @@ std::vector<nbayes::Scale> as_scales(SEXP scales,
   require(size.size == feature.size && ordered.size == feature.size &&
               direction.size == feature.size,
           message);
-  std::vector<nbayes::Scale> result;
+  std::vector<nbayes::Margin> result;
   for (Index s = 0; s < feature.size; ++s) {
     require(feature[s] >= 1 && feature[s] <= cells.size, message);
     const Index count = cells[feature[s] - 1];
@@ -76,13 +76,13 @@ std::vector<nbayes::Scale> as_scales(SEXP scales,
 }
 
 // From list(scales, first, second), where a single feature's `second` is 0.
-std::vector<nbayes::Grid> as_grids(SEXP grids, SEXP rows) {
-  std::vector<nbayes::Scale> scales =
-      as_scales(field(grids, "scales"), as_integers(field(rows, "cells")));
-  scales.insert(scales.begin(), nbayes::Scale{});
-  const auto first = as_integers(field(grids, "first"));
-  const auto second = as_integers(field(grids, "second"));
-  std::vector<nbayes::Grid> result;
+std::vector<nbayes::Design> as_designs(SEXP designs, SEXP rows) {
+  std::vector<nbayes::Margin> scales =
+      as_margins(field(designs, "scales"), as_integers(field(rows, "cells")));
+  scales.insert(scales.begin(), nbayes::Margin{});
+  const auto first = as_integers(field(designs, "first"));
+  const auto second = as_integers(field(designs, "second"));
+  std::vector<nbayes::Design> result;
   for (Index g = 0; g < first.size; ++g) {
     require(g < second.size && first[g] > 0 && second[g] >= 0 &&
                 std::max(first[g], second[g]) < length(scales),
@@ -96,9 +96,9 @@ std::vector<nbayes::Grid> as_grids(SEXP grids, SEXP rows) {
 // Zeros for some terms, and for the classes x cells table of all rows.
 class NewTerms {
  public:
-  NewTerms(const nbayes::CodedRows& sample, Index terms, Index cells)
+  NewTerms(const nbayes::BinnedRows& sample, Index terms, Index cells)
       : table_(nbayes::zero_matrix(sample.classes(), cells)) {
-    const Index bytes = terms * nbayes::TermLayout(sample).term_size() *
+    const Index bytes = terms * nbayes::HeldOutLayout(sample).term_size() *
                         static_cast<Index>(sizeof(float));
     // R's own error for a failed allocation must not skip our destructors.
     held_out_ =
@@ -143,20 +143,20 @@ SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
             "Each row needs a weight, and each feature a rule.");
     int* own = codes.begin() + done * weight.size;
     if (levels[done] != NA_INTEGER) {
-      nbayes::code_levels(table, {&levels[done], end - done}, workers, own);
+      nbayes::bin_levels(table, {&levels[done], end - done}, workers, own);
       done = end;
       continue;
     }
-    std::vector<nbayes::CellRule> cuts;
+    std::vector<nbayes::BinRule> cuts;
     for (; done < end; ++done) {
       cuts.push_back(
           {as_reals(VECTOR_ELT(special, done)), find_common[done] != 0});
     }
     for (const auto& cut :
-         nbayes::cut_numbers(table, weight, cuts, workers, own)) {
+         nbayes::bin_numbers(table, weight, cuts, workers, own)) {
       curve.push_back(static_cast<int>(cut.curve));
-      size.push_back(static_cast<int>(cut.cells.size()));
-      for (const nbayes::Cell& cell : cut.cells) {
+      size.push_back(static_cast<int>(cut.bins.size()));
+      for (const nbayes::Bin& cell : cut.bins) {
         cells.insert(cells.end(), {cell.at, cell.low, cell.high, cell.share});
       }
     }
@@ -165,12 +165,12 @@ SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
                             Named("size") = size, Named("cells") = cells);
 }
 
-SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading) {
-  const nbayes::CodedRows own = as_rows(rows);
-  const std::vector<nbayes::Grid> terms = as_grids(grids, rows);
+SEXP core_count_cells(SEXP rows, SEXP designs, SEXP threading) {
+  const nbayes::BinnedRows own = as_rows(rows);
+  const std::vector<nbayes::Design> terms = as_designs(designs, rows);
   nbayes::Workers workers = nbayes::as_workers(threading);
   Rcpp::NumericMatrix counts =
-      nbayes::zero_matrix(own.classes(), nbayes::grid_starts(terms).back());
+      nbayes::zero_matrix(own.classes(), nbayes::design_starts(terms).back());
   nbayes::count_cells(own, terms, workers, counts.begin());
   return counts;
 }
@@ -193,18 +193,19 @@ SEXP core_owner_sums(SEXP values, SEXP owner) {
   return sums;
 }
 
-SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks) {
-  const nbayes::CodedRows own = as_rows(rows);
+SEXP core_row_keys(SEXP rows, SEXP designs, SEXP marks) {
+  const nbayes::BinnedRows own = as_rows(rows);
   Rcpp::NumericVector keys(own.rows());
-  nbayes::row_keys(own, as_grids(grids, rows), as_reals(marks), keys.begin());
+  nbayes::row_keys(own, as_designs(designs, rows), as_reals(marks),
+                   keys.begin());
   return keys;
 }
 
-SEXP core_counted_terms(SEXP sample, SEXP grids, SEXP counts, SEXP rule,
+SEXP core_counted_terms(SEXP sample, SEXP designs, SEXP counts, SEXP rule,
                         SEXP threading) {
-  const nbayes::CodedRows rows = as_rows(sample);
-  const std::vector<nbayes::Grid> own = as_grids(grids, sample);
-  NewTerms terms(rows, length(own), nbayes::grid_starts(own).back());
+  const nbayes::BinnedRows rows = as_rows(sample);
+  const std::vector<nbayes::Design> own = as_designs(designs, sample);
+  NewTerms terms(rows, length(own), nbayes::design_starts(own).back());
   nbayes::Workers workers = nbayes::as_workers(threading);
   nbayes::counted_terms(rows, own, as_reals(counts),
                         {as_flag(rule, "normal"), as_number(rule, "laplace")},
@@ -213,7 +214,7 @@ SEXP core_counted_terms(SEXP sample, SEXP grids, SEXP counts, SEXP rule,
 }
 
 SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading) {
-  const nbayes::CodedRows rows = as_rows(sample);
+  const nbayes::BinnedRows rows = as_rows(sample);
   const nbayes::LinearColumns columns{as_integers(field(sample, "cells")),
                                       as_reals(field(rule, "value")),
                                       as_reals(field(rule, "height"))};
@@ -231,8 +232,8 @@ SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading) {
 
 // One term from the rows x classes `scores`.
 SEXP core_score_term(SEXP sample, SEXP scores) {
-  const nbayes::CodedRows rows = as_rows(sample);
-  const nbayes::TermLayout layout(rows);
+  const nbayes::BinnedRows rows = as_rows(sample);
+  const nbayes::HeldOutLayout layout(rows);
   const auto values = as_reals(scores);
   require(values.size == rows.rows() * rows.classes(),
           "The scores and the sample differ in size.");
@@ -251,15 +252,15 @@ SEXP core_score_term(SEXP sample, SEXP scores) {
 // `held_out` is a list of raw vectors, each with any number of terms.
 SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem,
                       SEXP threading) {
-  const nbayes::CodedRows rows = as_rows(sample);
-  const Index size = nbayes::TermLayout(rows).term_size();
-  nbayes::WeightProblem own{{},
-                            as_integers(field(problem, "tie")),
-                            as_reals(field(sample, "offset")),
-                            as_reals(field(problem, "centre")),
-                            as_reals(field(problem, "penalty")),
-                            as_flag(problem, "by_class"),
-                            as_number(problem, "tolerance")};
+  const nbayes::BinnedRows rows = as_rows(sample);
+  const Index size = nbayes::HeldOutLayout(rows).term_size();
+  nbayes::StackingProblem own{{},
+                              as_integers(field(problem, "tie")),
+                              as_reals(field(sample, "offset")),
+                              as_reals(field(problem, "centre")),
+                              as_reals(field(problem, "penalty")),
+                              as_flag(problem, "by_class"),
+                              as_number(problem, "tolerance")};
   const auto start = as_reals(field(problem, "start"));
   require(
       TYPEOF(held_out) == VECSXP && size > 0 && start.size == own.centre.size,
@@ -275,23 +276,23 @@ SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem,
   Rcpp::NumericVector parameters(start.data, start.data + start.size);
   Rcpp::NumericMatrix prob = nbayes::zero_matrix(rows.rows(), rows.classes());
   nbayes::Workers workers = nbayes::as_workers(threading);
-  const double loss =
-      nbayes::fit_weights(rows, own, workers, parameters.begin(), prob.begin());
+  const double loss = nbayes::stack_learners(rows, own, workers,
+                                             parameters.begin(), prob.begin());
   return Rcpp::List::create(Named("parameters") = parameters,
                             Named("prob") = prob, Named("loss") = loss);
 }
 
-SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading) {
+SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading) {
   nbayes::Workers workers = nbayes::as_workers(threading);
-  return Rcpp::wrap(nbayes::table_evidence(as_rows(rows), as_grids(grids, rows),
-                                           as_reals(prob), workers));
+  return Rcpp::wrap(nbayes::table_evidence(
+      as_rows(rows), as_designs(designs, rows), as_reals(prob), workers));
 }
 
-// The tables of the grids that are `used` stand side by side.
-SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading) {
+// The tables of the designs that are `used` stand side by side.
+SEXP core_fit_tables(SEXP rows, SEXP designs, SEXP problem, SEXP threading) {
   const Rcpp::Function after_round(field(problem, "after_round"));
-  const nbayes::TableProblem own{
-      as_grids(grids, rows),
+  const nbayes::BackfitProblem own{
+      as_designs(designs, rows),
       as_reals(field(problem, "prob")),
       as_reals(field(problem, "start")),
       {as_reals(field(problem, "at")), as_reals(field(problem, "residual")),
@@ -306,7 +307,7 @@ SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading) {
   const auto append = [](nbayes::Reals& all, const nbayes::Reals& own) {
     all.insert(all.end(), own.begin(), own.end());
   };
-  for (const auto& term : nbayes::fit_tables(as_rows(rows), own, workers)) {
+  for (const auto& term : nbayes::backfit(as_rows(rows), own, workers)) {
     used.push_back(!term.table.empty());
     append(table, term.table);
     append(sums.residual, term.sums.residual);

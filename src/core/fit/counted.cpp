@@ -20,12 +20,12 @@ constexpr double kTiny = 1e-9;
 
 // Spreads an array of (run, bins, blocks) along the bins. The kernel is 1 at
 // its centre, so a case adds its own weight to its own cell.
-Reals spread(const Scale& scale, Index run, const Reals& from) {
+Reals spread(const Margin& margin, Index run, const Reals& from) {
   Reals to = from;
-  const Index block = run * scale.size;
-  for (Index a = 0; a < scale.ordered; ++a) {
-    for (Index b = a + 1; b < scale.ordered; ++b) {
-      const double z = scale.position[b] - scale.position[a];
+  const Index block = run * margin.size;
+  for (Index a = 0; a < margin.ordered; ++a) {
+    for (Index b = a + 1; b < margin.ordered; ++b) {
+      const double z = margin.position[b] - margin.position[a];
       if (!(z < kReach)) break;
       const double kernel = std::exp(static_cast<float>(-z * z / 2));
       for (Index start = 0; start < length(from); start += block) {
@@ -56,21 +56,21 @@ double normal_count(const Moments& own, double overall, double x) {
 // the cell's count of all classes, the class's count, and the count of all.
 class CountedTerm {
  public:
-  CountedTerm(const Grid& grid, Index classes, const double* counts,
+  CountedTerm(const Design& design, Index classes, const double* counts,
               CountRule rule);
-  void store(const CodedRows& sample, float* held_out, double* table) const;
+  void store(const BinnedRows& sample, float* held_out, double* table) const;
 
  private:
   void fit_normals(const Reals& counts);
   // With `gone` cases fewer in the cell, of which `own` are of class k.
   double term(Index cell, Index k, double gone, double own) const;
 
-  const Grid& grid_;
+  const Design& design_;
   Index classes_;
   CountRule rule_;
   Reals pooled_;    // cells, unsmoothed
   Reals observed_;  // classes x cells
-  Reals across_;    // classes x bins of the first scale
+  Reals across_;    // classes x bins of the first margin
   Reals down_;      // classes x bins of the second
   Reals total_;     // classes
   double all_ = kTiny;
@@ -78,18 +78,18 @@ class CountedTerm {
   double overall_ = 0;
 };
 
-CountedTerm::CountedTerm(const Grid& grid, Index classes, const double* counts,
-                         CountRule rule)
-    : grid_(grid),
+CountedTerm::CountedTerm(const Design& design, Index classes,
+                         const double* counts, CountRule rule)
+    : design_(design),
       classes_(classes),
       rule_(rule),
-      pooled_(grid.cells()),
-      observed_(counts, counts + classes * grid.cells()),
-      across_(classes * grid.first.size),
-      down_(classes * grid.second.size),
+      pooled_(design.cells()),
+      observed_(counts, counts + classes * design.cells()),
+      across_(classes * design.first.size),
+      down_(classes * design.second.size),
       total_(classes) {
-  const Index width = grid.first.size;
-  for (Index c = 0; c < grid.cells(); ++c) {
+  const Index width = design.first.size;
+  for (Index c = 0; c < design.cells(); ++c) {
     const Index a = c % width;
     const Index b = c / width;
     for (Index k = 0; k < classes; ++k) {
@@ -104,12 +104,12 @@ CountedTerm::CountedTerm(const Grid& grid, Index classes, const double* counts,
   if (rule.normal) {
     fit_normals(across_);
   } else {
-    observed_ = spread(grid.second, classes * width,
-                       spread(grid.first, classes, observed_));
+    observed_ = spread(design.second, classes * width,
+                       spread(design.first, classes, observed_));
   }
-  if (grid.is_pair()) {
-    across_ = spread(grid.first, classes, across_);
-    down_ = spread(grid.second, classes, down_);
+  if (design.is_pair()) {
+    across_ = spread(design.first, classes, across_);
+    down_ = spread(design.second, classes, down_);
     return;
   }
   for (Index c = 0; c < width; ++c) {
@@ -120,34 +120,34 @@ CountedTerm::CountedTerm(const Grid& grid, Index classes, const double* counts,
 }
 
 void CountedTerm::fit_normals(const Reals& counts) {
-  const Scale& scale = grid_.first;
+  const Margin& margin = design_.first;
   normals_.resize(classes_);
   Moments all;
   for (Index k = 0; k < classes_; ++k) {
-    for (Index c = 0; c < scale.ordered; ++c) {
-      normals_[k].add({counts[c * classes_ + k], scale.position[c], 0});
+    for (Index c = 0; c < margin.ordered; ++c) {
+      normals_[k].add({counts[c * classes_ + k], margin.position[c], 0});
     }
     all.add(normals_[k]);
   }
   overall_ = all.squares / (all.weight + kTiny);
-  for (Index c = 0; overall_ > 0 && c < scale.ordered; ++c) {
+  for (Index c = 0; overall_ > 0 && c < margin.ordered; ++c) {
     for (Index k = 0; k < classes_; ++k) {
       observed_[c * classes_ + k] =
-          normal_count(normals_[k], overall_, scale.position[c]);
+          normal_count(normals_[k], overall_, margin.position[c]);
     }
   }
 }
 
 double CountedTerm::term(Index cell, Index k, double gone, double own) const {
-  const Index a = cell % grid_.first.size;
-  const Index b = cell / grid_.first.size;
+  const Index a = cell % design_.first.size;
+  const Index b = cell / design_.first.size;
   double observed = observed_[cell * classes_ + k] - own;
   double across = across_[a * classes_ + k];
   double total = total_[k] - own;
-  if (overall_ > 0 && a < grid_.first.ordered) {
+  if (overall_ > 0 && a < design_.first.ordered) {
     // The curve moves with the case, and does not just lose its weight.
     Moments rest = normals_[k];
-    const double x = grid_.first.position[a];
+    const double x = design_.first.position[a];
     const double gap = x - rest.mean;
     rest.weight -= own;
     const double pull = own / std::max(rest.weight, kTiny);
@@ -155,7 +155,7 @@ double CountedTerm::term(Index cell, Index k, double gone, double own) const {
     rest.squares -= gap * gap * (own + own * pull);
     observed = own > 0 ? normal_count(rest, overall_, x) : observed;
     total = all_ - gone;
-  } else if (grid_.is_pair()) {
+  } else if (design_.is_pair()) {
     across -= own;
   } else {
     across -= gone;
@@ -170,14 +170,14 @@ double CountedTerm::term(Index cell, Index k, double gone, double own) const {
   const double added =
       std::max(rule_.laplace, kLeastAdded) *
           std::min(share + expected + kTiny, 1.0) +
-      (grid_.is_pair() ? expected * kPairCases / std::max(total, 1e-3) : 0);
+      (design_.is_pair() ? expected * kPairCases / std::max(total, 1e-3) : 0);
   return std::log(static_cast<float>((std::max(observed, 0.0) + added) /
                                      (expected + added)));
 }
 
-void CountedTerm::store(const CodedRows& sample, float* held_out,
+void CountedTerm::store(const BinnedRows& sample, float* held_out,
                         double* table) const {
-  const Index cells = grid_.cells();
+  const Index cells = design_.cells();
   Reals mean(classes_);
   for (Index c = 0; c < cells; ++c) {
     for (Index k = 0; k < classes_; ++k) {
@@ -189,15 +189,15 @@ void CountedTerm::store(const CodedRows& sample, float* held_out,
   // What the other classes get must not depend on the case, or it would tell of
   // the case's class. So they all lose one case of the mean weight.
   Reals others(table, table + cells * classes_);
-  for (Index i = 0; !grid_.is_pair() && i < length(others); ++i) {
+  for (Index i = 0; !design_.is_pair() && i < length(others); ++i) {
     others[i] = term(i / classes_, i % classes_, 1, 0) - mean[i % classes_];
   }
-  const TermLayout layout(sample);
+  const HeldOutLayout layout(sample);
   Reals values(classes_);
   // Most cases weigh what the last one of their class and cell did.
   Reals last_weight(cells * classes_);
   Reals last_term(cells * classes_);
-  grid_.each(sample, 0, sample.rows(), [&](Index i, Index cell) {
+  design_.each(sample, 0, sample.rows(), [&](Index i, Index cell) {
     if (cell == cells) return;
     const Index k = sample.class_of(i);
     const Index at = cell * classes_ + k;
@@ -214,20 +214,20 @@ void CountedTerm::store(const CodedRows& sample, float* held_out,
 
 }  // namespace
 
-void counted_terms(const CodedRows& sample, const std::vector<Grid>& grids,
+void counted_terms(const BinnedRows& sample, const std::vector<Design>& designs,
                    Span<const double> counts, CountRule rule, Workers& workers,
                    float* held_out, double* tables) {
-  const std::vector<Index> start = grid_starts(grids);
+  const std::vector<Index> start = design_starts(designs);
   const Index classes = sample.classes();
-  const Index size = TermLayout(sample).term_size();
+  const Index size = HeldOutLayout(sample).term_size();
   require(counts.size == start.back() * classes, "Each cell needs its counts.");
   const auto count_term = [&](Index g) {
     const Index first = start[g] * classes;
-    CountedTerm(grids[g], classes, counts.data + first, rule)
+    CountedTerm(designs[g], classes, counts.data + first, rule)
         .store(sample, held_out + g * size, tables + first);
   };
-  workers.run(length(grids),
-              static_cast<double>(length(grids) * size + 50 * counts.size),
+  workers.run(length(designs),
+              static_cast<double>(length(designs) * size + 50 * counts.size),
               count_term);
 }
 

@@ -4,7 +4,7 @@
 #ifndef NBAYES_CORE_FIT_COUNTED_H_
 #define NBAYES_CORE_FIT_COUNTED_H_
 
-#include "core/fit/layout.h"
+#include "core/fit/design.h"
 
 namespace nbayes {
 
@@ -17,7 +17,7 @@ struct CountRule {
 // `counts` is classes x cells, of all the rows. Writes `tables` of that shape,
 // and to `held_out` the term of each sampled case from the counts without it.
 // Both average 0 over the rows.
-void counted_terms(const CodedRows& sample, const std::vector<Grid>& grids,
+void counted_terms(const BinnedRows& sample, const std::vector<Design>& designs,
                    Span<const double> counts, CountRule rule, Workers& workers,
                    float* held_out, double* tables);
 

@@ -30,7 +30,7 @@ struct LinearColumn {
 
 class Analysis {
  public:
-  Analysis(const CodedRows& sample, Span<const int> fold,
+  Analysis(const BinnedRows& sample, Span<const int> fold,
            const LinearColumns& columns, Workers& workers);
   void add_term(LinearRule rule, float* held_out, double* table);
 
@@ -49,7 +49,7 @@ class Analysis {
   void store(Index v, const std::vector<Index>& best, const Matrix& slope,
              float* held_out, double* table) const;
 
-  const CodedRows& sample_;
+  const BinnedRows& sample_;
   const LinearColumns& given_;
   Workers& workers_;
   Index classes_;
@@ -59,7 +59,7 @@ class Analysis {
   std::vector<LinearColumn> columns_;
 };
 
-Analysis::Analysis(const CodedRows& sample, Span<const int> fold,
+Analysis::Analysis(const BinnedRows& sample, Span<const int> fold,
                    const LinearColumns& columns, Workers& workers)
     : sample_(sample),
       given_(columns),
@@ -202,7 +202,7 @@ Matrix Analysis::slopes(Index version, const std::vector<Index>& best,
 void Analysis::store(Index v, const std::vector<Index>& best,
                      const Matrix& slope, float* held_out,
                      double* table) const {
-  const TermLayout layout(sample_);
+  const HeldOutLayout layout(sample_);
   const double* weight = &weight_.values[v * classes_];
   const double all = std::accumulate(weight, weight + classes_, 1e-300);
   const Index rows = v < folds_ ? length(fold_rows_[v]) : 0;
@@ -264,7 +264,7 @@ void Analysis::add_term(LinearRule rule, float* held_out, double* table) {
 
 }  // namespace
 
-void linear_terms(const CodedRows& sample, Span<const int> fold,
+void linear_terms(const BinnedRows& sample, Span<const int> fold,
                   const LinearColumns& columns,
                   const std::vector<LinearRule>& rules, Workers& workers,
                   float* held_out, double* tables) {
@@ -276,7 +276,7 @@ void linear_terms(const CodedRows& sample, Span<const int> fold,
   Analysis analysis(sample, fold, columns, workers);
   for (const LinearRule& rule : rules) {
     analysis.add_term(rule, held_out, tables);
-    held_out += TermLayout(sample).term_size();
+    held_out += HeldOutLayout(sample).term_size();
     tables += cells * sample.classes();
   }
 }

@@ -4,7 +4,7 @@
 #ifndef NBAYES_CORE_FIT_LINEAR_H_
 #define NBAYES_CORE_FIT_LINEAR_H_
 
-#include "core/fit/layout.h"
+#include "core/fit/design.h"
 
 namespace nbayes {
 
@@ -27,7 +27,7 @@ struct LinearColumns {
 // A term for each rule. A case gets its held-out term from the other 1-based
 // folds, which also choose the columns. `tables` is classes x cells x terms,
 // from all the cases, and starts as zeros.
-void linear_terms(const CodedRows& sample, Span<const int> fold,
+void linear_terms(const BinnedRows& sample, Span<const int> fold,
                   const LinearColumns& columns,
                   const std::vector<LinearRule>& rules, Workers& workers,
                   float* held_out, double* tables);

@@ -37,7 +37,7 @@ Four at_least(Four v, float bound) {
 
 }  // namespace
 
-Residuals::Residuals(const CodedRows& rows, Span<const double> prob)
+Residuals::Residuals(const BinnedRows& rows, Span<const double> prob)
     : rows_(rows),
       classes_(rows.classes()),
       lanes_(classes_ == 2 ? 1 : ceil_div(classes_, kWidth) * kWidth),
@@ -83,8 +83,8 @@ void Residuals::set_row(Index row, const double* change) {
     state[k] = std::max(state[k] / sum, kLeast);
 }
 
-void Residuals::start(const std::vector<Grid>& grids, Span<const double> tables,
-                      Workers& workers) {
+void Residuals::start(const std::vector<Design>& designs,
+                      Span<const double> tables, Workers& workers) {
   const Index count = columns();
   const Index rows = rows_.rows();
   const auto start_tile = [&](Index tile) {
@@ -92,10 +92,10 @@ void Residuals::start(const std::vector<Grid>& grids, Span<const double> tables,
     const Index end = std::min(begin + kFitTileRows, rows);
     Reals change((end - begin) * count);
     Index first = 0;
-    for (const Grid& grid : grids) {
-      const Index cells = grid.cells();
+    for (const Design& design : designs) {
+      const Index cells = design.cells();
       if (first + cells * count > tables.size) break;
-      grid.each(rows_, begin, end, [&](Index i, Index cell) {
+      design.each(rows_, begin, end, [&](Index i, Index cell) {
         for (Index k = 0; cell < cells && k < count; ++k) {
           change[(i - begin) * count + k] += tables[first + cell * count + k];
         }
@@ -106,17 +106,18 @@ void Residuals::start(const std::vector<Grid>& grids, Span<const double> tables,
       set_row(i, &change[(i - begin) * count]);
   };
   workers.run(ceil_div(rows, kFitTileRows),
-              static_cast<double>(rows * count * length(grids)), start_tile);
+              static_cast<double>(rows * count * length(designs)), start_tile);
 }
 
-void Residuals::add(const Grid& grid, const Reals& table, Workers& workers) {
+void Residuals::add(const Design& design, const Reals& table,
+                    Workers& workers) {
   settle(workers);
-  waiting_ = &grid;
-  factor_.assign(lanes_ * (grid.cells() + 1), 0);
+  waiting_ = &design;
+  factor_.assign(lanes_ * (design.cells() + 1), 0);
   const Index count = columns();
-  for (Index c = 0; c <= grid.cells(); ++c) {
+  for (Index c = 0; c <= design.cells(); ++c) {
     for (Index k = 0; k < count; ++k) {
-      const double change = c < grid.cells() ? table[c * count + k] : 0;
+      const double change = c < design.cells() ? table[c * count + k] : 0;
       factor_[c * lanes_ + k] = std::exp(
           static_cast<float>(std::clamp(change, -kMostChange, kMostChange)));
     }
@@ -149,7 +150,7 @@ void Residuals::move_rows(Index begin, Index end) {
 
 // A cell of the tally has its lanes of residuals, and then of twice the
 // variance.
-void Residuals::tally_rows(const Grid& grid, Index begin, Index end,
+void Residuals::tally_rows(const Design& design, Index begin, Index end,
                            Tally& tally) const {
   float* sums = tally.data();
   const Index lanes = lanes_;
@@ -168,13 +169,13 @@ void Residuals::tally_rows(const Grid& grid, Index begin, Index end,
       store(residual + i, weight * error);
       store(variance + i, weight * (p * q + error * error));
     }
-    grid.each(rows_, begin, end, [&](Index i, Index cell) {
+    design.each(rows_, begin, end, [&](Index i, Index cell) {
       sums[2 * cell] += residual[i - begin];
       sums[2 * cell + 1] += variance[i - begin];
     });
     return;
   }
-  grid.each(rows_, begin, end, [&](Index i, Index cell) {
+  design.each(rows_, begin, end, [&](Index i, Index cell) {
     const float* state = &state_[i * lanes];
     const float* truth = &truth_[rows_.class_of(i) * lanes];
     const float weight = weight_[i];
@@ -203,10 +204,10 @@ void Residuals::collect(const Tally& tally, CellSums& sums) const {
   }
 }
 
-void Residuals::pass(const Grid* grid, Workers& workers, CellSums* sums) {
+void Residuals::pass(const Design* design, Workers& workers, CellSums* sums) {
   const Index rows = rows_.rows();
   const Index tiles = ceil_div(rows, kFitTileRows);
-  const Index cells = grid == nullptr ? 0 : grid->cells();
+  const Index cells = design == nullptr ? 0 : design->cells();
   const Index blocks = std::clamp<Index>(
       rows / (4 * cells + kFitTileRows), 1,
       std::clamp(rows / kBlockRows / 2 * 2, kLeastBlocks, kMostBlocks));
@@ -217,7 +218,7 @@ void Residuals::pass(const Grid* grid, Workers& workers, CellSums* sums) {
       const Index begin = t * kFitTileRows;
       const Index end = std::min(begin + kFitTileRows, rows);
       if (waiting_ != nullptr) move_rows(begin, end);
-      if (grid != nullptr) tally_rows(*grid, begin, end, tallies[b]);
+      if (design != nullptr) tally_rows(*design, begin, end, tallies[b]);
     }
   });
   waiting_ = nullptr;
@@ -229,21 +230,21 @@ void Residuals::settle(Workers& workers) {
   if (waiting_ != nullptr) pass(nullptr, workers, nullptr);
 }
 
-CellSums Residuals::sum(const Grid& grid, Workers& workers) {
+CellSums Residuals::sum(const Design& design, Workers& workers) {
   CellSums sums;
-  pass(&grid, workers, &sums);
+  pass(&design, workers, &sums);
   return sums;
 }
 
-CellSums Residuals::sum_settled(const Grid& grid) const {
+CellSums Residuals::sum_settled(const Design& design) const {
   CellSums sums;
   const Index rows = rows_.rows();
-  const Index block = kBlockRows * (1 + grid.cells() / kFitTileRows);
+  const Index block = kBlockRows * (1 + design.cells() / kFitTileRows);
   for (Index first = 0; first < std::max<Index>(rows, 1); first += block) {
-    Tally tally(2 * lanes_ * (grid.cells() + 1));
+    Tally tally(2 * lanes_ * (design.cells() + 1));
     const Index end = std::min(first + block, rows);
     for (Index begin = first; begin < end; begin += kFitTileRows) {
-      tally_rows(grid, begin, std::min(begin + kFitTileRows, end), tally);
+      tally_rows(design, begin, std::min(begin + kFitTileRows, end), tally);
     }
     collect(tally, sums);
   }

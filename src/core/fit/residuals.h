@@ -3,7 +3,7 @@
 #ifndef NBAYES_CORE_FIT_RESIDUALS_H_
 #define NBAYES_CORE_FIT_RESIDUALS_H_
 
-#include "core/fit/layout.h"
+#include "core/fit/design.h"
 
 namespace nbayes {
 
@@ -19,39 +19,40 @@ struct CellSums {
 class Residuals {
  public:
   // `prob` is rows x classes, or one row for all.
-  Residuals(const CodedRows& rows, Span<const double> prob);
+  Residuals(const BinnedRows& rows, Span<const double> prob);
 
   Index columns() const { return classes_ == 2 ? 1 : classes_; }
 
-  // Adds the columns x cells `tables` of the leading grids all at once. Those
+  // Adds the columns x cells `tables` of the leading designs all at once. Those
   // of correlated features can be too large to add in turn, though their sum is
   // not.
-  void start(const std::vector<Grid>& grids, Span<const double> tables,
+  void start(const std::vector<Design>& designs, Span<const double> tables,
              Workers& workers);
 
   // The change waits for the next pass over the rows, and shares it.
-  void add(const Grid& grid, const Reals& table, Workers& workers);
+  void add(const Design& design, const Reals& table, Workers& workers);
   void settle(Workers& workers);
-  CellSums sum(const Grid& grid, Workers& workers);
-  // On the calling thread, so that many grids can be summed at once. No change
-  // may be waiting.
-  CellSums sum_settled(const Grid& grid) const;
+  CellSums sum(const Design& design, Workers& workers);
+  // On the calling thread, so that many designs can be summed at once. No
+  // change may be waiting.
+  CellSums sum_settled(const Design& design) const;
 
  private:
   using Tally = std::vector<float>;
   void set_row(Index row, const double* change);
   void move_rows(Index begin, Index end);
-  void tally_rows(const Grid& grid, Index begin, Index end, Tally& tally) const;
-  void pass(const Grid* grid, Workers& workers, CellSums* sums);
+  void tally_rows(const Design& design, Index begin, Index end,
+                  Tally& tally) const;
+  void pass(const Design* design, Workers& workers, CellSums* sums);
   void collect(const Tally& tally, CellSums& sums) const;
 
-  const CodedRows& rows_;
+  const BinnedRows& rows_;
   Index classes_;
   Index lanes_;  // The columns, padded to whole vectors unless there is one.
   std::vector<float> state_;  // lanes x rows: the probabilities, or the odds.
   std::vector<float> weight_;
   std::vector<float> truth_;  // lanes x classes: what each class should get.
-  const Grid* waiting_ = nullptr;
+  const Design* waiting_ = nullptr;
   std::vector<float> factor_;  // lanes x cells of the waiting change.
 };
 

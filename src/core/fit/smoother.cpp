@@ -20,7 +20,7 @@ constexpr double kMostVariance = 10;
 constexpr int kGradientSteps = 3;
 // A cell has an effect of its own if its squared z score passes this, plus what
 // the largest of as many cells would have by chance.
-constexpr double kOwnBar = 4;
+constexpr double kOutlierThreshold = 4;
 
 double dot(const Reals& a, const Reals& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -88,25 +88,25 @@ std::pair<double, double> best_scale(const Reals& squared,
 
 // Each function has mean 0, so that a pair leaves its features' effects to
 // them.
-Basis::Basis(const Scale& scale, const Reals& weight, Index most)
+Basis::Basis(const Margin& scale, const Reals& weight, Index most)
     : bins(scale.size), frequency(bins, 1.0) {
   if (scale.ordered < 2) return;
-  const Index waves = std::min(scale.ordered - 1, most);
-  frequency.resize(waves + bins - scale.ordered);
-  std::iota(frequency.begin(), frequency.begin() + waves, 1.0);
+  const Index cosines = std::min(scale.ordered - 1, most);
+  frequency.resize(cosines + bins - scale.ordered);
+  std::iota(frequency.begin(), frequency.begin() + cosines, 1.0);
   values = Matrix(bins, length(frequency));
   for (Index i = 0; i < scale.ordered; ++i) {
     const double first = std::cos(kPi * (static_cast<double>(i) + 0.5) /
                                   static_cast<double>(scale.ordered));
     double before = 1;
     double wave = first;
-    for (Index f = 0; f < waves; ++f) {
+    for (Index f = 0; f < cosines; ++f) {
       values(i, f) = std::sqrt(2.0) * wave;
       before = std::exchange(wave, 2 * first * wave - before);
     }
   }
   for (Index i = scale.ordered; i < bins; ++i) {
-    values(i, waves + i - scale.ordered) = 1;
+    values(i, cosines + i - scale.ordered) = 1;
   }
   const double total = std::accumulate(weight.begin(), weight.end(), 1e-300);
   for (Index f = 0; f < values.columns; ++f) {
@@ -119,20 +119,20 @@ Basis::Basis(const Scale& scale, const Reals& weight, Index most)
   for (double& own : squares.values) own *= own;
 }
 
-Smoother::Smoother(const Grid& grid, const CellSums& sums, Index most)
-    : grid_(grid),
-      columns_(length(sums.variance) / grid.cells()),
-      first_(grid.first, margin(sums.variance, columns_, grid.first.size),
+Smoother::Smoother(const Design& design, const CellSums& sums, Index most)
+    : design_(design),
+      columns_(length(sums.variance) / design.cells()),
+      first_(design.first, margin(sums.variance, columns_, design.first.size),
              most),
-      second_(
-          grid.second,
-          margin(sums.variance, columns_ * grid.first.size, grid.second.size),
-          most),
+      second_(design.second,
+              margin(sums.variance, columns_ * design.first.size,
+                     design.second.size),
+              most),
       prior_(first_.frequency.size() * second_.frequency.size()),
       coefficients_(length(prior_) * columns_),
       smooth_(sums.variance.size()),
       constant_(columns_),
-      own_(grid.is_pair() ? 0 : smooth_.size()) {}
+      own_(design.is_pair() ? 0 : smooth_.size()) {}
 
 Reals Smoother::to_functions(const Reals& cells, bool squared) const {
   const auto apply = [&](const Basis& basis, const Reals& array) {
@@ -156,26 +156,27 @@ Reals Smoother::to_cells(const Reals& coefficients) const {
 // less in the smooth part, the more it has of its own.
 Smoother::Problem Smoother::pose(const CellSums& sums, const Reals& applied) {
   Problem problem{sums.residual, sums.variance};
-  const Scale& scale = grid_.first;
+  const Margin& scale = design_.first;
   const Index apart = scale.size - scale.ordered;
-  const auto bar = [&](Index among) {
-    return kOwnBar + 2 * std::log(static_cast<double>(among * columns_));
+  const auto threshold = [&](Index among) {
+    return kOutlierThreshold +
+           2 * std::log(static_cast<double>(among * columns_));
   };
-  const double bars[] = {bar(std::max<Index>(scale.ordered, 1)),
-                         bar(std::max<Index>(apart, 1))};
+  const double thresholds[] = {threshold(std::max<Index>(scale.ordered, 1)),
+                               threshold(std::max<Index>(apart, 1))};
   Reals shift(columns_);
   Reals total(columns_, 1e-9);
   own_evidence_ = 0;
-  for (Index c = 0, i = 0; c < grid_.cells(); ++c) {
+  for (Index c = 0, i = 0; c < design_.cells(); ++c) {
     for (Index k = 0; k < columns_; ++k, ++i) {
       double& residual = problem.residual[i];
       double& variance = problem.variance[i];
       const double given = applied.empty() ? 0 : applied[i];
       residual += variance * (given - constant_[k] - smooth_[i]);
       if (!own_.empty()) {
-        const double excess = std::max(
-            residual * residual / (variance + 1e-9) - bars[c >= scale.ordered],
-            0.0);
+        const double excess = std::max(residual * residual / (variance + 1e-9) -
+                                           thresholds[c >= scale.ordered],
+                                       0.0);
         own_[i] = excess / (variance + 1e-9);
         own_evidence_ += excess / 2;
         residual /= 1 + excess;
@@ -196,7 +197,8 @@ Smoother::Problem Smoother::pose(const CellSums& sums, const Reals& applied) {
 }
 
 // The coefficients are taken to be independent, which makes each trial cheap.
-double Smoother::weigh(const CellSums& sums, const Reals& applied, double bar) {
+double Smoother::weigh(const CellSums& sums, const Reals& applied,
+                       double threshold) {
   const Problem problem = pose(sums, applied);
   const Reals information = to_functions(problem.variance, true);
   Reals squared = to_functions(problem.residual, false);
@@ -220,7 +222,8 @@ double Smoother::weigh(const CellSums& sums, const Reals& applied, double bar) {
     for (Index f = 0; f < length(shape); ++f) prior_[f] = scale * shape[f];
   }
   const double evidence = best + own_evidence_;
-  for (double& own : prior_) own *= evidence > bar ? 1 - bar / evidence : 0;
+  for (double& own : prior_)
+    own *= evidence > threshold ? 1 - threshold / evidence : 0;
   return evidence;
 }
 

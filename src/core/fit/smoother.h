@@ -12,7 +12,7 @@ namespace nbayes {
 
 // The functions of one scale from which a correction is made.
 struct Basis {
-  Basis(const Scale& scale, const Reals& weight, Index most);
+  Basis(const Margin& scale, const Reals& weight, Index most);
 
   Index bins;
   Reals frequency;  // 1 for a bin with no neighbours.
@@ -24,11 +24,11 @@ class Smoother {
  public:
   // `sums` decides only how the functions are centred. A line gets at most
   // `most` cosines.
-  Smoother(const Grid& grid, const CellSums& sums, Index most);
+  Smoother(const Design& design, const CellSums& sums, Index most);
 
   // Chooses the prior, and returns the log Bayes factor of having a correction.
-  // The prior shrinks to nothing as that falls to `bar`.
-  double weigh(const CellSums& sums, const Reals& applied, double bar);
+  // The prior shrinks to nothing as that falls to `threshold`.
+  double weigh(const CellSums& sums, const Reals& applied, double threshold);
 
   // The correction, columns x cells, where `sums` are those of rows that have
   // been given the correction `applied`.
@@ -43,7 +43,7 @@ class Smoother {
   Reals to_functions(const Reals& cells, bool squared) const;
   Reals to_cells(const Reals& coefficients) const;
 
-  const Grid& grid_;
+  const Design& design_;
   Index columns_;
   Basis first_;
   Basis second_;

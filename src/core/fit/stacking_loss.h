@@ -1,14 +1,14 @@
-#ifndef NBAYES_CORE_FIT_WEIGHT_LOSS_H_
-#define NBAYES_CORE_FIT_WEIGHT_LOSS_H_
+#ifndef NBAYES_CORE_FIT_STACKING_LOSS_H_
+#define NBAYES_CORE_FIT_STACKING_LOSS_H_
 
 #include <vector>
 
-#include "core/fit/layout.h"
+#include "core/fit/design.h"
 
 namespace nbayes {
 
 // Class k scores offset[k] + intercept[k] + the sum of weight x term.
-struct WeightProblem {
+struct StackingProblem {
   std::vector<const float*> terms;
   // Each term's 1-based weight, or 0 to leave it out.
   Span<const int> tie;
@@ -22,10 +22,10 @@ struct WeightProblem {
 };
 
 // The penalised log loss of weighted terms.
-class WeightLoss {
+class StackingLoss {
  public:
-  WeightLoss(const CodedRows& sample, const WeightProblem& problem,
-             Workers& workers, double* prob);
+  StackingLoss(const BinnedRows& sample, const StackingProblem& problem,
+               Workers& workers, double* prob);
 
   Index weights() const { return problem_.centre.size - classes_; }
   // Fills `gradient` and the probabilities.
@@ -47,11 +47,11 @@ class WeightLoss {
     return problem_.by_class ? column * terms_ + term : term;
   }
 
-  const CodedRows& sample_;
-  const WeightProblem& problem_;
+  const BinnedRows& sample_;
+  const StackingProblem& problem_;
   Workers& workers_;
   double* prob_;
-  TermLayout layout_;
+  HeldOutLayout layout_;
   Index classes_;
   Index terms_;
   std::vector<std::vector<float>> tied_;
@@ -62,4 +62,4 @@ class WeightLoss {
 
 }  // namespace nbayes
 
-#endif  // NBAYES_CORE_FIT_WEIGHT_LOSS_H_
+#endif  // NBAYES_CORE_FIT_STACKING_LOSS_H_

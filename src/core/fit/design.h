@@ -1,7 +1,8 @@
-// What every step of the fit reads: rows as cells, and the terms over them.
-// Tables have the class varying fastest, and then the first scale.
-#ifndef NBAYES_CORE_FIT_LAYOUT_H_
-#define NBAYES_CORE_FIT_LAYOUT_H_
+// What every stage of the fit reads: rows as bins, and how each term's design
+// maps those to the cells of its table.
+// Tables have the class varying fastest, and then the first margin.
+#ifndef NBAYES_CORE_FIT_DESIGN_H_
+#define NBAYES_CORE_FIT_DESIGN_H_
 
 #include <cstdint>
 #include <vector>
@@ -15,9 +16,9 @@ namespace nbayes {
 inline constexpr Index kFitTileRows = 1024;
 
 // Every row has a class and a weight, which may be 0.
-struct CodedRows {
+struct BinnedRows {
   Labels labels;
-  Span<const int> codes;  // rows x features: the 0-based cell of each value.
+  Span<const int> codes;  // rows x features: the 0-based bin of each value.
 
   Index rows() const { return labels.code.size; }
   Index classes() const { return labels.classes; }
@@ -25,34 +26,34 @@ struct CodedRows {
   const int* column(Index feature) const {
     return codes.data + feature * rows();
   }
-  // Throws unless the rows are whole, for features with so many `cells`.
-  void check(Span<const int> cells) const;
+  // Throws unless the rows are whole, for features with so many `bins`.
+  void check(Span<const int> bins) const;
 };
 
-// The cells of one feature as the bins of a term. The first `ordered` bins lie
-// along a line, and the others have no neighbours.
-struct Scale {
+// One side of a table, whose bins may each join several of a feature's. The
+// first `ordered` lie along a line, and the others have no neighbours.
+struct Margin {
   Index feature = 0;
-  Span<const int> bin;  // By cell: its 0-based bin, or -1 for none.
+  Span<const int> bin;  // By bin of the feature: its own, or -1 for none.
   Index size = 1;
   Index ordered = 0;
   Span<const double> position;  // By bin, in bandwidths.
   int direction = 0;  // 1 if a term may only rise along the line, -1 only fall.
 };
 
-// The term of one feature, whose second scale has a single bin, or of a pair.
-struct Grid {
-  Scale first;
-  Scale second;
+// The term of one feature, whose second margin has a single bin, or of a pair.
+struct Design {
+  Margin first;
+  Margin second;
 
   bool is_pair() const { return !second.bin.empty(); }
   Index cells() const { return first.size * second.size; }
   // Writes the cells of `count` rows. A row that is in none gets cells().
-  void place(const CodedRows& rows, Index begin, Index count, int* cell) const;
+  void place(const BinnedRows& rows, Index begin, Index count, int* cell) const;
 
   // Calls visit(row, cell) for each row from `begin` up to `end`.
   template <typename Visit>
-  void each(const CodedRows& rows, Index begin, Index end,
+  void each(const BinnedRows& rows, Index begin, Index end,
             const Visit& visit) const {
     int cell[kFitTileRows];
     for (; begin < end; begin += kFitTileRows) {
@@ -63,23 +64,23 @@ struct Grid {
   }
 };
 
-// Where the cells of each grid start, when they stand side by side.
-std::vector<Index> grid_starts(const std::vector<Grid>& grids);
+// Where the cells of each design start, when they stand side by side.
+std::vector<Index> design_starts(const std::vector<Design>& designs);
 
 // Adds the weights of the rows to the classes x cells `counts`.
-void count_cells(const CodedRows& rows, const std::vector<Grid>& grids,
+void count_cells(const BinnedRows& rows, const std::vector<Design>& designs,
                  Workers& workers, double* counts);
 
 // A number for each row that follows from the `marks` of its cells, and from no
-// order of the features. `marks` has the cells of the grids side by side.
-void row_keys(const CodedRows& rows, const std::vector<Grid>& grids,
+// order of the features. `marks` has the cells of the designs side by side.
+void row_keys(const BinnedRows& rows, const std::vector<Design>& designs,
               Span<const double> marks, double* keys);
 
-// How the held-out terms of a sample are stored: as floats, since fitting their
-// weights is bound by memory, in a padded column for each term and class. Two
-// classes need only one column, of the term of the second less the first.
-struct TermLayout {
-  explicit TermLayout(const CodedRows& sample)
+// How the held-out values of base learners are stored: as floats, since fitting
+// their weights is bound by memory, in a padded column for each term and class.
+// Two classes need only one column, of the term of the second less the first.
+struct HeldOutLayout {
+  explicit HeldOutLayout(const BinnedRows& sample)
       : classes(sample.classes()),
         columns(classes == 2 ? 1 : classes),
         stride(padded_floats(sample.rows())) {}
@@ -103,4 +104,4 @@ struct TermLayout {
 
 }  // namespace nbayes
 
-#endif  // NBAYES_CORE_FIT_LAYOUT_H_
+#endif  // NBAYES_CORE_FIT_DESIGN_H_

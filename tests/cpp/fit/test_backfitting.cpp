@@ -3,12 +3,12 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/fit/cells.h"
+#include "core/fit/backfitting.h"
+#include "core/fit/bins.h"
 #include "core/fit/counted.h"
 #include "core/fit/linear.h"
 #include "core/fit/monotone.h"
 #include "core/fit/residuals.h"
-#include "core/fit/tables.h"
 #include "harness.h"
 
 namespace nbayes::testing {
@@ -32,10 +32,10 @@ struct Board {
     }
   }
   Index usual(Index a, Index b) const { return (a + b) % classes; }
-  CodedRows rows() const {
+  BinnedRows rows() const {
     return {{view(code), view(weight), classes}, view(codes)};
   }
-  Scale scale(Index feature) const {
+  Margin scale(Index feature) const {
     return {feature, view(bins), kBins, 0, view(position), 0};
   }
 
@@ -51,17 +51,17 @@ void expect_cells(const Data& data) {
   for (const Form form : data.forms()) {
     Workers workers = threaded_workers();
     std::vector<int> codes(data.rows * data.features);
-    const std::vector<NumberCells> cut = cut_numbers(
-        data.table(form), view(data.weight),
-        std::vector<CellRule>(data.features), workers, codes.data());
+    const std::vector<NumberBins> cut =
+        bin_numbers(data.table(form), view(data.weight),
+                    std::vector<BinRule>(data.features), workers, codes.data());
     for (Index j = 0; j < data.features; ++j) {
       for (Index i = 0; i < data.rows; ++i) {
         const double x = data.at(i, j);
         const Index code = codes[j * data.rows + i];
-        expect(std::isfinite(x) == (code < length(cut[j].cells)),
+        expect(std::isfinite(x) == (code < length(cut[j].bins)),
                "only a missing value is in the last cell");
         if (!std::isfinite(x) || data.weight[i] == 0) continue;
-        const Cell& cell = cut[j].cells[code];
+        const Bin& cell = cut[j].bins[code];
         expect(cell.low <= x && x <= cell.high, "a value lies in its cell");
       }
     }
@@ -73,9 +73,9 @@ const Test cells("each value is coded as the cell that holds it",
 
 void expect_sums(Index classes) {
   const Board board(classes);
-  const CodedRows rows = board.rows();
-  const Grid moved{board.scale(2), {}};
-  const Grid pair{board.scale(0), board.scale(1)};
+  const BinnedRows rows = board.rows();
+  const Design moved{board.scale(2), {}};
+  const Design pair{board.scale(0), board.scale(1)};
   const Reals even(classes, 1 / static_cast<double>(classes));
   const Index columns = classes == 2 ? 1 : classes;
   const Reals change = uniform(kBins * columns, -1, 1);
@@ -113,15 +113,15 @@ const Test sums("sums by cell follow a change to the scores", [] {
 void expect_board(Index classes) {
   const Board board(classes);
   const Reals even(classes, 1 / static_cast<double>(classes));
-  TableProblem problem;
-  problem.grids = {{board.scale(0), board.scale(2)},
-                   {board.scale(0), board.scale(1)}};
+  BackfitProblem problem;
+  problem.designs = {{board.scale(0), board.scale(2)},
+                     {board.scale(0), board.scale(1)}};
   problem.prob = view(even);
   problem.new_pairs = 2;
   problem.rounds = 15;
   Workers workers = threaded_workers();
   const std::vector<FittedTable> fitted =
-      fit_tables(board.rows(), problem, workers);
+      backfit(board.rows(), problem, workers);
   expect(fitted[0].table.empty(), "the idle pair stays out");
   const Reals& table = fitted[1].table;
   for (Index cell = 0; cell < Index{kBins} * kBins; ++cell) {
@@ -133,7 +133,7 @@ void expect_board(Index classes) {
     expect_near(lead, std::log(classes + 1), 0.07, "the log odds of a cell");
   }
   Workers alone(1, workers.ops(), [] {});
-  expect(fit_tables(board.rows(), problem, alone)[1].table == table,
+  expect(backfit(board.rows(), problem, alone)[1].table == table,
          "the same bits on one thread");
 }
 
@@ -143,17 +143,17 @@ const Test tables("only the pair that tells joins, with its log odds", [] {
 
 const Test counted("a pair's counted term is its log odds", [] {
   const Board board(2);
-  const CodedRows rows = board.rows();
-  const std::vector<Grid> grids(8, {board.scale(0), board.scale(1)});
+  const BinnedRows rows = board.rows();
+  const std::vector<Design> designs(8, {board.scale(0), board.scale(1)});
   Workers workers = threaded_workers();
-  Reals counts(2 * grid_starts(grids).back());
-  count_cells(rows, grids, workers, counts.data());
+  Reals counts(2 * design_starts(designs).back());
+  count_cells(rows, designs, workers, counts.data());
   expect_near(std::accumulate(counts.begin(), counts.end(), 0.0) / 8,
               std::accumulate(board.weight.begin(), board.weight.end(), 0.0),
               1e-9, "every row is counted");
-  std::vector<float> held_out(8 * TermLayout(rows).term_size());
+  std::vector<float> held_out(8 * HeldOutLayout(rows).term_size());
   Reals table(counts.size());
-  counted_terms(rows, grids, view(counts), {}, workers, held_out.data(),
+  counted_terms(rows, designs, view(counts), {}, workers, held_out.data(),
                 table.data());
   for (Index i = 0; i < kRows; i += 1000) {
     const Index k = board.usual(rows.column(0)[i], rows.column(1)[i]);
@@ -162,7 +162,7 @@ const Test counted("a pair's counted term is its log odds", [] {
   }
 });
 
-// Cell c is worth c, and the second class is shifted by one cell in half of the
+// Bin c is worth c, and the second class is shifted by one cell in half of the
 // rows: the means differ by 0.5, and the variance within classes is 0.375.
 const Test linear("the linear term is Fisher's discriminant", [] {
   Board board(2);
@@ -175,8 +175,8 @@ const Test linear("the linear term is Fisher's discriminant", [] {
   const std::vector<int> sizes(3, kBins);
   const Reals value = {0, 1, 2, 3, 0, 0, 0, 0, 0, 0, 0, 0};
   const Reals height(value.size());
-  const CodedRows rows = board.rows();
-  std::vector<float> held_out(TermLayout(rows).term_size());
+  const BinnedRows rows = board.rows();
+  std::vector<float> held_out(HeldOutLayout(rows).term_size());
   Reals table(2 * value.size());
   Workers workers = threaded_workers();
   linear_terms(rows, view(fold), {view(sizes), view(value), view(height)},
@@ -186,12 +186,12 @@ const Test linear("the linear term is Fisher's discriminant", [] {
 });
 
 const Test monotone("violators are pooled at their weighted mean", [] {
-  const Grid line{{0, {}, 5, 4, {}, 1}, {}};
+  const Design line{{0, {}, 5, 4, {}, 1}, {}};
   Reals table = {1, 4, 2, 5, -9};
   make_monotone(line, {1e6, 3e6, 1e6, 1e6, 1e6}, table);
   expect_near(table, {1, 3.5, 3.5, 5, -9}, "a line and its missing cell");
 
-  const Grid square{{0, {}, 9, 9, {}, 1}, {1, {}, 9, 9, {}, -1}};
+  const Design square{{0, {}, 9, 9, {}, 1}, {1, {}, 9, 9, {}, -1}};
   table = uniform(81, -1, 1);
   make_monotone(square, uniform(81, 0, 1), table);
   for (Index c = 0; c < 81; ++c) {

@@ -1,4 +1,4 @@
-#include "core/fit/weight_loss.h"
+#include "core/fit/stacking_loss.h"
 
 #include <algorithm>
 #include <cmath>
@@ -14,8 +14,9 @@ constexpr Index kRowsForCurvature = 400;
 
 }  // namespace
 
-WeightLoss::WeightLoss(const CodedRows& sample, const WeightProblem& problem,
-                       Workers& workers, double* prob)
+StackingLoss::StackingLoss(const BinnedRows& sample,
+                           const StackingProblem& problem, Workers& workers,
+                           double* prob)
     : sample_(sample),
       problem_(problem),
       workers_(workers),
@@ -39,7 +40,7 @@ WeightLoss::WeightLoss(const CodedRows& sample, const WeightProblem& problem,
 }
 
 // Terms that share a weight are summed once, and a single one is not copied.
-void WeightLoss::tie_terms() {
+void StackingLoss::tie_terms() {
   std::vector<std::vector<const float*>> members(terms_);
   for (Index t = 0; t < problem_.tie.size; ++t) {
     const Index tie = problem_.tie[t];
@@ -65,7 +66,7 @@ void WeightLoss::tie_terms() {
   }
 }
 
-void WeightLoss::add_tile(Index begin, const Reals& x, Block& block) const {
+void StackingLoss::add_tile(Index begin, const Reals& x, Block& block) const {
   const VectorOps& ops = workers_.ops();
   const Index rows = std::min(kTileRows, sample_.rows() - begin);
   const Index padded = padded_floats(rows);
@@ -120,7 +121,7 @@ void WeightLoss::add_tile(Index begin, const Reals& x, Block& block) const {
   }
 }
 
-double WeightLoss::at(const Reals& x, Reals& gradient) {
+double StackingLoss::at(const Reals& x, Reals& gradient) {
   for (Index c = 0; c < layout_.columns; ++c) {
     for (Index t = 0; t < terms_; ++t) {
       weights_[c * terms_ + t] = static_cast<float>(x[parameter(t, c)]);
@@ -157,7 +158,7 @@ double WeightLoss::at(const Reals& x, Reals& gradient) {
   return loss;
 }
 
-Reals WeightLoss::curvature() const {
+Reals StackingLoss::curvature() const {
   const Index rows = sample_.rows();
   const Index step = ceil_div(std::max<Index>(rows, 1), kRowsForCurvature);
   const Index skipped = classes_ - layout_.columns;

@@ -1,7 +1,7 @@
 // Fits a table for each term to all the rows, by going round the terms with a
 // Newton step for each. A term is corrected only if its rows call for it.
-#ifndef NBAYES_CORE_FIT_TABLES_H_
-#define NBAYES_CORE_FIT_TABLES_H_
+#ifndef NBAYES_CORE_FIT_BACKFITTING_H_
+#define NBAYES_CORE_FIT_BACKFITTING_H_
 
 #include <functional>
 
@@ -17,32 +17,33 @@ struct MoreRows {
   Span<const double> variance;
 };
 
-struct TableProblem {
-  std::vector<Grid> grids;  // The single features, and then the pairs.
+struct BackfitProblem {
+  std::vector<Design> designs;  // The single features, and then the pairs.
   // The probabilities of the rows without any table: see Residuals.
   Span<const double> prob;
-  // columns x cells: what the leading grids start from, and are shrunk towards.
+  // columns x cells: what the leading designs start from, and are shrunk
+  // towards.
   Span<const double> start;
-  MoreRows more;        // Empty, or for all the grids.
+  MoreRows more;        // Empty, or for all the designs.
   Index new_pairs = 0;  // The most that may join those with a start.
   int rounds = 0;
   std::function<void()> after_round;
 };
 
 struct FittedTable {
-  Reals table;    // columns x cells. Empty for a grid that never joined.
+  Reals table;    // columns x cells. Empty for a design that never joined.
   CellSums sums;  // Of the rows as they end.
 };
 
-std::vector<FittedTable> fit_tables(const CodedRows& rows,
-                                    const TableProblem& problem,
-                                    Workers& workers);
+std::vector<FittedTable> backfit(const BinnedRows& rows,
+                                 const BackfitProblem& problem,
+                                 Workers& workers);
 
-// The log Bayes factor of a table over each grid, for rows with these
+// The log Bayes factor of a table over each design, for rows with these
 // probabilities.
-Reals table_evidence(const CodedRows& rows, const std::vector<Grid>& grids,
+Reals table_evidence(const BinnedRows& rows, const std::vector<Design>& designs,
                      Span<const double> prob, Workers& workers);
 
 }  // namespace nbayes
 
-#endif  // NBAYES_CORE_FIT_TABLES_H_
+#endif  // NBAYES_CORE_FIT_BACKFITTING_H_

@@ -1,4 +1,4 @@
-#include "core/fit/cells.h"
+#include "core/fit/bins.h"
 
 #include <algorithm>
 #include <array>
@@ -9,26 +9,26 @@
 namespace nbayes {
 namespace {
 
-// A curve has a cell for about this many cases, within these bounds. No cell is
+// A curve has a bin for about this many rows, within these bounds. No bin is
 // wider than the range over the least number, so that a long tail keeps a
 // shape.
-constexpr double kCasesPerCell = 60;
-constexpr double kLeastCells = 48;
-constexpr double kMostCells = 256;
-// Thousands of features share about this many cells, down to so many each.
-constexpr double kSharedCells = 1e5;
-constexpr double kFewestCells = 8;
-// Values as common as this, such as the days of a year, each keep a cell.
-constexpr double kCasesPerValue = 250;
+constexpr double kRowsPerBin = 60;
+constexpr double kLeastBins = 48;
+constexpr double kMostBins = 256;
+// Thousands of features share about this many bins, down to so many each.
+constexpr double kSharedBins = 1e5;
+constexpr double kFewestBins = 8;
+// Values as common as this, such as the days of a year, each keep a bin.
+constexpr double kRowsPerValue = 250;
 constexpr double kMostValues = 1024;
-// A value is a code, and no point of the curve, if it has this many cases and
+// A value is a code, and no point of the curve, if it has this many rows and
 // this many times those of the values near it. One within the range could be a
-// round number, so it also needs a share of all the cases.
+// round number, so it also needs a share of all the rows.
 constexpr double kLeastCommon = 10;
 constexpr double kCommonRatio = 8;
 constexpr Index kNeighbours = 4;
 constexpr double kLeastInnerShare = 0.05;
-// Sums of weights that differ by rounding alone must give the same cells.
+// Sums of weights that differ by rounding alone must give the same bins.
 constexpr double kSlack = 1 + 1e-9;
 
 struct Run {
@@ -126,112 +126,112 @@ bool is_common(const Runs& runs, Index r, double total) {
   return runs[r].weight * kSlack >= kCommonRatio * near[near.size() - 2];
 }
 
-void share_rows(const Runs& runs, NumberCells& result) {
-  Cell* cell = result.cells.data();
-  const Cell* last = cell + result.curve - 1;
+void share_rows(const Runs& runs, NumberBins& result) {
+  Bin* bin = result.bins.data();
+  const Bin* last = bin + result.curve - 1;
   for (const Run& run : runs) {
-    while (cell < last && cell[1].at <= run.value) ++cell;
-    const double onward = cell == last || run.value <= cell->at
+    while (bin < last && bin[1].at <= run.value) ++bin;
+    const double onward = bin == last || run.value <= bin->at
                               ? 0
-                              : half_gap(cell->at, run.value) /
-                                    (half_gap(cell->at, cell[1].at) + 1e-300);
-    cell->share += run.weight * (1 - onward);
-    if (onward > 0) cell[1].share += run.weight * onward;
+                              : half_gap(bin->at, run.value) /
+                                    (half_gap(bin->at, bin[1].at) + 1e-300);
+    bin->share += run.weight * (1 - onward);
+    if (onward > 0) bin[1].share += run.weight * onward;
   }
 }
 
-NumberCells choose_cells(Runs runs, const CellRule& rule, double least) {
+NumberBins choose_bins(Runs runs, const BinRule& rule, double least) {
   double total = 0;
   for (const Run& run : runs) total += run.weight;
-  std::vector<double> apart;
+  std::vector<double> special;
   Runs curve;
   double on_curve = 0;
   for (Index r = 0; r < length(runs); ++r) {
     if (rule.find_common && is_common(runs, r, total)) {
-      apart.push_back(runs[r].value);
+      special.push_back(runs[r].value);
     } else {
       curve.push_back(runs[r]);
       on_curve += runs[r].weight;
     }
   }
-  const double budget = std::clamp(on_curve / kCasesPerCell, least, kMostCells);
+  const double budget = std::clamp(on_curve / kRowsPerBin, least, kMostBins);
   const bool each =
       static_cast<double>(length(curve)) <=
-      std::clamp(on_curve / kCasesPerValue, budget, kMostValues) * kSlack;
+      std::clamp(on_curve / kRowsPerValue, budget, kMostValues) * kSlack;
   const double width =
       curve.empty() ? 0 : half_gap(curve[0].value, curve.back().value);
-  NumberCells result;
-  std::vector<Cell>& cells = result.cells;
+  NumberBins result;
+  std::vector<Bin>& bins = result.bins;
   double weight = 0;
-  auto common = apart.begin();
+  auto common = special.begin();
   for (const Run& run : curve) {
-    bool cut = each || cells.empty() ||
+    bool cut = each || bins.empty() ||
                weight + run.weight / 2 > on_curve / budget * kSlack ||
-               half_gap(cells.back().low, run.value) > width / least * kSlack;
+               half_gap(bins.back().low, run.value) > width / least * kSlack;
     // So that a pair can give a common value a bin of its own.
-    for (; common != apart.end() && *common < run.value; ++common) cut = true;
+    for (; common != special.end() && *common < run.value; ++common) cut = true;
     if (cut) {
-      cells.push_back({run.value, run.value, run.value, 0});
+      bins.push_back({run.value, run.value, run.value, 0});
       weight = 0;
     }
-    Cell& cell = cells.back();
+    Bin& bin = bins.back();
     weight += run.weight;
-    cell.at = std::min(cell.at + (run.value - cell.at) * (run.weight / weight),
-                       run.value);
-    cell.high = run.value;
+    bin.at = std::min(bin.at + (run.value - bin.at) * (run.weight / weight),
+                      run.value);
+    bin.high = run.value;
   }
-  if (cells.empty()) cells.push_back({0, 0, 0, 0});
-  result.curve = length(cells);
+  if (bins.empty()) bins.push_back({0, 0, 0, 0});
+  result.curve = length(bins);
   share_rows(curve, result);
-  apart.insert(apart.end(), rule.special.data,
-               rule.special.data + rule.special.size);
-  for (const double value : apart) cells.push_back({value, value, value, 0});
+  special.insert(special.end(), rule.special.data,
+                 rule.special.data + rule.special.size);
+  for (const double value : special) bins.push_back({value, value, value, 0});
   return result;
 }
 
-void code_numbers(const Table& table, Index feature, const double* x,
-                  const NumberCells& own, int* codes) {
+void assign_bins(const Table& table, Index feature, const double* x,
+                 const NumberBins& own, int* codes) {
   std::vector<double> breaks;
-  for (Index c = 1; c < own.curve; ++c) breaks.push_back(own.cells[c].low);
+  for (Index c = 1; c < own.curve; ++c) breaks.push_back(own.bins[c].low);
   bin_rows(Axis::of_breaks({breaks.data(), length(breaks)}), table, feature, 0,
            table.rows(), codes);
-  const auto missing = static_cast<int>(own.cells.size());
+  const auto missing = static_cast<int>(own.bins.size());
   for (Index i = 0; i < table.rows(); ++i) {
     if (codes[i] < 0) codes[i] = missing;
     for (auto c = static_cast<int>(own.curve); c < missing; ++c) {
-      if (x[i] == own.cells[c].at) codes[i] = c;
+      if (x[i] == own.bins[c].at) codes[i] = c;
     }
   }
 }
 
 }  // namespace
 
-std::vector<NumberCells> cut_numbers(const Table& table,
-                                     Span<const double> weight,
-                                     const std::vector<CellRule>& rules,
-                                     Workers& workers, int* codes) {
+std::vector<NumberBins> bin_numbers(const Table& table,
+                                    Span<const double> weight,
+                                    const std::vector<BinRule>& rules,
+                                    Workers& workers, int* codes) {
   const Index rows = table.rows();
   require(weight.size == rows && length(rules) == table.features(),
           "Each row needs a weight, and each feature a rule.");
-  std::vector<NumberCells> result(table.features());
+  std::vector<NumberBins> result(table.features());
   const double least =
-      std::clamp(kSharedCells / static_cast<double>(length(rules) + 1),
-                 kFewestCells, kLeastCells);
+      std::clamp(kSharedBins / static_cast<double>(length(rules) + 1),
+                 kFewestBins, kLeastBins);
   const auto cut_column = [&](Index j) {
     table.check_sparse_column(j);
     std::vector<double> buffer(table.address(j, 0) == nullptr ? rows : 0);
     const double* x = table.read(j, 0, rows, buffer.data());
-    result[j] = choose_cells(distinct_values(x, weight, rules[j].special),
-                             rules[j], least);
-    code_numbers(table, j, x, result[j], codes + j * rows);
+    result[j] = choose_bins(distinct_values(x, weight, rules[j].special),
+                            rules[j], least);
+    assign_bins(table, j, x, result[j], codes + j * rows);
   };
   workers.run(length(result), 30 * static_cast<double>(rows * length(result)),
               cut_column);
   return result;
 }
 
-void code_levels(const Table& table, Span<const int> levels, Workers& workers,
-                 int* codes) {
+void bin_levels(const Table& table, Span<const int> levels, Workers& workers,
+                int* codes) {
   const Index rows = table.rows();
   require(levels.size == table.features(), "Each feature needs its levels.");
   const auto code_column = [&](Index j) {

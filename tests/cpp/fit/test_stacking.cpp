@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/fit/weights.h"
+#include "core/fit/stacking.h"
 #include "harness.h"
 
 namespace nbayes::testing {
@@ -20,7 +20,7 @@ struct Rows {
       }
     }
   }
-  CodedRows sample() const { return {{view(code), view(weight), 2}, {}}; }
+  BinnedRows sample() const { return {{view(code), view(weight), 2}, {}}; }
 
   Reals values;
   std::vector<int> code;
@@ -29,10 +29,10 @@ struct Rows {
 
 const Test weights("fitted weights leave the loss no slope", [] {
   const Rows rows;
-  const CodedRows sample = rows.sample();
-  const Index stride = TermLayout(sample).stride;
+  const BinnedRows sample = rows.sample();
+  const Index stride = HeldOutLayout(sample).stride;
   std::vector<float> terms(stride * kColumns);
-  WeightProblem problem;
+  StackingProblem problem;
   for (Index j = 0; j < kColumns; ++j) {
     std::copy_n(&rows.values[j * kRows], kRows, &terms[j * stride]);
     problem.terms.push_back(&terms[j * stride]);
@@ -45,7 +45,7 @@ const Test weights("fitted weights leave the loss no slope", [] {
   Reals fitted = zeros;
   Reals prob(2 * kRows);
   Workers workers = threaded_workers();
-  fit_weights(sample, problem, workers, fitted.data(), prob.data());
+  stack_learners(sample, problem, workers, fitted.data(), prob.data());
 
   Reals slope(kColumns);
   for (Index i = 0; i < kRows; ++i) {

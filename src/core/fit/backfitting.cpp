@@ -1,4 +1,4 @@
-#include "core/fit/tables.h"
+#include "core/fit/backfitting.h"
 
 #include <algorithm>
 #include <cmath>
@@ -15,9 +15,9 @@ namespace {
 // wait for the second time, when the single features have had their say.
 constexpr int kRoundsPerReview = 3;
 // The search for a prior gives noise about this log Bayes factor.
-constexpr double kLeastBar = 1;
-// A term is weighed again only if it came this near to its bar.
-constexpr double kNearBar = 0.25;
+constexpr double kLeastThreshold = 1;
+// A term is weighed again only if it came this near to its threshold.
+constexpr double kNearThreshold = 0.25;
 // A term rests until the next review once a step gains less than this share of
 // the log loss of one case, for each case.
 constexpr double kLeastGain = 2e-5;
@@ -29,36 +29,36 @@ constexpr double kRateOfMany = 0.5;
 // No cell moves further in one step, as the sums say little of so far off.
 constexpr double kMostStep = 4;
 // A line gets a cosine for about this many cases, and at least so many.
-constexpr double kCasesPerCosine = 40;
+constexpr double kRowsPerCosine = 40;
 constexpr Index kLeastCosines = 8;
 
-double count_cases(const CodedRows& rows) {
+double total_weight(const BinnedRows& rows) {
   const Span<const double> weight = rows.labels.weight;
   return std::accumulate(weight.data, weight.data + weight.size, 0.0);
 }
 
 Index most_cosines(double cases) {
   return kLeastCosines +
-         static_cast<Index>(std::min(cases, 1e9) / kCasesPerCosine);
+         static_cast<Index>(std::min(cases, 1e9) / kRowsPerCosine);
 }
 
 struct Term {
-  const Grid* grid = nullptr;
+  const Design* design = nullptr;
   Index first = 0;  // Where its columns x cells start.
   bool started = false;
   bool rests = false;
-  double bar = 0;
+  double threshold = 0;
   double evidence = kInfinity;  // Until it is weighed.
   Reals applied;     // The table less its start; empty until it has one.
   CellSums sampled;  // The sums at the start, if there are more rows.
-  Reals trust;       // How far each cell's rows at hand stand for those.
+  Reals coverage;    // How far each cell's rows at hand stand for those.
   std::optional<Smoother> smoother;
 };
 
-class TableFit {
+class Backfitter {
  public:
-  TableFit(const CodedRows& rows, const TableProblem& problem,
-           Workers& workers);
+  Backfitter(const BinnedRows& rows, const BackfitProblem& problem,
+             Workers& workers);
   std::vector<FittedTable> run();
 
  private:
@@ -66,32 +66,32 @@ class TableFit {
   void start_more_rows(Term& term);
   CellSums with_more_rows(const Term& term, CellSums sums) const;
   Reals table(const Term& term, Reals applied) const;
-  void set_bars(bool pairs);
+  void set_thresholds(bool pairs);
   void review(bool pairs);
   void visit(Term& term, bool reviewed);
 
-  const CodedRows& rows_;
-  const TableProblem& problem_;
+  const BinnedRows& rows_;
+  const BackfitProblem& problem_;
   Workers& workers_;
   Residuals residuals_;
-  double cases_;
+  double weight_;
   Index cosines_;
   Index pairs_left_;
   std::vector<Term> terms_;
   std::vector<Term*> moving_;
 };
 
-TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
-                   Workers& workers)
+Backfitter::Backfitter(const BinnedRows& rows, const BackfitProblem& problem,
+                       Workers& workers)
     : rows_(rows),
       problem_(problem),
       workers_(workers),
       residuals_(rows, problem.prob),
-      cases_(count_cases(rows)),
-      cosines_(most_cosines(cases_)),
+      weight_(total_weight(rows)),
+      cosines_(most_cosines(weight_)),
       pairs_left_(problem.new_pairs),
-      terms_(problem.grids.size()) {
-  const std::vector<Index> start = grid_starts(problem.grids);
+      terms_(problem.designs.size()) {
+  const std::vector<Index> start = design_starts(problem.designs);
   const Index columns = residuals_.columns();
   const Index more = problem.more.residual.size;
   require(problem.more.variance.size == more && problem.more.at.size == more &&
@@ -100,39 +100,39 @@ TableFit::TableFit(const CodedRows& rows, const TableProblem& problem,
           "The sums of the other rows must cover every cell.");
   for (Index g = 0; g < length(terms_); ++g) {
     Term& term = terms_[g];
-    term.grid = &problem.grids[g];
+    term.design = &problem.designs[g];
     term.first = start[g] * columns;
     term.started = start[g + 1] * columns <= problem.start.size;
-    require(columns == 1 || !is_monotone(*term.grid),
+    require(columns == 1 || !is_monotone(*term.design),
             "A monotone term needs two classes.");
-    if (term.started) term.applied.resize(term.grid->cells() * columns);
+    if (term.started) term.applied.resize(term.design->cells() * columns);
   }
-  residuals_.start(problem.grids, more > 0 ? problem.more.at : problem.start,
+  residuals_.start(problem.designs, more > 0 ? problem.more.at : problem.start,
                    workers);
   for (Term& term : terms_) {
     if (more > 0) {
       start_more_rows(term);
-    } else if (term.started && is_monotone(*term.grid)) {
+    } else if (term.started && is_monotone(*term.design)) {
       start_monotone(term);
     }
   }
 }
 
 // Every later step stays between two tables that are monotone.
-void TableFit::start_monotone(Term& term) {
+void Backfitter::start_monotone(Term& term) {
   Reals next = table(term, term.applied);
-  make_monotone(*term.grid, residuals_.sum(*term.grid, workers_).variance,
+  make_monotone(*term.design, residuals_.sum(*term.design, workers_).variance,
                 next);
   for (Index i = 0; i < length(next); ++i) {
     term.applied[i] = next[i] - problem_.start[term.first + i];
   }
-  residuals_.add(*term.grid, term.applied, workers_);
+  residuals_.add(*term.design, term.applied, workers_);
 }
 
 // The rows at hand never stand for all of a cell's variance, and for less the
 // fewer they are. Otherwise a step along what they miss would have no bound.
-void TableFit::start_more_rows(Term& term) {
-  term.sampled = residuals_.sum(*term.grid, workers_);
+void Backfitter::start_more_rows(Term& term) {
+  term.sampled = residuals_.sum(*term.design, workers_);
   const double* variance = &problem_.more.variance[term.first];
   const Index size = length(term.applied);
   const double of_one_row = std::accumulate(variance, variance + size, 1e-9) /
@@ -140,13 +140,13 @@ void TableFit::start_more_rows(Term& term) {
   for (Index i = 0; i < size; ++i) {
     const Index cell = term.first + i;
     const double most = variance[i] * variance[i] / (variance[i] + of_one_row);
-    term.trust.push_back(
+    term.coverage.push_back(
         std::sqrt(std::min(most / (term.sampled.variance[i] + 1e-9), 1.0)));
     term.applied[i] = problem_.more.at[cell] - problem_.start[cell];
   }
 }
 
-Reals TableFit::table(const Term& term, Reals applied) const {
+Reals Backfitter::table(const Term& term, Reals applied) const {
   for (Index i = 0; term.started && i < length(applied); ++i) {
     applied[i] += problem_.start[term.first + i];
   }
@@ -155,89 +155,91 @@ Reals TableFit::table(const Term& term, Reals applied) const {
 
 // The other rows follow the term by its quadratic approximation, and follow the
 // other terms as the rows at hand do.
-CellSums TableFit::with_more_rows(const Term& term, CellSums sums) const {
+CellSums Backfitter::with_more_rows(const Term& term, CellSums sums) const {
   const MoreRows& more = problem_.more;
-  for (Index i = 0; i < length(term.trust); ++i) {
+  for (Index i = 0; i < length(term.coverage); ++i) {
     const Index cell = term.first + i;
-    const double trust = term.trust[i];
+    const double coverage = term.coverage[i];
     const double moved = problem_.start[cell] + term.applied[i] - more.at[cell];
     const double others =
-        more.variance[cell] - trust * trust * term.sampled.variance[i];
+        more.variance[cell] - coverage * coverage * term.sampled.variance[i];
     sums.residual[i] = more.residual[cell] - others * moved +
-                       trust * (sums.residual[i] - term.sampled.residual[i]);
+                       coverage * (sums.residual[i] - term.sampled.residual[i]);
     sums.variance[i] = more.variance[cell];
   }
   return sums;
 }
 
-// The best of many tries looks good by chance. The bar is the log of the odds
-// against a term, judged from how many of its kind are beyond doubt.
-void TableFit::set_bars(bool pairs) {
+// The best of many tries looks good by chance. The threshold is the log of the
+// odds against a term, judged from how many of its kind are beyond doubt.
+void Backfitter::set_thresholds(bool pairs) {
   double tries = 1;
   for (const Term& term : terms_) {
-    tries += static_cast<double>(term.grid->is_pair() == pairs);
+    tries += static_cast<double>(term.design->is_pair() == pairs);
   }
   double sure = 1;
   for (const Term& term : terms_) {
-    sure += static_cast<double>(term.grid->is_pair() == pairs &&
+    sure += static_cast<double>(term.design->is_pair() == pairs &&
                                 term.evidence > std::log(tries));
   }
   for (Term& term : terms_) {
-    if (term.grid->is_pair() != pairs) continue;
-    term.bar = std::max(std::log(tries / sure), kLeastBar);
+    if (term.design->is_pair() != pairs) continue;
+    term.threshold = std::max(std::log(tries / sure), kLeastThreshold);
   }
 }
 
-// Weighs the terms that stand still, and lets those that pass their bar move.
-void TableFit::review(bool pairs) {
+// Weighs the terms that stand still, and lets those that pass their threshold
+// move.
+void Backfitter::review(bool pairs) {
   std::vector<Term*> still;
   for (Term& term : terms_) {
     const bool may_join = term.started || pairs_left_ > 0;
-    const bool is_due =
-        (pairs || !term.grid->is_pair()) && term.evidence > kNearBar * term.bar;
+    const bool is_due = (pairs || !term.design->is_pair()) &&
+                        term.evidence > kNearThreshold * term.threshold;
     if (!term.smoother && may_join && is_due) still.push_back(&term);
   }
   residuals_.settle(workers_);
   const auto weigh = [&](Index t) {
     Term& term = *still[t];
     const CellSums sums =
-        with_more_rows(term, residuals_.sum_settled(*term.grid));
+        with_more_rows(term, residuals_.sum_settled(*term.design));
     term.evidence =
-        Smoother(*term.grid, sums, cosines_).weigh(sums, term.applied, 0);
+        Smoother(*term.design, sums, cosines_).weigh(sums, term.applied, 0);
   };
   workers_.run(length(still),
                static_cast<double>(length(still) * (rows_.rows() + 5000)),
                weigh);
-  set_bars(false);
-  if (pairs) set_bars(true);
+  set_thresholds(false);
+  if (pairs) set_thresholds(true);
   const auto is_before = [](const Term* a, const Term* b) {
-    if (a->grid->is_pair() != b->grid->is_pair()) return b->grid->is_pair();
+    if (a->design->is_pair() != b->design->is_pair())
+      return b->design->is_pair();
     return a->evidence > b->evidence;
   };
   for (Term* term : still) {
-    if (term->evidence > term->bar) moving_.push_back(term);
+    if (term->evidence > term->threshold) moving_.push_back(term);
   }
   std::stable_sort(moving_.begin(), moving_.end(), is_before);
 }
 
-void TableFit::visit(Term& term, bool reviewed) {
-  const Grid& grid = *term.grid;
+void Backfitter::visit(Term& term, bool reviewed) {
+  const Design& design = *term.design;
   const bool joins = term.applied.empty();
   if ((joins && pairs_left_ == 0) || (term.rests && !reviewed)) return;
-  const CellSums sums = with_more_rows(term, residuals_.sum(grid, workers_));
+  const CellSums sums = with_more_rows(term, residuals_.sum(design, workers_));
   const bool first = !term.smoother;
-  if (first) term.smoother.emplace(grid, sums, cosines_);
+  if (first) term.smoother.emplace(design, sums, cosines_);
   if (reviewed)
-    term.evidence = term.smoother->weigh(sums, term.applied, term.bar);
+    term.evidence = term.smoother->weigh(sums, term.applied, term.threshold);
   // The terms before it may have taken what it had to say.
-  if (first && term.evidence <= term.bar) {
+  if (first && term.evidence <= term.threshold) {
     term.smoother.reset();
     return;
   }
   pairs_left_ -= Index{joins};
   term.applied.resize(sums.residual.size());
   Reals step = table(term, term.smoother->solve(sums, term.applied));
-  if (is_monotone(grid)) make_monotone(grid, sums.variance, step);
+  if (is_monotone(design)) make_monotone(design, sums.variance, step);
   const Reals now = table(term, term.applied);
   double rate = residuals_.columns() == 1 ? kRateOfTwo : kRateOfMany;
   for (Index i = 0; i < length(step); ++i) {
@@ -250,12 +252,12 @@ void TableFit::visit(Term& term, bool reviewed) {
     term.applied[i] += step[i];
     gain += sums.variance[i] * step[i] * step[i];
   }
-  term.rests = gain < kLeastGain * cases_;
-  for (Index i = 0; i < length(term.trust); ++i) step[i] *= term.trust[i];
-  residuals_.add(grid, step, workers_);
+  term.rests = gain < kLeastGain * weight_;
+  for (Index i = 0; i < length(term.coverage); ++i) step[i] *= term.coverage[i];
+  residuals_.add(design, step, workers_);
 }
 
-std::vector<FittedTable> TableFit::run() {
+std::vector<FittedTable> Backfitter::run() {
   for (int round = 0; round < problem_.rounds; ++round) {
     const bool reviewed = round % kRoundsPerReview == 0;
     // Where nothing has moved, a review would find what the last one did.
@@ -274,7 +276,7 @@ std::vector<FittedTable> TableFit::run() {
     const Term& term = terms_[g];
     if (term.applied.empty()) return;
     result[g] = {table(term, term.applied),
-                 with_more_rows(term, residuals_.sum_settled(*term.grid))};
+                 with_more_rows(term, residuals_.sum_settled(*term.design))};
   };
   workers_.run(length(terms_),
                static_cast<double>(length(terms_) * rows_.rows()), finish);
@@ -283,23 +285,23 @@ std::vector<FittedTable> TableFit::run() {
 
 }  // namespace
 
-std::vector<FittedTable> fit_tables(const CodedRows& rows,
-                                    const TableProblem& problem,
-                                    Workers& workers) {
-  return TableFit(rows, problem, workers).run();
+std::vector<FittedTable> backfit(const BinnedRows& rows,
+                                 const BackfitProblem& problem,
+                                 Workers& workers) {
+  return Backfitter(rows, problem, workers).run();
 }
 
-Reals table_evidence(const CodedRows& rows, const std::vector<Grid>& grids,
+Reals table_evidence(const BinnedRows& rows, const std::vector<Design>& designs,
                      Span<const double> prob, Workers& workers) {
   const Residuals residuals(rows, prob);
-  const Index cosines = most_cosines(count_cases(rows));
-  Reals evidence(grids.size());
+  const Index cosines = most_cosines(total_weight(rows));
+  Reals evidence(designs.size());
   const auto weigh = [&](Index g) {
-    const CellSums sums = residuals.sum_settled(grids[g]);
-    evidence[g] = Smoother(grids[g], sums, cosines).weigh(sums, {}, 0);
+    const CellSums sums = residuals.sum_settled(designs[g]);
+    evidence[g] = Smoother(designs[g], sums, cosines).weigh(sums, {}, 0);
   };
-  workers.run_each(length(grids), 8,
-                   static_cast<double>(length(grids) * (rows.rows() + 1000)),
+  workers.run_each(length(designs), 8,
+                   static_cast<double>(length(designs) * (rows.rows() + 1000)),
                    weigh);
   return evidence;
 }

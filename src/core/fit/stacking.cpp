@@ -1,6 +1,6 @@
 // Minimises the penalised log loss of weighted terms, by L-BFGS (Nocedal, 1980)
 // on the weights that are not held at 0.
-#include "core/fit/weights.h"
+#include "core/fit/stacking.h"
 
 #include <algorithm>
 #include <cmath>
@@ -76,7 +76,7 @@ struct Point {
 };
 
 // Shortens the step until the loss falls. False if it never does.
-bool search_line(WeightLoss& loss, const Point& from, const Reals& direction,
+bool search_line(StackingLoss& loss, const Point& from, const Reals& direction,
                  double length, Point& to) {
   for (int tries = 0; tries < kMostHalvings; ++tries) {
     to.x = from.x;
@@ -95,9 +95,9 @@ bool search_line(WeightLoss& loss, const Point& from, const Reals& direction,
 
 }  // namespace
 
-double fit_weights(const CodedRows& sample, const WeightProblem& problem,
-                   Workers& workers, double* parameters, double* prob) {
-  WeightLoss loss(sample, problem, workers, prob);
+double stack_learners(const BinnedRows& sample, const StackingProblem& problem,
+                      Workers& workers, double* parameters, double* prob) {
+  StackingLoss loss(sample, problem, workers, prob);
   const Index size = problem.centre.size;
   Point best{Reals(parameters, parameters + size), Reals(size)};
   best.value = loss.at(best.x, best.gradient);
