@@ -62,7 +62,13 @@ fit_for_host <- function(inputs, weights, arguments) {
   # cannot, since a formula would look their name up among the columns.
   data <- setdiff(names(inputs), "formula")
   shown <- replace(inputs, data, lapply(data, as.name))
-  do.call(host_methods[[method]], c(shown, arguments), envir = list2env(inputs))
+  fit <- host_methods[[method]]
+  model <- do.call(fit, c(shown, arguments), envir = list2env(inputs))
+  if (is.null(inputs$x) || arguments$keep_data) {
+    return(model)
+  }
+  # caret and mlr3 ask for the importance when the rows are gone.
+  with_number_counts(model, inputs$x, inputs$y, weights)
 }
 
 named_importance <- function(model) {

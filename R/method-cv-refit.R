@@ -53,7 +53,7 @@ fit_candidate <- function(training, candidate, call = NULL, progress = TRUE) {
   settings <- candidate$settings
   training$groups <- lapply(training$groups, with_settings, settings)
   if (is.finite(candidate$top)) {
-    kept <- select_top(summarise_training(training), candidate)
+    kept <- select_top(summarise_training(training), candidate, training)
     settings <- without_features(
       settings, setdiff(training$inputs$names, kept$inputs$names)
     )

@@ -14,7 +14,7 @@ counted_folds <- function(training, candidates, folds) {
       return(new_model(summary, settings, call, training$data))
     }
     settings$keep_data <- FALSE
-    new_model(select_top(summary, candidate), settings, call)
+    new_model(select_top(summary, candidate, training), settings, call)
   }
   judge <- function(candidates, step) {
     scores <- held_out_scores(plan, candidates, step)
@@ -23,10 +23,10 @@ counted_folds <- function(training, candidates, folds) {
   list(fit = fit, judge = judge)
 }
 
-select_top <- function(summary, candidate) {
+select_top <- function(summary, candidate, training) {
   model <- c(summary, candidate["settings"])
   model$groups <- lapply(model$groups, with_terms)
-  ranking <- rank_features(model)$feature
+  ranking <- rank_features(model, training)$feature
   select_summary(summary, utils::head(ranking, candidate$top))
 }
 
@@ -62,7 +62,8 @@ plan_folds <- function(training, grid, folds) {
     sources = sources, labels = labels, totals = totals, fold = fold,
     rows = split_rows(fold, count), classes = classes, common = folds$totals,
     sparse = any(vapply(sources, function(source) isS4(source$data), NA)),
-    by_fold = Map(collect_group, groups, sources, list(pairs))
+    by_fold = Map(collect_group, groups, sources, list(pairs)),
+    table = training$table
   )
   plan$summary <- new_summary(training, function(group) {
     if (!group_kind(group)$exact) {
@@ -185,7 +186,8 @@ fold_estimator <- function(plan, fold, groups) {
     }
     groups <- model$groups
     if (isTRUE(candidate$top < length(joined(groups, "features")))) {
-      ranking <<- ranking %||% rank_features(model)$feature
+      ranking <<- ranking %||%
+        rank_features(model, other_folds(plan, fold))$feature
       kept <- select_summary(model, utils::head(ranking, candidate$top))
       groups <- lapply(kept$groups, with_terms)
     }
@@ -194,6 +196,13 @@ fold_estimator <- function(plan, fold, groups) {
     scorer <- new_scorer(plan$classes, offset, terms)
     c(scorer, list(features = lapply(groups, `[[`, "features")))
   }
+}
+
+other_folds <- function(plan, fold) {
+  labels <- plan$labels
+  class <- replace(labels$class, plan$rows[[fold]], NA)
+  labels <- new_labels(class, labels$classes, labels$weights)
+  list(table = plan$table, labels = labels)
 }
 
 with_terms <- function(group) replace(group, "terms", list(group_terms(group)))

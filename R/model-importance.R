@@ -1,16 +1,15 @@
-# How much each feature tells of the class, from the model alone.
+# How much each feature tells of the class.
 
 # list(feature, importance, class), best first. `importance` is in bits, and
-# `class` is the position of the class that a count marks.
-rank_features <- function(model) {
+# `class` is the position of the class that a count marks. `training` is
+# list(table, labels), the rows behind the model, or NULL.
+rank_features <- function(model, training = kept_labels(model)) {
   prior <- class_prior(model)
   # The probability that one training row of each class stands for.
   share <- replace(prior / model$class_weights, prior == 0, 0)
   groups <- lapply(model$groups, function(group) {
-    # The statistics say how often a value occurs, and the terms what it does.
-    support <- value_support(group, share)
     list(
-      bits = sum_divergence(group, prior, support) / log(2),
+      bits = group_information(group, model, training, prior, share) / log(2),
       class = marked_class(group, prior)
     )
   })
@@ -25,6 +24,24 @@ rank_features <- function(model) {
     feature = feature[order], importance = bits[order],
     class = joined(groups, "class")[order]
   )
+}
+
+# In nats, for each of the group's features.
+group_information <- function(group, model, training, prior, share) {
+  plain <- !is_calibrated(model)
+  bins <- if (plain) number_counts(group, model, training)
+  binned <- if (!is.null(bins)) {
+    binned_information(bins, length(group$features), prior, share)
+  }
+  if (plain && group_kind(group)$input == "numbers") {
+    group <- with_common_spread(group)
+  } else if (!is.null(binned)) {
+    return(binned)
+  }
+  # The statistics say how often a value occurs, and the terms what it does.
+  nats <- sum_divergence(group, prior, value_support(group, share))
+  # Bins see any shape, but on few rows the means show a shift better.
+  pmax(nats, binned %||% 0)
 }
 
 # list(feature, values, mass): the values of a group's training rows, where a

@@ -87,8 +87,7 @@ kept_table <- function(model) {
       "with `keep_data = TRUE`."
     )
   }
-  stored <- model[["fingerprint"]]
-  if (!is.null(stored) && !identical(fingerprint(model$data), stored)) {
+  if (kept_rows_changed(model)) {
     abort(
       "The training rows have changed since the fit, as they do when ",
       "data.table sorts or edits a data frame in place. Pass the data, or fit ",
@@ -98,6 +97,20 @@ kept_table <- function(model) {
   table <- as_feature_table(x, "data")
   table$names <- plain_features(model)
   table
+}
+
+kept_rows_changed <- function(model) {
+  stored <- model[["fingerprint"]]
+  !is.null(stored) && !identical(fingerprint(model$data), stored)
+}
+
+# The kept rows as list(table, labels), or NULL if there are none to trust.
+kept_labels <- function(model) {
+  data <- model[["data"]]
+  if (!is.null(data$x) && !kept_rows_changed(model)) {
+    labels <- new_labels(data$y, length(model$classes), data$weights)
+    list(table = kept_table(model), labels = labels)
+  }
 }
 
 # The source of each of the model's groups, for new data or, if that is NULL,

@@ -1,18 +1,24 @@
 #' Rank the features of a model
 #'
-#' Measures how far each feature, on its own, moves the class probabilities
-#' away from the prior. It needs no data, so it works with `keep_data = FALSE`
-#' and on a model fitted in a database.
+#' Measures how much each feature, on its own, tells of the class. A feature
+#' that tells two equally common classes apart without fail has 1 bit, and a
+#' useless one has 0.
 #'
 #' A feature's importance is the Kullback-Leibler divergence, in bits, of the
-#' probabilities that it alone gives from the prior, averaged over its values.
-#' For a plain model that is the mutual information of feature and class, also
-#' called information gain. A feature that tells two equally common classes
-#' apart without fail has 1 bit, and a useless one has 0.
+#' class probabilities that it alone gives from the prior, averaged over the
+#' training rows. For a plain model that is the mutual information of feature
+#' and class, also called information gain. For a calibrated or semi-naive model
+#' the probabilities are those of the feature's fitted term.
 #'
-#' * The average is over the training values. Gaussian and Poisson features,
-#'   of which a model keeps only moments, use their fitted distributions.
-#'   Where those fit badly, so does the importance: see [nb_diagnose()].
+#' * A plain model's numbers are not judged by their fitted densities, which
+#'   make a column that is nearly always 0 look decisive. They get the larger of
+#'   two estimates. One takes the classes as Gaussian with a common variance,
+#'   and so sees only their means. The other cuts the rows into about
+#'   `(2 * rows)^(1/3)` bins of equal size, and takes off Akaike's penalty for
+#'   their number. A Poisson feature gets the second.
+#' * Without its training rows, as with `keep_data = FALSE`, a database or
+#'   [nb_merge()], a Gaussian feature has only the first estimate, and a Poisson
+#'   feature that of its fitted distributions. Other features need no rows.
 #' * In a plain model a missing value moves nothing, so a feature that is often
 #'   missing counts for less. In a calibrated or semi-naive model, missing and
 #'   special values count with their own effects.

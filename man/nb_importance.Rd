@@ -37,20 +37,26 @@ it occurs. Otherwise \code{NA}.
 \code{print()} and \code{plot()} give \code{x}, invisibly.
 }
 \description{
-Measures how far each feature, on its own, moves the class probabilities
-away from the prior. It needs no data, so it works with \code{keep_data = FALSE}
-and on a model fitted in a database.
+Measures how much each feature, on its own, tells of the class. A feature
+that tells two equally common classes apart without fail has 1 bit, and a
+useless one has 0.
 }
 \details{
 A feature's importance is the Kullback-Leibler divergence, in bits, of the
-probabilities that it alone gives from the prior, averaged over its values.
-For a plain model that is the mutual information of feature and class, also
-called information gain. A feature that tells two equally common classes
-apart without fail has 1 bit, and a useless one has 0.
+class probabilities that it alone gives from the prior, averaged over the
+training rows. For a plain model that is the mutual information of feature
+and class, also called information gain. For a calibrated or semi-naive model
+the probabilities are those of the feature's fitted term.
 \itemize{
-\item The average is over the training values. Gaussian and Poisson features,
-of which a model keeps only moments, use their fitted distributions.
-Where those fit badly, so does the importance: see \code{\link[=nb_diagnose]{nb_diagnose()}}.
+\item A plain model's numbers are not judged by their fitted densities, which
+make a column that is nearly always 0 look decisive. They get the larger of
+two estimates. One takes the classes as Gaussian with a common variance,
+and so sees only their means. The other cuts the rows into about
+\code{(2 * rows)^(1/3)} bins of equal size, and takes off Akaike's penalty for
+their number. A Poisson feature gets the second.
+\item Without its training rows, as with \code{keep_data = FALSE}, a database or
+\code{\link[=nb_merge]{nb_merge()}}, a Gaussian feature has only the first estimate, and a Poisson
+feature that of its fitted distributions. Other features need no rows.
 \item In a plain model a missing value moves nothing, so a feature that is often
 missing counts for less. In a calibrated or semi-naive model, missing and
 special values count with their own effects.

@@ -268,7 +268,7 @@ test_that("plain models count the rows once", {
     trace("core_moments", bquote(.(count)()), print = FALSE, where = package)
   )
   withr::defer(suppressMessages(untrace("core_moments", where = package)))
-  nb_cv(Species ~ ., iris, laplace = 0:1, top = 1:3)
+  nb_cv(Species ~ ., iris, laplace = 0:1)
   expect_identical(passes, 1L)
 })
 

@@ -32,18 +32,17 @@ test_that("a given prior reweights the classes", {
   expect_equal(bits_of(model), mutual_information(within %*% diag(prior)))
 })
 
-test_that("Gaussian importance is the integral of the fitted densities", {
-  model <- naive_bayes(Species ~ ., iris)
+test_that("without rows, Gaussians are integrated with a common variance", {
+  model <- naive_bayes(Species ~ ., iris, keep_data = FALSE)
   expected <- vapply(iris[1:4], function(x) {
-    grid <- seq(-3, 12, by = 0.002)
-    mutual_information(vapply(split(x, iris$Species), function(own) {
-      dnorm(grid, mean(own), sd(own))
-    }, grid))
+    grid <- seq(min(x) - 3, max(x) + 3, by = 0.002)
+    sd <- sqrt(mean(tapply(x, iris$Species, var)))
+    mutual_information(outer(grid, tapply(x, iris$Species, mean), dnorm, sd))
   }, 0)
   expect_lt(max(abs(bits_of(model) / expected - 1)), 0.005)
 })
 
-test_that("Poisson importance sums over the counts, small or large", {
+test_that("without rows, Poisson importance sums over the counts", {
   data <- count_data()
   x <- cbind(data$x, big = data$x[, "u"] * 20 + 5000, rare = 1:150 == 3)
   expected <- apply(x[, 1:5], 2L, function(counts) {
@@ -51,18 +50,71 @@ test_that("Poisson importance sums over the counts, small or large", {
     values <- qpois(1e-12, min(rates)):qpois(1 - 1e-12, max(rates))
     mutual_information(outer(values, rates, dpois) %*% diag(table(data$y)))
   })
-  bits <- bits_of(naive_bayes(x, data$y, likelihood = "poisson"))
+  bits <-
+    bits_of(naive_bayes(x, data$y, likelihood = "poisson", keep_data = FALSE))
   expect_lt(max(abs(bits[1:5] / expected - 1)), 0.001)
   expect_gt(bits[6L], 0)
 })
 
-test_that("kernel importance averages over the training values", {
-  expected <- vapply(1:4, function(j) {
-    alone <- naive_bayes(iris[j], iris$Species, usekernel = TRUE)
-    mean_divergence(predict(alone, type = "prob"), rep(1 / 3, 3L))
-  }, 0)
-  model <- naive_bayes(Species ~ ., iris, usekernel = TRUE, keep_data = FALSE)
-  expect_equal(bits_of(model), expected, tolerance = 1e-3)
+test_that("a number has the information of its bins, less a penalty", {
+  withr::local_seed(1)
+  y <- gl(2L, 250L)
+  # The classes differ in shape, and have one mean.
+  a <- c(rpois(250L, 6), 12 * rep(0:1, 125L))
+  x <- data.frame(a, b = c(rep(1:5, 50L), rep(2:4, c(50L, 150L, 50L))))
+  expected <- vapply(x, function(own) {
+    joint <- table(floor((rank(own) - 0.5) / 50), y)
+    freedom <- sum(joint > 0) - nrow(joint) - 1
+    max(mutual_information(joint) - freedom / (500 * log(2)), 0)
+  }, 0, USE.NAMES = FALSE)
+  for (name in c("gaussian", "poisson", "kernel")) {
+    model <- naive_bayes(x, y, likelihood = name, keep_data = name != "kernel")
+    expect_equal(bits_of(model), expected)
+  }
+})
+
+test_that("a difference in mean or in spread has its true information", {
+  withr::local_seed(1)
+  y <- gl(2L, 10000L)
+  x <- list(shift = rnorm(2e4, c(0, 1)[y]), wide = rnorm(2e4, 0, c(1, 2)[y]))
+  grid <- seq(-15, 15, by = 0.01)
+  expected <- c(
+    mutual_information(cbind(dnorm(grid), dnorm(grid, 1))),
+    mutual_information(cbind(dnorm(grid), dnorm(grid, 0, 2)))
+  )
+  expect_near(bits_of(naive_bayes(x, y)), expected, 0.01)
+})
+
+test_that("a column that is nearly constant does not look decisive", {
+  withr::local_seed(1)
+  y <- factor(rep(c("bad", "good"), c(200L, 3800L)))
+  x <- data.frame(
+    rate = rnorm(4000L, 0.5 * (y == "bad")),
+    in_good = replace(numeric(4000L), 301:305, 5000),
+    in_bad = replace(numeric(4000L), 1L, 5000),
+    far = replace(rnorm(4000L), 2L, 1e6)
+  )
+  models <- list(
+    naive_bayes(x, y), naive_bayes(x, y, keep_data = FALSE),
+    naive_bayes(x, y, usekernel = TRUE), calibrated_naive_bayes(x, y),
+    naive_bayes(x, y, likelihood = c(in_good = "poisson", in_bad = "poisson"))
+  )
+  for (model in models) {
+    bits <- bits_of(model)
+    expect_lt(max(bits[-1L]), bits[1L] / 3)
+  }
+})
+
+test_that("the top features of lending_club tell the classes apart", {
+  need_package("modeldata")
+  withr::local_seed(1)
+  for (method in c("plain", "calibrated")) {
+    result <- nb_cv(
+      Class ~ ., modeldata::lending_club,
+      method = method, top = 2, folds = 3
+    )
+    expect_gt(result$results$auc, 0.7)
+  }
 })
 
 test_that("Bernoulli importance is that of presence, on sparse data too", {
@@ -150,7 +202,7 @@ test_that("the plot has a bar per feature, as long as its importance", {
 
 test_that("subsets print, and bad arguments are named", {
   ranking <- nb_importance(naive_bayes(Species ~ ., iris))
-  expect_output(print(ranking[1:2]), "1 +Petal.Width")
+  expect_output(print(ranking[1:2]), "1 +Petal")
   expect_error(plot(ranking[0L, ]), "one row", class = "nbayes_error")
   expect_error(print(ranking, n = 0), "`n`", class = "nbayes_error")
   expect_error(nb_importance(iris), "`model`", class = "nbayes_error")
