@@ -88,26 +88,28 @@ level_axis <- function(levels, seen, table, position) {
   )
 }
 
-# A break that closes a bin on the right, with room for rounding in a database.
-just_above <- function(x) x + 1e-12 * pmax(abs(x), 1e-100)
-
 # Bins that end at the deciles of `values`, and one for each `special` value.
-# label(deciles, unit) names the former.
+# label(limits, unit, closed) names the former. A break lies a `margin` from its
+# value, so that no row crosses it by a change in its last bits.
 decile_axis <- function(values, weights, trained, special = NULL, unit = NA,
-                        label = decile_labels) {
-  ordinary <- function(x) !is.na(x) & !x %in% special
+                        label = decile_labels, margin = float_margin) {
+  near <- function(x, side) x + side * margin(x, values)
+  special <- as.double(special)
+  ordinary <- function(x) is.finite(x) & !x %in% special
   kept <- ordinary(values) & (weights %||% 1) > 0
-  deciles <- decile_limits(values[kept], weights[kept])
+  values <- values[kept]
+  limits <- decile_limits(values, weights[kept])
+  cuts <- near(limits$at, ifelse(limits$closed, 1, -1))
   trained <- trained[ordinary(trained)]
-  range <- if (length(trained) > 0L) c(min(trained), just_above(max(trained)))
-  breaks <- c(just_above(deciles), range, special, just_above(special + 0))
-  breaks <- sort(unique(as.double(breaks)))
+  range <- if (length(trained) > 0L) near(range(trained), c(-1, 1))
+  breaks <- sort(unique(c(cuts, range, near(special, -1), near(special, 1))))
   start <- c(-Inf, breaks)
-  labels <- if (length(deciles) == 0L) "any" else label(deciles, unit)
-  own <- match(start, special)
-  bin <- findInterval(start, just_above(deciles)) + 1L
+  labels <- "any"
+  if (length(cuts) > 0L) labels <- label(limits$at, unit, limits$closed)
+  own <- match(start, near(special, -1))
+  bin <- findInterval(start, sort(cuts)) + 1L
   bin[!is.na(own)] <- length(labels) + own[!is.na(own)]
-  labels <- c(labels, sprintf("%.15g", as.double(special)), missing_label)
+  labels <- c(labels, sprintf("%.15g", special), missing_label)
   list(
     breaks = breaks,
     bin = class_factor(c(bin, length(labels)), make.unique(labels)),
@@ -115,54 +117,73 @@ decile_axis <- function(values, weights, trained, special = NULL, unit = NA,
   )
 }
 
-decile_labels <- function(deciles, unit) {
-  text <- break_labels(if (unit %in% "Date") floor(deciles) else deciles, unit)
+decile_labels <- function(limits, unit, closed) {
+  if (unit %in% "Date") limits <- floor(limits)
+  text <- break_labels(unique(limits), unit)[match(limits, unique(limits))]
   last <- length(text)
+  inner <- paste0(
+    ifelse(closed, "(", "[")[-last], text[-last], ", ", text[-1L],
+    ifelse(closed, "]", ")")[-1L],
+    recycle0 = TRUE
+  )
   c(
-    paste("<=", text[1L]), sprintf("(%s, %s]", text[-last], text[-1L]),
+    paste(if (closed[1L]) "<=" else "<", text[1L]),
+    ifelse(diff(limits) == 0 & !closed[-last], text[-1L], inner),
     paste(">", text[last])
   )
 }
 
 # A card's deciles as points, which fall with the odds if its first class is
 # good.
-points_labels <- function(deciles, model) {
+points_labels <- function(deciles, closed, model) {
   points <- round(odds_to_points(deciles, model), 6L)
   if (model$scorecard$good == model$classes[2L]) {
-    return(decile_labels(floor(points), NA))
+    return(decile_labels(floor(points), NA, closed))
   }
-  text <- break_labels(ceiling(points), NA)
-  last <- length(text)
-  c(
-    paste(">=", text[1L]), sprintf("[%s, %s)", text[-1L], text[-last]),
-    paste("<", text[last])
-  )
+  labels <- rev(decile_labels(rev(ceiling(points)), NA, rev(!closed)))
+  replace(labels, 1L, sub(">", if (closed[1L]) ">=" else ">", labels[1L]))
 }
 
+# A value is common above this share of the rows. The least value needs only to
+# fill the first bin, which reaches down without end.
+common_share <- 0.25
+common_least_share <- 0.1
+
+# Where the bins end: `at` each decile, which is in the bin below (`closed`),
+# and also just under a common value, or the value could move within its bin.
 decile_limits <- function(values, weights) {
   if (length(values) == 0L) {
-    return(numeric())
+    return(list(at = numeric(), closed = logical()))
   }
+  order <- order(values)
+  values <- values[order]
+  below <- if (is.null(weights)) seq_along(values) else cumsum(weights[order])
+  total <- below[length(below)]
   deciles <- if (is.null(weights)) {
     stats::quantile(values, 1:9 / 10, names = FALSE)
   } else {
-    order <- order(values)
-    below <- cumsum(weights[order]) / sum(weights)
-    values[order][findInterval(1:9 / 10, below, left.open = TRUE) + 1L]
+    values[findInterval(1:9 / 10, below / total, left.open = TRUE) + 1L]
   }
-  # If nearly all rows have the greatest value, the others still need a bin.
-  top <- max(values)
-  if (deciles[1L] == top && min(values) < top) {
-    deciles[1L] <- max(values[values < top])
-  }
-  unique(deciles)
+  last <- c(which(diff(values) != 0), length(values))
+  rows <- diff(c(0, below[last]))
+  share <- c(common_least_share, rep(common_share, length(last) - 1L))
+  # Among a few rows, such a share of them have one value by chance.
+  common <- values[last][rows > pmax(share * total, min(total / 2, 9))]
+  deciles <- unique(c(deciles, common))
+  order <- order(c(common, deciles))
+  list(at = c(common, deciles)[order], closed = order > length(common))
+}
+
+# The classes that a row can be given.
+possible_classes <- function(model) {
+  which(model$class_weights > 0 & model$log_prior > -Inf)
 }
 
 # With two classes a score is the log odds of the second, and with more it is
 # the class that leads.
 score_axis <- function(ids, model, reference) {
   axis <- list(scores = ids)
-  live <- model$classes[model$class_weights > 0]
+  live <- model$classes[possible_classes(model)]
   if (length(live) != 2L) {
     return(c(axis, level_axis(model$classes, live, NULL, NA)))
   }
@@ -170,15 +191,19 @@ score_axis <- function(ids, model, reference) {
   label <- if (is.null(model[["scorecard"]])) {
     decile_labels
   } else {
-    function(deciles, unit) points_labels(deciles, model)
+    function(deciles, unit, closed) points_labels(deciles, closed, model)
   }
-  c(axis, decile_axis(odds, reference$weights, odds, label = label))
+  # Tied scores part by the errors of all their features, each times its slope.
+  margin <- function(x, values) {
+    ifelse(x %in% values, 2^-18, 2^-36) * pmax(abs(x), 1)
+  }
+  c(axis, decile_axis(odds, reference$weights, odds, NULL, NA, label, margin))
 }
 
 # A text on its own is scored with no prior.
 score_values <- function(model, ids, rows) {
   scorer <- model_scorer(model)
-  live <- which(model$class_weights > 0)
+  live <- possible_classes(model)
   whole <- length(ids) == length(model$groups)
   if (!whole) {
     offset <- log(model$class_weights > 0)
@@ -223,19 +248,53 @@ count_cells <- function(model, axes, rows) {
   Map(count, axes, match(names(axes), rows$table$names))
 }
 
+# A level is thin if the smaller sample can expect fewer rows of it. The index
+# of many thin levels is mostly chance.
+thin_level_rows <- 20
+
+# A factor's `axis`, with its thin levels in about ten bins of neighbours, and
+# the counts of `new` rows to bin.
+pool_thin_levels <- function(axis, old, new) {
+  own <- seq_along(axis$levels)
+  rows <- min(sum(old), sum(new))
+  share <- (old + new)[own] / sum(old, new)
+  thin <- which(share > 0 & share * rows < thin_level_rows)
+  if (sum(share > 0) <= 10L || length(thin) < 2L) {
+    return(list(bin = axis$bin, new = new))
+  }
+  count <- max(floor(sum(share[thin]) / max(0.1, thin_level_rows / rows)), 1)
+  before <- cumsum(share[thin]) - share[thin]
+  pool <- floor(count * before / sum(share[thin]))
+  labels <- levels(axis$bin)
+  labels[thin] <- stats::ave(labels[thin], pool, FUN = function(own) {
+    paste0(own[1L], " and ", format_count(length(own) - 1L), " more")
+  })
+  # Labels that were seen once foretell the share of new ones (Good-Turing). So
+  # many are counted with them.
+  once <- thin[old[thin] == 1]
+  foretold <- length(once) / sum(old) * sum(new)
+  other <- length(own) + 1L
+  usual <- min(new[other], foretold + 3 * sqrt(2 * foretold * sum(new) / rows))
+  new[once] <- new[once] + usual / length(once)
+  new[other] <- new[other] - usual
+  list(bin = factor(labels, unique(labels)), new = new)
+}
+
 # The cells of all the axes, end to end, with the counts of either side. `bin`
 # numbers the bins of all the lines, and `label` names each cell's.
 drift_cells <- function(axes, reference, newdata) {
-  bins <- lapply(axes, `[[`, "bin")
+  pooled <- Map(pool_thin_levels, axes, reference, newdata)
+  bins <- lapply(pooled, `[[`, "bin")
   size <- lengths(bins, use.names = FALSE)
   count <- vapply(bins, nlevels, 0L)
   flat <- function(x) unlist(x, use.names = FALSE)
   list(
     features = names(axes), line = rep(seq_along(axes), size),
     bin = flat(lapply(bins, as.integer)) + rep(cumsum(count) - count, size),
-    label = flat(lapply(bins, as.character)), unseen = joined(axes, "unseen"),
+    label = flat(lapply(bins, as.character)),
+    unseen = joined(axes, "unseen") * flat(newdata),
     missing = sequence(size) == rep(size, size),
-    reference = flat(reference), newdata = flat(newdata)
+    reference = flat(reference), newdata = joined(pooled, "new")
   )
 }
 
@@ -273,12 +332,13 @@ with_term_cells <- function(cells, model, reference, newdata, training) {
   cells$line <- cells$line + length(features)
   cells$bin <- cells$bin + 3L * length(features)
   each <- function(...) rep(c(...), length(features))
+  new <- count(newdata)
   terms <- list(
     features = features, line = line, bin = 3L * line - each(2L, 1L, 1L, 0L),
     label = each("0", "> 0", "> 0", missing_label),
-    unseen = each(FALSE, FALSE, TRUE, FALSE),
+    unseen = each(FALSE, FALSE, TRUE, FALSE) * new,
     missing = each(FALSE, FALSE, FALSE, TRUE),
-    reference = count(reference), newdata = count(newdata)
+    reference = count(reference), newdata = new
   )
   Map(c, terms, cells)
 }
@@ -316,7 +376,7 @@ drift_table <- function(cells) {
     new_data_frame(list(
       feature = cells$features, psi = by_line(parts, cells$line[first]),
       missing = by_line(shares[, 2L] * cells$missing),
-      unseen = by_line(shares[, 2L] * cells$unseen)
+      unseen = by_line(cells$unseen) / rows[2L]
     )),
     bins = new_data_frame(list(
       feature = cells$features[cells$line[first]], bin = cells$label[first],

@@ -173,6 +173,6 @@ remote_drift_rows <- function(model, data, argument) {
 
 count_remote_cells <- function(model, axes, rows) {
   on.exit(rows$remote$db$progress$erase())
-  live <- which(model$class_weights > 0)
+  live <- possible_classes(model)
   fetch_drift_counts(rows$remote, model, model_scorer(model), live, axes)
 }

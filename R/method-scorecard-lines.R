@@ -22,7 +22,7 @@ table_lines <- function(table) {
       "."
     )
   }
-  needed <- c(needed, paste0(side_columns, 2L))
+  needed <- c(needed, paste0(side_columns, 2L), unname(scale_columns))
   check_unique_names(names, needed, "table")
   lines <- lapply(match(needed, names), function(j) {
     column <- if (is.na(j)) rep(NA, nrow(table)) else table[[j]]
@@ -41,6 +41,12 @@ table_lines <- function(table) {
   lines <- take_lines(c(lines, list(line = seq_along(used))), used)
   check_lines_for(lines, is.na(lines$feature), "has no `feature`.")
   lines$bin[is.na(lines$bin)] <- ""
+  if (sum(lines$feature == baseline_name) != 1L) {
+    abort(
+      "`table` must have one line for the feature \"(baseline)\", but it has ",
+      sum(lines$feature == baseline_name), "."
+    )
+  }
   lines
 }
 
@@ -62,13 +68,20 @@ cell_text <- function(text) {
   ifelse(is.na(text), "a blank", vapply(text, quote_values, ""))
 }
 
+# One cell of text makes read.csv2() leave the decimal commas of its column.
 read_numbers <- function(lines, column, needed) {
   text <- lines[[column]]
-  numbers <- suppressWarnings(as.double(text))
+  dotted <- sub(",", ".", text, fixed = TRUE)
+  numbers <- suppressWarnings(as.double(dotted))
   check_lines_for(
     lines, needed & is.na(numbers), "has ", cell_text(text), " in `", column,
-    "`, which must be a number.",
-    ifelse(grepl("[0-9],[0-9]", text), " Decimal commas need read.csv2().", "")
+    "`, which must be a number."
+  )
+  thousands <- grepl("^[-+]?[1-9][0-9]{0,2},[0-9]{3}$", text)
+  labelled <- mapply(`%in%`, dotted, strsplit(lines$bin, "[][(), ]+"))
+  check_lines_for(
+    lines, needed & thousands & !labelled, "has ", cell_text(text), " in `",
+    column, "`. Write ", dotted, " or ", sub(",", "", text, fixed = TRUE), "."
   )
   numbers
 }

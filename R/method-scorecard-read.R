@@ -1,17 +1,10 @@
 # Reads a scorecard's table back, as a person or a spreadsheet left it.
 
-# The `card` with the `baseline` and `terms` of `table`, whose features and
-# levels are those of `model`.
-read_scorecard <- function(card, table, model) {
-  lines <- table_lines(table)
+# The `card` with the `baseline` and `terms` of a table's `lines`, whose
+# features and levels are those of `model`.
+read_scorecard <- function(card, lines, model) {
   lines$points <- read_points(lines)
   base <- lines$feature == baseline_name
-  if (sum(base) != 1L) {
-    abort(
-      "`table` must have one line for the feature \"(baseline)\", but it has ",
-      sum(base), "."
-    )
-  }
   card$baseline <- lines$points[base]
   lines <- take_lines(lines, !base)
   if (length(lines$line) == 0L) abort("`table` has no line for any feature.")

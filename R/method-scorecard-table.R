@@ -2,6 +2,11 @@
 
 baseline_name <- "(baseline)"
 
+# The columns that hold the card's scale, on the line of the baseline.
+scale_columns <- c(
+  good = "good", points = "scale_points", odds = "odds", doubling = "doubling"
+)
+
 # Gives each term its `sums`: see scorecard_model(). `rows` has a feature
 # `table`, its `weights`, and the `class` of each row, without which the card's
 # own probabilities share a row out between the classes.
@@ -61,6 +66,8 @@ scorecard_table <- function(model) {
   # Half a row keeps the logarithm of a bin with one class finite.
   half <- 0.5 * (good == 0 | bad == 0)
   woe <- log((good + half) / good[1L]) - log((bad + half) / bad[1L])
+  scale <- stats::setNames(card[names(scale_columns)], scale_columns)
+  scale$good <- level_bins(scale$good)
   new_data_frame(c(
     list(
       feature = c(
@@ -74,7 +81,8 @@ scorecard_table <- function(model) {
       rows = as_whole(round(rows, 6L)), rate = replace(bad / rows, unknown, NA),
       woe = replace(woe, unknown, NA), points = column("points", card$baseline)
     ),
-    sapply(second, column, simplify = FALSE)
+    sapply(second, column, simplify = FALSE),
+    lapply(scale, `[`, seq_along(rows))
   ))
 }
 

@@ -13,18 +13,40 @@ candidate_limits <- function(sorted, weights, count, unit) {
     last <- last[sort(unique(pmin(pmax(ends, 1L), length(last))))]
   }
   ends <- sorted[last]
-  roundest(ends[-length(ends)], ends[-1L], unit)
+  roundest(ends[-length(ends)], ends[-1L], unit, sorted)
 }
 
-# The roundest number above each `low` and at most its `high`. It has at most 15
-# digits, which a text file and a spreadsheet keep, or else it is left out.
-roundest <- function(low, high, unit) {
+# How far a four-byte float may move `x`, with room to spare. Values that are
+# told apart by smaller steps than that have not been floats.
+float_margin <- function(x, values) {
+  spread <- if (length(values) > 0L) max(values) - min(values) else 0
+  margin <- 2^-22 * pmax(abs(x), 1e-100)
+  ifelse(spread > 1e-12 * abs(x), pmin(margin, 1e-4 * spread), margin)
+}
+
+# Whether none of the `sorted` values could cross each limit by a change in its
+# last bits. Whole numbers have none to lose.
+is_clear_limit <- function(limits, sorted) {
+  margin <- float_margin(limits, sorted)
+  first <- findInterval(limits - margin, sorted) + 1L
+  last <- findInterval(limits + margin, sorted)
+  near <- cbind(limits, sorted[first], c(0, sorted)[last + 1L])
+  first > last | rowSums(near != round(near)) == 0
+}
+
+# The roundest number above each `low` and at most its `high` that is clear of
+# the `sorted` values. It has at most 15 digits, which a text file and a
+# spreadsheet keep, or else it is left out.
+roundest <- function(low, high, unit, sorted) {
   power <- 10^floor(log10(high - low))
-  options <- lapply(c(10, 5, 1), function(times) {
+  options <- lapply(c(10, 5, 1, 0.5, 0.1, 0.05, 0.01, 0.005), function(times) {
     step <- times * power
     nearest <- round((low + high) / 2 / step) * step
     nearest + step * (signif(nearest, 15L) <= low)
   })
+  # Where every round number is a value, the gap under `high` is still free.
+  under <- sorted[findInterval(high, sorted, left.open = TRUE)]
+  options <- c(options, list((under + high) / 2))
   if (unit %in% names(instant_seconds)) {
     seconds <- instant_seconds[[unit]]
     periods <- c("years", "months", "days", "hours", "mins")
@@ -35,7 +57,8 @@ roundest <- function(low, high, unit) {
   limits <- rep(NA_real_, length(low))
   for (option in rev(options)) {
     option <- as.double(sprintf("%.15g", option)) + 0
-    fits <- which(option > low & option <= high)
+    clear <- is_clear_limit(option, sorted)
+    fits <- which(option > low & option <= high & clear)
     limits[fits] <- option[fits]
   }
   limits[!is.na(limits)]

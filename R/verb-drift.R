@@ -13,11 +13,15 @@
 #'
 #' | Line | Its bins, besides one for missing values |
 #' |---|---|
-#' | A number or a date | The reference's deciles, and each `special` value |
+#' | A number or a date | Deciles, and each common or `special` value |
 #' | A factor | The levels, and one for all other labels |
 #' | A count in a sparse matrix | 0, and more |
 #' | A text | As for the score, from that text alone |
 #' | `"(score)"` | Deciles of the log odds, or the class if there are over two |
+#'
+#' A common value has over a quarter of the reference rows, or a tenth if it is
+#' the least. In a factor of over ten levels, neighbours with under 20 rows each
+#' share a bin.
 #'
 #' The score of a scorecard is labelled in points.
 #'
@@ -131,11 +135,14 @@ print.nbayes_drift <- function(x, n = 12L, ...) {
 # What has moved, in at most `n` of the lines and in their `order`.
 drift_sentences <- function(x, order, n) {
   bins <- attr(x, "bins")
-  size <- tabulate(match(bins$feature, x$feature), nrow(x))
-  # Without drift, the index is about a chi-squared variable times this.
-  chance <- sum(1 / attr(x, "rows")) * stats::qchisq(0.99, size - 1L)
+  line <- match(bins$feature, x$feature, nrow(x) + 1L)
+  rows <- attr(x, "rows")
+  # Pearson's statistic, since an empty bin inflates the index.
+  pooled <- drop(cbind(bins$reference, bins$newdata) %*% proportions(rows))
+  squares <- sum_by((bins$newdata - bins$reference)^2 / pooled, line)
+  chance <- sum(1 / rows) * stats::qchisq(0.99, tabulate(line, nrow(x)) - 1L)
   high <- x$psi >= shift_limits[1L]
-  moved <- high & x$psi > chance
+  moved <- high & squares[seq_along(high)] > chance
   # Even without drift, some values fall outside the range of n others.
   count <- ceiling(attr(x, "rows"))
   stray <- stats::qbinom(0.99, count[2L], min(4 / count[1L], 1)) / count[2L]

@@ -27,6 +27,7 @@
 #' | `rate` | The share of them that are not `good` |
 #' | `woe` | The weight of evidence: log(share of good / share of the others) |
 #' | `points` | A whole number |
+#' | `good`, `scale_points`, `odds`, `doubling` | The scale, on the baseline |
 #' | `lower2`, `upper2`, `level2` | The second feature, if there are pairs |
 #'
 #' A row's score is the baseline plus one line of each feature and pair. A line
@@ -61,7 +62,8 @@
 #' @param points,odds,doubling Numbers that set the scale: `points` stand for
 #'   `odds` to 1 on `good`, and `doubling` more points double the odds.
 #' @param good A string: the class that more points speak for. `NULL` means the
-#'   commoner one. A card keeps its own `good` and scale unless they are given.
+#'   commoner one, if it has 60% of the rows. A table keeps its own `good` and
+#'   scale, and so does a card unless they are given.
 #' @param table A data frame like that of `as.data.frame(card)`, whose bins and
 #'   points the result is to have, or `NULL`.
 #' @param x A scorecard.
@@ -97,16 +99,17 @@ nb_scorecard <- function(model, data = NULL, bins = 8, points = 600, odds = 50,
     abort("`bins` must be at most ", most_card_bins, ", not ", bins, ".")
   }
   earlier <- model[["scorecard"]]
-  card <- card_scale(points, odds, doubling, good %||% earlier$good, model)
-  kept <- setdiff(c("points", "odds", "doubling"), names(match.call()))
-  if (!is.null(earlier)) card[kept] <- earlier[kept]
+  lines <- if (!is.null(table)) table_lines(table)
+  scale <- list(points = points, odds = odds, doubling = doubling, good = good)
+  given <- Filter(Negate(is.null), scale[names(scale) %in% names(match.call())])
+  card <- card_scale(given, scale, lines, model)
   two <- two_class_view(model)
   rows <- NULL
   if (is.null(table)) {
     rows <- scorecard_data(model, data, plain_features(model))
     card <- fit_scorecard(card, model, rows, bins)
   } else {
-    card <- read_scorecard(card, table, two)
+    card <- read_scorecard(card, lines, two)
     two$settings$monotone <- kept_constraints(card, two)
   }
   features <- vapply(Filter(Negate(is_pair_term), card$terms), term_name, "")
@@ -151,23 +154,6 @@ check_card_model <- function(model) {
     )
   }
   live
-}
-
-card_scale <- function(points, odds, doubling, good, model) {
-  if (!is_number(points)) {
-    abort("`points` must be one number, not ", describe(points), ".")
-  }
-  good <- if (is.null(good)) {
-    which.max(model$class_weights)
-  } else {
-    find_class(good, model$classes, "good", model$live)
-  }
-  list(
-    points = as.double(points),
-    odds = check_number(odds, "odds", positive = TRUE),
-    doubling = check_number(doubling, "doubling", positive = TRUE),
-    good = model$classes[good]
-  )
 }
 
 # The model, as far as a card takes after it, without its empty classes.

@@ -20,7 +20,7 @@ time_fitted <- function() {
     kernel = nbayes::naive_bayes(frame, train$y, usekernel = TRUE),
     calibrated = calibrated,
     `semi-naive` = nbayes::semi_naive_bayes(frame, train$y, pairs = 100L),
-    scorecard = nbayes::nb_scorecard(calibrated)
+    scorecard = nbayes::nb_scorecard(calibrated, good = calibrated$classes[1L])
   )
   booster <- lightgbm::lgb.train(
     list(objective = "binary", num_threads = 2L, verbose = -1L),

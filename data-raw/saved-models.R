@@ -18,7 +18,8 @@ models <- list(
   calibrated = calibrated_naive_bayes(prog ~ read + math + ses, train, n = 16L),
   semi = semi_naive_bayes(prog ~ read + math * ses, train),
   card = nb_scorecard(
-    semi_naive_bayes(prog == "academic" ~ read + math * ses, train)
+    semi_naive_bayes(prog == "academic" ~ read + math * ses, train),
+    good = "TRUE"
   ),
   klar = NaiveBayes(prog ~ read + ses, train, fL = 1),
   words = naive_bayes(prog ~ nb_words(note, ngrams = 2) + read, train),

@@ -57,13 +57,17 @@ is less. By custom, an index from 0.1 is a shift and one from 0.25 a large
 one. \code{print()} reports an index from 0.1 unless the rows are so few that
 chance would give it one time in 100.\tabular{ll}{
    Line \tab Its bins, besides one for missing values \cr
-   A number or a date \tab The reference's deciles, and each \code{special} value \cr
+   A number or a date \tab Deciles, and each common or \code{special} value \cr
    A factor \tab The levels, and one for all other labels \cr
    A count in a sparse matrix \tab 0, and more \cr
    A text \tab As for the score, from that text alone \cr
    \code{"(score)"} \tab Deciles of the log odds, or the class if there are over two \cr
 }
 
+
+A common value has over a quarter of the reference rows, or a tenth if it is
+the least. In a factor of over ten levels, neighbours with under 20 rows each
+share a bin.
 
 The score of a scorecard is labelled in points.
 

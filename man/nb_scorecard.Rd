@@ -49,7 +49,8 @@ response, \code{rate} and \code{woe} are \code{NA}.}
 \code{odds} to 1 on \code{good}, and \code{doubling} more points double the odds.}
 
 \item{good}{A string: the class that more points speak for. \code{NULL} means the
-commoner one. A card keeps its own \code{good} and scale unless they are given.}
+commoner one, if it has 60\% of the rows. A table keeps its own \code{good} and
+scale, and so does a card unless they are given.}
 
 \item{table}{A data frame like that of \code{as.data.frame(card)}, whose bins and
 points the result is to have, or \code{NULL}.}
@@ -86,6 +87,7 @@ terms.
    \code{rate} \tab The share of them that are not \code{good} \cr
    \code{woe} \tab The weight of evidence: log(share of good / share of the others) \cr
    \code{points} \tab A whole number \cr
+   \code{good}, \code{scale_points}, \code{odds}, \code{doubling} \tab The scale, on the baseline \cr
    \code{lower2}, \code{upper2}, \code{level2} \tab The second feature, if there are pairs \cr
 }
 

@@ -69,3 +69,14 @@ points_of <- function(card, rows) {
 loan_card <- function(rows = loan_rows(), ...) {
   nb_scorecard(semi_naive_bayes(y ~ income + age * home + noise, rows, ...))
 }
+
+through_floats <- function(x) {
+  readBin(writeBin(x, raw(), size = 4L), "double", length(x), size = 4L)
+}
+
+# Rates that no float holds exactly, with so many decimals.
+rate_rows <- function(digits, rows = 4000L) {
+  withr::local_seed(digits)
+  rate <- round(stats::runif(rows, 0, 1.5), digits)
+  data.frame(y = stats::runif(rows) < stats::plogis(3 * rate - 1), rate)
+}

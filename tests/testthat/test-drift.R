@@ -175,3 +175,67 @@ test_that("print() says what has moved, and plot() draws it", {
   expect_silent(plot(drift[drift$feature == "day", ], col = 2:3))
   expect_nb_error(plot(drift[1:2]), "must keep the columns")
 })
+
+test_that("a common value that moves is seen, whichever way it goes", {
+  withr::local_seed(1)
+  amounts <- ifelse(stats::runif(2000L) < 0.73, 0, stats::rnorm(2000L, 30, 20))
+  for (x in list(amounts, abs(amounts), rep(0, 2000L))) {
+    old <- data.frame(y = c("a", "b"), x = x + 5, z = stats::rnorm(2000L))
+    model <- suppressWarnings(naive_bayes(y ~ ., old))
+    expect_identical(nb_drift(model, old)$psi, c(0, 0, 0))
+    for (moved in c(-9, 3, 5.5)) {
+      new <- transform(old, x = replace(x, x == 5, moved))
+      expect_gt(nb_drift(model, new)$psi[1L], 5)
+    }
+  }
+  expect_output(print(nb_drift(model, new)), "bin \"5\" went from 100.0% to 0")
+})
+
+test_that("many thin levels raise no false alarm, and hide no real one", {
+  withr::local_seed(1)
+  draw <- function(rows, share) {
+    g <- sample(sprintf("L%03d", seq_along(share)), rows, TRUE, share)
+    data.frame(y = c("a", "b"), g)
+  }
+  alarm <- function(model, new) {
+    drift <- nb_drift(model, new)
+    any(grepl("`g` has moved", utils::capture.output(drift)))
+  }
+  for (share in list(rep(1, 300L), 1 / 1:300, rep(1, 60L))) {
+    for (rows in c(400L, 5000L)) {
+      model <- naive_bayes(y ~ g, draw(rows, share))
+      expect_lte(sum(replicate(20L, alarm(model, draw(500L, share)))), 1L)
+      expect_true(alarm(model, draw(500L, share * seq_along(share)^2)))
+      fresh <- transform(draw(500L, share), g = replace(g, 1:350, "new"))
+      expect_true(alarm(model, fresh))
+    }
+  }
+  old <- draw(400L, rep(1, 300L))
+  expect_identical(nb_drift(naive_bayes(y ~ g, old), old)$psi, c(0, 0))
+})
+
+test_that("no index turns on the last bits of a number", {
+  for (digits in 0:2) {
+    rows <- transform(rate_rows(digits), rate = rate + 0.35)
+    floats <- transform(rows, rate = through_floats(rate))
+    for (drift in list(
+      nb_drift(naive_bayes(y ~ rate, rows), floats),
+      nb_drift(naive_bayes(y ~ rate, floats), rows)
+    )) {
+      expect_identical(c(drift$psi, drift$unseen), numeric(4L))
+    }
+  }
+  seconds <- data.frame(y = c("a", "b"), x = 1.7e9 + 1:100)
+  later <- transform(seconds, x = x + 50)
+  expect_equal(
+    nb_drift(naive_bayes(y ~ x, seconds), later)$psi[1L],
+    decile_stability(seconds$x, later$x)
+  )
+})
+
+test_that("a prior that rules out a class leaves the features their index", {
+  old <- applicants(300L)
+  new <- applicants(300L, 1, seed = 2L)
+  drift <- nb_drift(naive_bayes(y ~ x, old, prior = c(1, 0)), new)
+  expect_equal(drift$psi, c(decile_stability(old$x, new$x), 0))
+})

@@ -18,6 +18,7 @@ refit_saved <- function(saved) {
   # Format 1 stored density()'s `n` under this name.
   call$na.action <- NULL
   if (is.matrix(saved$x)) call[2:3] <- saved[c("x", "y")]
+  if (inherits(saved$model, "nbayes_scorecard")) call$good <- "TRUE"
   eval(call, list(train = saved$x))
 }
 

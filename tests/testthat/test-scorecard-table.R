@@ -147,7 +147,9 @@ test_that("a damaged table is an error that names the damage", {
   refused(change(age[2L], "level", "5"), "has both limits and a `level`")
   refused(change(age[2L], "lower", 99), "not below its `upper`")
   refused(change(age[2L], "lower", NA), "has a blank in `lower`")
-  refused(change(age[2L], "lower", "20,5"), "Decimal commas need read.csv2")
+  refused(change(age[2L], "lower", "1,500"), "Write 1.500 or 1500")
+  refused(change(1L, "good", "fine"), "Line 1 .* \"fine\" in `good`")
+  refused(change(1L, "doubling", 0), "has 0 in `doubling`")
   refused(change(own, "points", 1.5), "has 1.5 points. They must be whole")
   refused(change(own, "points", "ten"), "has \"ten\" in `points`")
   refused(table[-1L, ], "one line for the feature \"\\(baseline\\)\"")
@@ -158,4 +160,43 @@ test_that("a damaged table is an error that names the damage", {
   })
   refused(semicolons, "semicolons needs read.csv2")
   refused("card.csv", "must be a data frame")
+})
+
+test_that("a table holds its scale and its good class", {
+  rows <- transform(loan_rows(), y = y == "good")
+  model <- calibrated_naive_bayes(y ~ income + age + home, rows)
+  own <- nb_scorecard(
+    model, points = 750, odds = 35.5, doubling = 60, good = "FALSE"
+  )
+  lines <- as.data.frame(own)
+  few <- rows[1:50, ]
+  expect_equal(points_of(own, few), points_by_hand(lines, few))
+  trips <- list(
+    lines, through_file(lines, utils::write.csv, utils::read.csv),
+    through_spreadsheet(lines)
+  )
+  for (trip in trips) {
+    back <- nb_scorecard(model, table = trip)
+    expect_identical(probabilities(back, rows), probabilities(own, rows))
+  }
+  back <- nb_scorecard(nb_scorecard(model), table = lines, doubling = 60)
+  expect_identical(probabilities(back, rows), probabilities(own, rows))
+  expect_nb_error(
+    nb_scorecard(model, table = lines, odds = 50), "`table` are for 35.5"
+  )
+  bare <- lines[setdiff(names(lines), c("good", "odds"))]
+  back <- nb_scorecard(model, table = bare, good = "FALSE", odds = 35.5)
+  expect_identical(probabilities(back, rows), probabilities(own, rows))
+})
+
+test_that("decimal commas come back beside a spreadsheet's errors", {
+  rows <- transform(loan_rows(), income = income / 1000 + 1)
+  own <- nb_scorecard(naive_bayes(y ~ income, subset(rows, income > 1)))
+  lines <- as.data.frame(own)
+  expect_true(any(lines$lower %% 1 > 0, na.rm = TRUE))
+  file <- withr::local_tempfile()
+  utils::write.csv2(lines, file, row.names = FALSE)
+  writeLines(gsub(";-Inf;", ";#NAME?;", readLines(file), fixed = TRUE), file)
+  expect_type(utils::read.csv2(file)$lower, "character")
+  expect_same_card(own, utils::read.csv2(file), rows)
 })

@@ -71,7 +71,7 @@ test_that("a step lands on a jump, and an idle feature is left out", {
   rows <- data.frame(x = rep(1:40 * 50, each = 20L), idle = gl(2L, 10L, 800L))
   rows$y <- rep(1:10, 80L) <= ifelse(rows$x < 1500, 2L, 7L)
   plain <- naive_bayes(y ~ ., rows, usekernel = TRUE, bw = 5)
-  jump <- nb_scorecard(plain)
+  jump <- nb_scorecard(plain, good = "FALSE")
   lines <- as.data.frame(jump)
   expect_identical(lines$feature, c("(baseline)", "x", "x", "x"))
   expect_identical(lines$upper[2L], 1500)
@@ -101,15 +101,41 @@ test_that("the steps that lose least are those of an exhaustive search", {
 })
 
 test_that("limits are round numbers, and round dates", {
+  limit <- function(..., unit = NA) candidate_limits(c(...), 1, 40L, unit)
   expect_identical(
-    roundest(c(-999, 0.29, 1234, 3, 0), c(5, 0.31, 1678, 4, 1e-9), NA),
-    c(0, 0.3, 1500, 4, 1e-9)
+    c(limit(-999, 5), limit(0.29, 0.31), limit(1234, 1678), limit(3, 4)),
+    c(0, 0.3, 1500, 4)
   )
+  expect_identical(limit(0.3, 0.1 + 0.2, 0.4), 0.35)
   days <- as.double(as.Date(c("2019-11-20", "2020-02-10", "2020-03-15")))
   expect_identical(
-    format(.Date(roundest(days[1:2], days[2:3], "Date"))),
-    c("2020-01-01", "2020-03-01")
+    format(.Date(limit(days, unit = "Date"))), c("2020-01-01", "2020-03-01")
   )
+})
+
+test_that("no score turns on the last bits of a number", {
+  for (digits in 1:3) {
+    rows <- rate_rows(digits)
+    floats <- transform(rows, rate = through_floats(rate))
+    for (train in list(rows, floats)) {
+      own <- nb_scorecard(calibrated_naive_bayes(y ~ rate, train))
+      expect_gt(length(unique(points_of(own, rows))), 4L)
+      expect_identical(points_of(own, floats), points_of(own, rows))
+    }
+  }
+})
+
+test_that("`good` must be given unless one class is clearly the commoner", {
+  fit <- function(bad) {
+    y <- rep(c("Bad", "Good"), c(bad, 100L - bad))
+    naive_bayes(y ~ x, data.frame(y, x = 1:100))
+  }
+  expect_nb_error(nb_scorecard(fit(59L)), "Give `good`.*\"Bad\" or \"Good\"")
+  expect_output(print(nb_scorecard(fit(40L))), "to 1 on \"Good\"")
+  own <- nb_scorecard(fit(52L), good = "Good")
+  expect_output(print(nb_scorecard(own)), "to 1 on \"Good\"")
+  back <- nb_scorecard(fit(52L), table = as.data.frame(own))
+  expect_output(print(back), "to 1 on \"Good\"")
 })
 
 test_that("dates, derived features, matrices and classes that split all work", {
@@ -125,10 +151,12 @@ test_that("dates, derived features, matrices and classes that split all work", {
   own <- new_data_frame(own)[1:50, ]
   expect_equal(points_of(dated, rows[1:50, ]), points_by_hand(lines, own))
   x <- unname(as.matrix(iris[1:100, 1:4]))
-  sure <- nb_scorecard(suppressWarnings(naive_bayes(x, iris$Species[1:100])))
+  sure <- suppressWarnings(naive_bayes(x, iris$Species[1:100]))
+  sure <- nb_scorecard(sure, good = "setosa")
   expect_identical(predict(sure, x), droplevels(iris$Species[1:100]))
   flat <- data.frame(y = gl(2L, 1L, 40L), x = gl(2L, 2L, 40L), z = 1)
-  flat <- nb_scorecard(suppressWarnings(naive_bayes(y ~ ., flat)), odds = 1)
+  flat <- suppressWarnings(naive_bayes(y ~ ., flat))
+  flat <- nb_scorecard(flat, odds = 1, good = "1")
   expect_identical(unique(predict(flat, type = "points")), 600L)
 })
 
