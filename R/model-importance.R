@@ -141,17 +141,6 @@ index_blocks <- function(index, classes) {
   })
 }
 
-# Of each row's posterior from the prior, in nats.
-divergence <- function(terms, prior) {
-  terms <- terms[, prior > 0, drop = FALSE]
-  prior <- prior[prior > 0]
-  terms <- terms - row_max(terms)
-  ratio <- exp(terms)
-  total <- drop(ratio %*% prior)
-  nats <- drop((ratio * terms) %*% prior) / total - log(total)
-  replace(nats, nats < 1e-14, 0)
-}
-
 # The class that gains most when a count goes from 0 to 1.
 marked_class <- function(group, prior) {
   marked <- rep(NA_integer_, length(group$features))

@@ -98,3 +98,14 @@ with_common_spread <- function(group) {
   group$terms <- group_terms(group)
   group
 }
+
+# Of each row's posterior from the prior, in nats.
+divergence <- function(terms, prior) {
+  terms <- terms[, prior > 0, drop = FALSE]
+  prior <- prior[prior > 0]
+  terms <- terms - row_max(terms)
+  ratio <- exp(terms)
+  total <- drop(ratio %*% prior)
+  nats <- drop((ratio * terms) %*% prior) / total - log(total)
+  replace(nats, nats < 1e-14, 0)
+}
