@@ -37,113 +37,114 @@ remote_response <- function(model, y) {
   if (is_call_to(response, "$")) as.name(response[[3L]]) else response
 }
 
-# No bin of unequal log odds may hold more than this of the rows, nor of a class
-# and of another one. That bounds the error of an AUC, and of the KS statistic.
+# No bin of unequal log odds may hold more than this of the rows, nor of both a
+# class and the others. That bounds the error of an AUC and of the KS statistic.
 rank_tolerance <- 0.001
+
+# A table of no more rows has fewer distinct log odds than there would be bins.
+most_unbinned_rows <- 5000L
+
+# Each scan cuts a coarse bin into 16 or more, so this many take any bin down to
+# rounding, unless the scores change from one scan to the next.
+most_rank_scans <- 12L
 
 # As evaluate_scores(). `rows` are remote_model_rows(), and `labels` has a row
 # for each of their classes.
 evaluate_remote <- function(model, scorer, rows, labels, cost, cutoff) {
-  on.exit(rows$db$progress$erase())
-  rows <- scored_rows(rows)
-  values <- feature_values(model, rows)
-  classes <- seq_along(model$classes)
-  breaks <- rep(list(first_breaks(length(classes))), length(classes))
-  seen <- NULL
-  repeat {
-    sums <- fetch_predictions(
-      rows, scorer, values, breaks, if (is.null(cutoff)) cost, cutoff
-    )
-    first <- sums[sums$k == 1L, ]
-    totals <- sum_by(first$weight, first$y, length(rows$totals))
-    seen <- seen %||% sum(first$p)
-    check_same_rows(c(totals, sum(first$p)), c(rows$totals, seen))
-    sums$y <- labels$class[sums$y]
-    by_class <- split(sums, factor(sums$k, classes))
-    by_class <- lapply(by_class, join_bins)
-    finer <- lapply(by_class, finer_breaks, labels$totals)
-    if (all(lengths(finer) == 0L)) break
-    breaks[lengths(finer) > 0L] <- Filter(length, finer)
-  }
-  size <- labels$classes
-  confusion <- sum_by(sums$chosen, sums$y + size * (sums$k - 1L), size^2)
-  true <- sums$k == sums$y
-  unknown <- sum(labels$totals[-classes])
-  losses <- c(
-    log_loss = sum(sums$loss[true]) - unknown * log(loss_floor),
-    brier = sum(sums$hit[true], sums$miss[!true], unknown)
-  )
-  parts <- lapply(by_class, measure_bins, length(classes), size)
+  rule <- list(cost = if (is.null(cutoff)) cost, cutoff = cutoff)
+  sums <- fetch_fine_bins(model, scorer, rows, labels, rule)
+  answers <- sums[sums$k == 0L, ]
+  sums <- sums[sums$k > 0L, ]
+  classes <- length(model$classes)
+  unknown <- sum(labels$totals[-seq_len(classes)])
+  parts <- lapply(split(sums, sums$k), measure_bins)
   stacked <- function(name) do.call(rbind, unname(lapply(parts, `[[`, name)))
   measures <- list(
-    confusion = confusion, losses = losses, bins = stacked("bins"),
+    confusion = sum_by(answers$weight, answers$bin, labels$classes^2),
+    losses = c(
+      log_loss = sum(sums$log_loss) - unknown * log(loss_floor),
+      brier = sum(sums$brier) + unknown
+    ),
+    bins = stacked("bins"),
     ranks = list(by_class = stacked("by_class"), cutoffs = stacked("cutoffs"))
   )
   new_evaluation(measures, labels, model$class_weights, cost)
 }
 
-# Whole percents are among the cut-offs that an evaluation lists.
-percent_breaks <- stats::qlogis(1:99 / 100)
-
-# Fine enough for one scan to do for most models of few classes.
-first_breaks <- function(classes) {
-  spread <- seq(-asinh(50), asinh(50), length.out = 8192 / max(classes, 2L))
-  sort(unique(c(round(sinh(spread), 4L), percent_breaks)))
-}
-
-# Gives the sums of one bin, which differ in their true class, the same ends.
-join_bins <- function(sums) {
-  sums$bin <- as.integer(factor(sums$bin * 11 + sums$tenth))
-  for (end in c("low", "least")) {
-    sums[[end]] <- stats::ave(sums[[end]], sums$bin, FUN = min)
+# fetch_predictions(), in bins that meet the rank_tolerance.
+fetch_fine_bins <- function(model, scorer, rows, labels, rule) {
+  on.exit(rows$db$progress$erase())
+  breaks <- if (rows$count > most_unbinned_rows) first_breaks()
+  rows <- scored_rows(rows)
+  values <- feature_values(model, rows)
+  seen <- NULL
+  for (scan in seq_len(most_rank_scans)) {
+    sums <- fetch_predictions(rows, scorer, values, labels, rule, breaks)
+    totals <- sum_by(sums$own, sums$k + 1L)[-1L]
+    predicted <- sum(sums$p[sums$k == 1L])
+    seen <- seen %||% predicted
+    check_same_rows(
+      c(totals, predicted), c(labels$totals[seq_along(totals)], seen)
+    )
+    finer <- finer_breaks(sums[sums$k > 0L, ])
+    if (length(finer) == 0L) {
+      return(sums)
+    }
+    breaks <- sort(unique(c(breaks, finer)))
   }
-  sums$high <- stats::ave(sums$high, sums$bin, FUN = max)
-  sums
+  abort_changed_rows()
 }
 
-# One class's breaks for the next scan, or NULL if its bins are fine enough.
-finer_breaks <- function(sums, totals) {
-  by_bin <- function(x, how) c(tapply(x, sums$bin, how))
-  share <- sums$weight / totals[sums$y]
-  own <- sums$y == sums$k
-  load <- pmax(
-    pmin(by_bin(share * own, max), by_bin(share * !own, max)),
-    by_bin(sums$weight, sum) / sum(totals)
-  ) / rank_tolerance
-  low <- by_bin(sums$low, min)
-  high <- by_bin(sums$high, max)
+# Fine enough for one scan to do for most models. Beyond log odds of 50 they are
+# 1% apart, and whole percents are among the cut-offs that an evaluation lists.
+first_breaks <- function() {
+  near <- round(sinh(seq(0, asinh(50), length.out = 4096L)), 4L)
+  side <- c(near, signif(50 * 1.01^(1:700), 4L))
+  sort(unique(c(-side, side, stats::qlogis(1:99 / 100))))
+}
+
+# More breaks, within the bins that are too coarse for some class.
+finer_breaks <- function(sums) {
+  share <- function(weight) {
+    weight / pmax(sum_by(weight, sums$k), .Machine$double.xmin)[sums$k]
+  }
+  others <- pmax(share(sums$rivals + sums$unknown), share(sums$balanced))
+  load <- pmax(pmin(share(sums$own), others), share(sums$weight))
   # Closer than this, two log odds differ by rounding alone.
-  apart <- high - low > 1e-9 * pmax(abs(low), 1)
-  coarse <- which(apart & load > 1)
-  if (length(coarse) == 0L) {
-    return(NULL)
-  }
-  inner <- lapply(coarse, function(b) {
-    sinh(seq(asinh(low[b]), asinh(high[b]), length.out = 16 * load[b]))
-  })
-  # Halfway, so that rounding cannot move a tie across.
-  between <- low[-1L] - diff(low) / 2 + (high - low)[-length(low)] / 2
-  sort(unique(c(between, unlist(inner), percent_breaks)))
+  apart <- sums$high - sums$low > 1e-9 * pmax(abs(sums$low), 1)
+  coarse <- which(apart & load > rank_tolerance)
+  unlist(lapply(split(coarse, sums$bin[coarse]), function(own) {
+    ends <- asinh(range(sums$low[own], sums$high[own]))
+    count <- ceiling(16 * max(load[own]) / rank_tolerance)
+    sinh(ends[1L] + diff(ends) * (seq_len(count) - 0.5) / count)
+  }), use.names = FALSE)
 }
 
-# Each sum stands for a row of that weight, so the core can rank and bin them.
-measure_bins <- function(sums, classes, size) {
+# One class against the rest. Each bin stands for three rows, with the weights
+# of the class, its rivals and unknown classes, so the core can measure them.
+measure_bins <- function(sums) {
   k <- sums$k[1L]
-  labels <- new_labels(as.integer(sums$y), size, sums$weight)
-  spread <- function(own, rest, empty) {
-    cells <- matrix(empty, length(own), classes)
-    cells[, k %% classes + 1L] <- rest
-    cells[, k] <- own
+  weights <- c(sums$own, sums$rivals, sums$unknown)
+  used <- which(weights > 0)
+  bin <- (used - 1L) %% nrow(sums) + 1L
+  class <- (used - 1L) %/% nrow(sums) + 1L
+  labels <- new_labels(class, 3L, weights[used])
+  scores <- cbind(sums$low[bin], 0)
+  prob <- cbind(sums$least[bin], 1 - sums$least[bin])
+  ranks <- rank_rows(scores, prob, labels, cutoffs = TRUE)
+  by_class <- ranks$by_class[1L, , drop = FALSE]
+  balanced <- c(sums$own, sums$balanced, sums$unknown)[used]
+  balanced <- rank_rows(scores, prob, new_labels(class, 3L, balanced))
+  by_class[, "pairwise_auc"] <- balanced$by_class[1L, "pairwise_auc"]
+  mean <- pmin(pmax(sums$p / sums$weight, sums$least), 1)
+  own <- function(cells) {
+    cells <- cells[cells[, "class"] == 1L, , drop = FALSE]
+    cells[, "class"] <- k
     cells
   }
-  prob <- spread(sums$least, 1 - sums$least, 0)
-  ranks <- rank_rows(spread(sums$low, 0, -Inf), prob, labels, cutoffs = TRUE)
-  mean <- pmin(pmax(sums$p / sums$weight, sums$least), 1)
-  bins <- probability_bins(spread(mean, 0, 0), labels)
-  own <- function(cells) cells[cells[, "class"] == k, , drop = FALSE]
   list(
-    by_class = ranks$by_class[k, , drop = FALSE], cutoffs = own(ranks$cutoffs),
-    bins = own(bins)
+    by_class = by_class, cutoffs = own(ranks$cutoffs),
+    bins = own(probability_bins(mean[bin], labels))
   )
 }
 

@@ -47,6 +47,57 @@ test_on_engines("many rows have exact losses, and ranks within 0.001", {
   expect_equal(rates$recall, c(line$recall, line$specificity))
 })
 
+rows_in_classes <- function(classes, each) {
+  set.seed(1)
+  k <- rep_len(seq_len(classes), classes * each)
+  data.frame(y = sprintf("c%03d", k), x = stats::rnorm(length(k), k / 5))
+}
+
+test_on_engines("few rows in many classes are judged exactly, in one scan", {
+  rows <- rows_in_classes(50L, 3L)
+  model <- naive_bayes(y ~ x, rows)
+  queries <- record_queries(found <- nb_evaluate(model, upload(con, rows)))
+  expected <- nb_evaluate(model, rows)
+  fields <- c(exact_fields[-8L], "auc", "by_class")
+  expect_equal(found[fields], expected[fields], tolerance = 1e-9)
+  expect_identical(sum(queries$task %in% "predictions by class"), 1L)
+})
+
+test_on_engines("520 classes fit in an engine's columns", engines = "SQLite", {
+  rows <- rows_in_classes(520L, 3L)
+  model <- naive_bayes(y ~ x, rows)
+  new <- rows[seq(1L, nrow(rows), 20L), ]
+  fields <- c(exact_fields[-8L], "auc", "by_class")
+  expect_equal(
+    nb_evaluate(model, upload(con, new))[fields],
+    nb_evaluate(model, new)[fields],
+    tolerance = 1e-9
+  )
+})
+
+test_on_engines("many rows in unequal classes have every AUC within 0.001", {
+  rows <- rows_in_classes(6L, 1000L)
+  rows$w <- ifelse(rows$y == "c001", 30, 0.5)
+  model <- naive_bayes(y ~ x, rows)
+  found <- nb_evaluate(model, upload(con, rows), weights = w)
+  expected <- nb_evaluate(model, rows, weights = w)
+  expect_equal(found[exact_fields], expected[exact_fields], tolerance = 1e-9)
+  areas <- function(x) c(x$auc, x$by_class$auc)
+  expect_close(areas(found), areas(expected), 0.001)
+})
+
+test_on_engines("bins that stay coarse end in an error", engines = "SQLite", {
+  rows <- rows_in_classes(2L, 2600L)
+  package <- asNamespace("nbayes")
+  suppressMessages(
+    trace("interval_sql", quote(breaks <- 0), print = FALSE, where = package)
+  )
+  withr::defer(suppressMessages(untrace("interval_sql", where = package)))
+  expect_nb_error(
+    nb_evaluate(naive_bayes(y ~ x, rows), upload(con, rows)), "one scan"
+  )
+})
+
 test_on_engines("unknown and missing classes count as in memory", {
   rows <- mixed_rows(120L)
   model <- naive_bayes(rows[rows$y != "a", c("x", "g")], rows$y[rows$y != "a"])
