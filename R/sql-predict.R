@@ -151,7 +151,9 @@ class_sql <- function(plan, scores, classes, cost = NULL, cutoff = NULL) {
     })
     scores <- add_columns(plan, gains, spare = TRUE)
   }
-  sql_case(scores, sql_string(db, classes), sql_fold(scores, db$greatest))
+  # DuckDB copies the subject of a CASE into each of its branches.
+  best <- add_columns(plan, sql_fold(scores, db$greatest), spare = TRUE)
+  sql_case(scores, sql_string(db, classes), best)
 }
 
 posterior_sql <- function(plan, scores, log) {
