@@ -81,10 +81,6 @@ core_instruction_set <- function(threading) {
     .Call(`_nbayes_core_instruction_set`, threading)
 }
 
-core_estimate_fill <- function(scorer, sources, labels, candidates, threading) {
-    .Call(`_nbayes_core_estimate_fill`, scorer, sources, labels, candidates, threading)
-}
-
 core_fill_terms <- function(scorer, sources, threading) {
     .Call(`_nbayes_core_fill_terms`, scorer, sources, threading)
 }

@@ -17,9 +17,6 @@
 #   naive          whether they count towards the temperature
 # All steps see only the classes that have rows.
 
-# The fill has a few slopes to estimate, for which so many cases are enough.
-fill_cases <- 1500
-
 # The bare model. `pairs` is the most pairs to choose, or NULL for the default.
 fit_weighted <- function(training, settings, call, pairs = 0L,
                          progress = TRUE) {
@@ -64,9 +61,7 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   model <- write_tables(model, tables, cells, rows)
   model$origin <- training$origin
   if (settings$style == semi_style) model$pairs <- rank_pairs(model)
-  drawn <- length(sample$row)
-  few <- seq(1L, drawn, by = ceiling(drawn / fill_cases))
-  add_fill(model, training, sample$row[few], sample$weights[few])
+  add_imputation(model, training, sample)
 }
 
 # The plain model. Only a peer's tables would read its kernels.

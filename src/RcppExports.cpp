@@ -260,20 +260,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_estimate_fill
-SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates, SEXP threading);
-RcppExport SEXP _nbayes_core_estimate_fill(SEXP scorerSEXP, SEXP sourcesSEXP, SEXP labelsSEXP, SEXP candidatesSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type scorer(scorerSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type candidates(candidatesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_estimate_fill(scorer, sources, labels, candidates, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_fill_terms
 SEXP core_fill_terms(SEXP scorer, SEXP sources, SEXP threading);
 RcppExport SEXP _nbayes_core_fill_terms(SEXP scorerSEXP, SEXP sourcesSEXP, SEXP threadingSEXP) {
@@ -555,7 +541,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_axis_bins", (DL_FUNC) &_nbayes_core_axis_bins, 3},
     {"_nbayes_core_leading_evidence", (DL_FUNC) &_nbayes_core_leading_evidence, 5},
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},
-    {"_nbayes_core_estimate_fill", (DL_FUNC) &_nbayes_core_estimate_fill, 5},
     {"_nbayes_core_fill_terms", (DL_FUNC) &_nbayes_core_fill_terms, 3},
     {"_nbayes_core_is_whole", (DL_FUNC) &_nbayes_core_is_whole, 1},
     {"_nbayes_core_score_ready", (DL_FUNC) &_nbayes_core_score_ready, 4},

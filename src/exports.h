@@ -68,9 +68,6 @@ SEXP core_instruction_set(SEXP threading);
 // bindings/fill.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates,
-                        SEXP threading);
-// [[Rcpp::export(rng = false)]]
 SEXP core_fill_terms(SEXP scorer, SEXP sources, SEXP threading);
 
 // bindings/model.cpp

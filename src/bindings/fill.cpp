@@ -1,9 +1,5 @@
-// The fill: to R and back. CONTRIBUTING.md describes its fields.
+// The fill: from R. CONTRIBUTING.md describes its fields.
 #include "bindings/fill.h"
-
-#include <algorithm>
-
-#include "core/fit/fill_estimate.h"
 
 namespace nbayes {
 namespace {
@@ -30,45 +26,6 @@ FillTarget as_target(SEXP target) {
           reals("slope"),
           reals("weights"),
           reals("constant")};
-}
-
-Rcpp::List wrap_target(const FillTarget& target) {
-  using Rcpp::Named;
-  const auto by_pattern = [&](const std::vector<double>& cells) {
-    Rcpp::NumericMatrix matrix =
-        new_matrix(length(cells) / target.patterns(), target.patterns());
-    std::copy(cells.begin(), cells.end(), matrix.begin());
-    return matrix;
-  };
-  Rcpp::IntegerVector from(target.from.size());
-  for (Index a = 0; a < from.size(); ++a) {
-    from[a] = static_cast<int>(target.from[a] + 1);
-  }
-  return Rcpp::List::create(Named("input") = static_cast<int>(target.input + 1),
-                            Named("missing") = target.missing,
-                            Named("from") = from, Named("slope") = target.slope,
-                            Named("weights") = by_pattern(target.weights),
-                            Named("constant") = by_pattern(target.constant));
-}
-
-Rcpp::List wrap_fill(const Fill& fill) {
-  using Rcpp::Named;
-  const auto positions = [&](Index FillInput::*member) {
-    Rcpp::IntegerVector result(fill.inputs.size());
-    for (Index i = 0; i < result.size(); ++i) {
-      result[i] = static_cast<int>(fill.inputs[i].*member + 1);
-    }
-    return result;
-  };
-  Rcpp::List targets(fill.targets.size());
-  for (Index t = 0; t < targets.size(); ++t) {
-    targets[t] = wrap_target(fill.targets[t]);
-  }
-  return Rcpp::List::create(Named("group") = positions(&FillInput::group),
-                            Named("feature") = positions(&FillInput::feature),
-                            Named("high") = positions(&FillInput::high),
-                            Named("low") = positions(&FillInput::low),
-                            Named("targets") = targets);
 }
 
 }  // namespace
@@ -106,28 +63,6 @@ Fill as_fill(SEXP fill) {
 }
 
 }  // namespace nbayes
-
-// `candidates` has the fields of FillCandidate, each a vector.
-SEXP core_estimate_fill(SEXP scorer, SEXP sources, SEXP labels, SEXP candidates,
-                        SEXP threading) {
-  using nbayes::field;
-  const auto groups = nbayes::as_groups(field(scorer, "terms"), sources);
-  const auto group = nbayes::as_positions(candidates, "group");
-  const auto feature = nbayes::as_positions(candidates, "feature");
-  const auto axis = nbayes::as_positions(candidates, "axis");
-  const auto predicts = nbayes::as_integers(field(candidates, "predicts"));
-  std::vector<nbayes::FillCandidate> own(group.size());
-  for (nbayes::Index j = 0; j < predicts.size; ++j) {
-    own.at(j) = {group.at(j), feature.at(j), axis.at(j), predicts[j] != 0};
-  }
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::FillEstimate found = nbayes::estimate_fill(
-      groups, nbayes::as_reals(field(scorer, "offset")),
-      nbayes::as_labels(labels, groups[0].table), own, workers);
-  return Rcpp::List::create(Rcpp::Named("fill") = nbayes::wrap_fill(found.fill),
-                            Rcpp::Named("inflation") = found.inflation,
-                            Rcpp::Named("missing_terms") = found.missing_terms);
-}
 
 // The rows x classes matrix of what the scorer's fill adds.
 SEXP core_fill_terms(SEXP scorer, SEXP sources, SEXP threading) {

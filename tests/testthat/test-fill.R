@@ -119,7 +119,8 @@ test_that("the fill never predicts from a monotone feature", {
   training <- list(
     table = as_feature_table(train), labels = new_labels(train$y, 2L)
   )
-  used <- predictors(add_fill(model, training, seq_len(600L)))
+  sample <- list(row = 1:600, weights = rep(1, 600L), scale = c(1, 1))
+  used <- predictors(add_imputation(model, training, sample))
   expect_true("X1" %in% used && !"X2" %in% used)
 })
 
@@ -133,6 +134,34 @@ test_that("the fill does not harm values that training often lacked", {
   test <- beans[c(FALSE, TRUE), ]
   test <- test[!complete.cases(test), ]
   expect_lt(held_loss(model, test), held_loss(without_fill(model), test) + 0.01)
+})
+
+test_that("each pattern of known predictors has its least-squares slopes", {
+  z <- as.matrix(iris[1:4])
+  within <- within_classes(z, as.integer(iris$Species), rep(1, 150L), 1:3 / 6)
+  slopes <- pattern_slopes(within$covariance, c(4L, 1L, 2L), 3L)
+  patterns <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), 3L)))
+  for (p in 1:8) {
+    known <- patterns[p, ]
+    x <- cbind(diag(3L)[iris$Species, ], z[, c(4L, 1L, 2L)[known]])
+    wanted <- lm.fit(x, z[, 3L])$coefficients[-1:-3]
+    expect_near(slopes[, p], replace(numeric(3L), known, wanted), 1e-4)
+  }
+})
+
+test_that("rows that lacked a value keep their rate, be they few or many", {
+  withr::local_seed(8)
+  shop <- sample(100L, 20000L, TRUE)
+  y <- runif(20000L) < plogis(rnorm(100L, -3, 3))[shop]
+  for (lacking in c(800L, 1200L)) {
+    gone <- seq_len(lacking)
+    train <- data.frame(shop = replace(paste("shop", shop), gone, NA), y)
+    model <- calibrated_naive_bayes(y ~ shop, train)
+    expect_identical(model$fill$targets[[1L]]$missing, lacking < 1000L)
+    new <- data.frame(shop = c(NA, "new"))
+    prob <- suppressWarnings(predict(model, new, type = "prob"))
+    expect_near(unname(prob[, "TRUE"]), c(mean(y[gone]), mean(y[-gone])), 0.02)
+  }
 })
 
 test_that("a damaged fill is refused", {

@@ -1,0 +1,253 @@
+# Regression imputation of a term whose value is unknown. The model keeps it as
+# `fill`: src/core/score/fill.h has the formula. A feature's *summary* is its
+# term for one class less that for another. It is regressed on other summaries
+# within the classes, which is how a linear discriminant is refitted without a
+# feature, and leaves alone those that are independent as naive Bayes assumes.
+
+# A few slopes need no more observations than this.
+imputation_sample <- 1500
+# Only the features with the largest terms take part, which bounds the work.
+most_imputed <- 64L
+# As in the core. Each one more doubles the patterns of known predictors.
+most_predictors <- 4L
+# A spread in log odds below this changes no decision.
+least_imputed <- 0.1
+# A predictor's chi-squared must pass that of the best of many by this much.
+predictor_margin <- 10
+# As a share of each variance. It lets copies of a column share a slope.
+imputation_ridge <- 1e-5
+# If this share of the rows lack a feature, the fit has learnt to do without it.
+often_missing <- 0.05
+# It has also allowed for one, such as an ID, that is known in less than this.
+least_known <- 0.25
+# In observations of each class, since a shift may rest on a row or two.
+shift_prior_weight <- 2
+# A shift is slow to settle only where the classes separate, and it hardly acts.
+shift_steps <- 10L
+
+# The model with its imputation, estimated on part of the fit's `sample`.
+add_imputation <- function(model, training, sample) {
+  share <- proportions(model$class_weights)
+  bins <- known_bins(model, sample$scale)
+  inputs <- if (length(bins$owner) > 0L) imputation_inputs(bins, share)
+  if (length(inputs$group) == 0L) {
+    return(model)
+  }
+  drawn <- length(sample$row)
+  few <- seq.int(1L, drawn, by = ceiling(drawn / imputation_sample))
+  rows <- sample$row[few]
+  class <- as.integer(training$labels$class)[rows]
+  weights <- sample$weights[few]
+  totals <- share * sum(weights)
+  weights <- weights * (totals / sum_by(weights, class, length(share)))[class]
+  sources <- lapply(model$groups, function(group) {
+    source_rows(group_source(group, training$table, model$inputs), rows)
+  })
+  summaries <- read_summaries(model, sources, inputs)
+  within <- within_classes(summaries, class, weights, share)
+  # Through another's imputation, a monotone feature could act the wrong way.
+  barred <- inputs$name %in% names(model$settings$monotone)
+  predictors <- choose_predictors(within, barred)
+  # Only a factor can have a value that is unseen.
+  imputed <- which(inputs$imputes_missing | inputs$is_factor)
+  targets <- lapply(imputed, function(j) {
+    from <- predictors[[j]]
+    slopes <- pattern_slopes(within$covariance, from, j)
+    constant <- if (length(from) > 0L) {
+      inputs$slope[, j] * within$midpoints[, c(j, from)] %*% rbind(1, -slopes)
+    } else {
+      # But for a constant, such a term is a log likelihood ratio.
+      own <- inputs$bins[[j]]
+      scores <- t(bins$table[, own, drop = FALSE] + log(share))
+      counts <- proportions(bins$share[own]) * sum(totals)
+      -cbind(class_shifts(scores, counts, totals))
+    }
+    # More digits would only lengthen the SQL.
+    list(
+      input = j, missing = inputs$imputes_missing[j], from = from,
+      slope = round(inputs$slope[, j], 5L), weights = round(slopes, 5L),
+      constant = round(constant, 5L)
+    )
+  })
+  model$fill <- needed_imputation(inputs, targets)
+  shift_missing_terms(model, sources, summaries, inputs, weights)
+}
+
+# The features with the largest terms. Each has the two classes, `high` and
+# `low`, that it sets furthest apart, and each class's `slope` on that summary.
+imputation_inputs <- function(bins, share) {
+  owner <- bins$owner
+  by_class <- function(values) each_class(values, length(share))
+  weight <- by_class(bins$share) * (share > 0)
+  mean_of <- function(x) t(sum_by(x * weight, owner))
+  table <- bins$table - by_class(drop(share %*% bins$table))
+  term_of <- function(k) by_class(table[cbind(k[owner], seq_along(owner))])
+  high <- max.col(mean_of(table^2), "first")
+  gaps <- mean_of((table - term_of(high))^2)
+  low <- max.col(gaps, "first")
+  variance <- row_max(gaps)
+  slope <- mean_of(table * (term_of(high) - term_of(low))) / variance
+  # Rounded, so that the order of a sum does not decide at the threshold.
+  lacking <- round(sum_by(bins$missing, owner), 9L)
+  variance[round(sum_by(bins$share, owner), 9L) < least_known] <- 0
+  count <- min(sum(variance > least_imputed^2), most_imputed)
+  kept <- order(-variance)[seq_len(count)]
+  features <- c(bins$features, list(
+    high = high, low = low, bins = split_rows(owner, length(high)),
+    imputes_missing = lacking < often_missing
+  ))
+  c(take_values(features, kept), list(slope = t(slope[kept, , drop = FALSE])))
+}
+
+# The columns' `covariance` within the classes, and its degrees of `freedom`. An
+# unknown value counts as its class's mean. A linear discriminant's constant
+# comes from the `midpoints` between each class's mean and that of all.
+within_classes <- function(z, class, weights, share) {
+  known <- !is.na(z)
+  z[!known] <- 0
+  means <- matrix(0, length(share), ncol(z))
+  means[sort(unique(class)), ] <-
+    rowsum(z * weights, class) / (rowsum(known * weights, class) + 1e-300)
+  gaps <- (z - means[class, , drop = FALSE]) * known
+  covariance <- crossprod(gaps * sqrt(proportions(weights)))
+  diag(covariance) <- (1 + imputation_ridge) * diag(covariance) + 1e-12
+  list(
+    covariance = covariance, freedom = sum(weights) - sum(share > 0),
+    midpoints = (means + each_class(drop(share %*% means), length(share))) / 2
+  )
+}
+
+# For each column, the others that are most correlated with it, if beyond doubt.
+choose_predictors <- function(within, barred) {
+  squared <- stats::cov2cor(within$covariance)^2
+  size <- ncol(squared)
+  explained <- squared * each_class(diag(within$covariance), size)
+  threshold <- 2 * log(size) + predictor_margin
+  allowed <- within$freedom > threshold * pmax(1 / squared - 1, 1) &
+    explained > least_imputed^2 & !barred
+  diag(allowed) <- FALSE
+  ranked <- matrix(row(squared)[order(col(squared), !allowed, -squared)], size)
+  count <- pmin(colSums(allowed), most_predictors)
+  lapply(seq_len(size), function(j) ranked[seq_len(count[j]), j])
+}
+
+# The predictors x patterns slopes of `target` on each subset of `from`, by the
+# sweep operator. Each column of `swept` is one pattern's matrix.
+pattern_slopes <- function(covariance, from, target) {
+  size <- length(from) + 1L
+  i <- rep(seq_len(size), size)
+  j <- rep(seq_len(size), each = size)
+  swept <- matrix(covariance[c(from, target), c(from, target)])
+  for (a in seq_along(from)) {
+    pivot_row <- swept[i == a, , drop = FALSE]
+    pivot_row <- pivot_row / each_class(pivot_row[a, ], size)
+    more <- swept - swept[which(j == a)[i], ] * pivot_row[j, ]
+    more[i == a, ] <- pivot_row
+    swept <- cbind(swept, more, deparse.level = 0L)
+  }
+  slopes <- swept[j == size & i < size, , drop = FALSE]
+  is_known <- (col(slopes) - 1L) %/% 2^(row(slopes) - 1L) %% 2L
+  slopes * is_known
+}
+
+# The shifts of the rows x classes `scores` that give each class its `wanted`
+# weight, by iterative scaling.
+class_shifts <- function(scores, weights, wanted) {
+  joint <- exp(scores - row_max(scores))
+  odds <- rep(1, ncol(scores))
+  for (step in seq_len(shift_steps)) {
+    exposure <- drop(crossprod(joint, weights / joint %*% odds))
+    odds <- (wanted + shift_prior_weight) / (exposure + shift_prior_weight)
+  }
+  log(odds)
+}
+
+# The targets that matter, and the inputs that they read. NULL if none does.
+needed_imputation <- function(inputs, targets) {
+  targets <- Filter(function(target) {
+    length(target$from) > 0L || diff(range(target$constant)) > least_imputed
+  }, targets)
+  read <- union(joined(targets, "input"), joined(targets, "from"))
+  targets <- lapply(targets, function(target) {
+    target$input <- match(target$input, read)
+    target$from <- match(target$from, read)
+    target
+  })
+  inputs <- take_values(inputs[c("group", "feature", "high", "low")], read)
+  if (length(targets) > 0L) c(inputs, list(targets = targets))
+}
+
+# The fit gave missing values their effect with no imputation. This shifts it,
+# so that the rows that lacked a value keep the classes that the fit expected.
+shift_missing_terms <- function(model, sources, summaries, inputs, weights) {
+  lacked <- which(inputs$imputes_missing & is.na(colSums(summaries)))
+  if (length(lacked) == 0L || is.null(model[["fill"]])) {
+    return(model)
+  }
+  scorer <- model_scorer(model, prior = proportions(model$class_weights))
+  scores <- score_sources(scorer, sources, "log_joint")
+  scorer$fill <- NULL
+  expected <- score_sources(scorer, sources, "prob") * weights
+  for (j in lacked) {
+    own <- which(is.na(summaries[, j]))
+    wanted <- colSums(expected[own, , drop = FALSE])
+    shift <- class_shifts(scores[own, , drop = FALSE], weights[own], wanted)
+    scores[own, ] <- scores[own, ] + each_class(shift, length(own))
+    model <- add_to_missing(model, inputs$group[j], inputs$feature[j], shift)
+  }
+  model
+}
+
+# The rest knows how a model stores its terms.
+
+# The single terms' bins: their classes x bins `table`, their `owner` among the
+# `features`, and their `share` of the training weight where the value is known,
+# or else where it is `missing`. A level of one observation is neither, since a
+# new row would not have it. `scale` turns a class's weight into observations.
+known_bins <- function(model, scale) {
+  binned <- function(group) !is.null(group[["cells"]]) && !has_pairs(group)
+  single <- unname(which(vapply(model$groups, binned, NA)))
+  parts <- lapply(model$groups[single], function(group) {
+    at <- group$cells$at
+    is_factor <- group$terms$shape == "lookup"
+    if (is_factor) at <- as.integer(at)
+    share <- colSums(group$cells$counts) / sum(model$class_weights)
+    lone <- is_factor & drop(scale %*% group$cells$counts) < 1.5
+    owner <- rep(seq_along(group$features), group$cells$size)
+    list(
+      table = t(term_values(group, length(model$classes), owner, at)),
+      share = share * !(is.na(at) | lone), missing = share * is.na(at),
+      size = group$cells$size, name = group$features,
+      is_factor = rep(is_factor, length(group$features))
+    )
+  })
+  size <- joined(parts, "size")
+  count <- unname(lengths(lapply(parts, `[[`, "name")))
+  list(
+    table = do.call(cbind, lapply(parts, `[[`, "table")),
+    owner = rep(seq_along(size), size),
+    share = joined(parts, "share"), missing = joined(parts, "missing"),
+    features = list(
+      group = rep(single, count), feature = sequence(count),
+      name = joined(parts, "name"), is_factor = joined(parts, "is_factor")
+    )
+  )
+}
+
+# The rows x inputs summaries, with NA where a value is missing.
+read_summaries <- function(model, sources, inputs) {
+  do.call(cbind, Map(function(g, j, high, low) {
+    values <- source_values(sources[[g]], j)
+    terms <- term_values(model$groups[[g]], length(model$classes), j, values)
+    replace(terms[, high] - terms[, low], is.na(values), NA)
+  }, inputs$group, inputs$feature, inputs$high, inputs$low))
+}
+
+add_to_missing <- function(model, group, feature, shift) {
+  apart <- model$groups[[group]]$terms$apart
+  owner <- rep(seq_along(apart$size), apart$size)
+  entry <- owner == feature & is.na(apart$values)
+  model$groups[[group]]$terms$apart$table[, entry] <-
+    apart$table[, entry] + round(shift, 5L)
+  model
+}
