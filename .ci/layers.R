@@ -5,12 +5,13 @@
 # Patterns of file names, lowest layer first.
 r_layers <- c(
   "RcppExports[.]", "base-", "column-", "stats-", "likelihood-",
-  "likelihoods[.]", "rows-|sql-", "model-", "method-", "show-", "verb-",
+  "likelihoods[.]", "rows-|sql-", "model-", "method-|cv-", "show-", "verb-",
   "compat-|adapter-|zzz[.]"
 )
 cpp_layers <- c(
   paste0("core/", c(
-    "runtime", "data", "stats", "density", "score", "text", "metrics", "fit"
+    "runtime", "data", "stats", "density", "score", "text", "metrics",
+    "clusters", "fit"
   ), "/"),
   "bindings/|exports$", "RcppExports$"
 )

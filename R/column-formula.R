@@ -160,15 +160,13 @@ check_removed <- function(unknown) {
 }
 
 # The features, response and weights that a formula picks from `data`.
-# `subset` and `weights` are unevaluated, and looked up as lm() does.
+# `subset`, `weights` and `groups` are unevaluated, and looked up as lm() does.
 formula_rows <- function(formula, data, subset, weights, na_action, caller,
-                         pairs = FALSE) {
+                         pairs = FALSE, groups = NULL) {
   table <- formula_table(data)
   columns <- table$data
-  weights_column <- if (is.name(weights)) {
-    intersect(as.character(weights), table$names)
-  }
-  parsed <- parse_formula(formula, table$names, weights_column, pairs)
+  reserved <- argument_columns(weights, groups, table$names)
+  parsed <- parse_formula(formula, table$names, unlist(reserved), pairs)
   response <- parsed$response
   scope <- environment(formula) %||% caller
   check_unique_names(table$names, c(parsed$names, all.vars(response)), "data")
@@ -189,10 +187,20 @@ formula_rows <- function(formula, data, subset, weights, na_action, caller,
     x = features[match(parsed$names, names(features))], y = y,
     weights = multiply_weights(weights, table$counts, rows)
   )
+  picked$groups <-
+    check_groups(evaluate_argument(groups, columns, scope, caller), rows)
   picked <- take_rows(picked, evaluate_argument(subset, columns, scope, caller))
   picked <- apply_na_action(picked, na_action)
   picked$x <- new_data_frame(picked$x, NROW(picked$y))
-  c(picked, list(recipe = c(recipe, list(weights = weights_column))))
+  c(picked, list(recipe = c(recipe, reserved)))
+}
+
+# The columns that the unevaluated `weights` and `groups` name.
+argument_columns <- function(weights, groups, columns) {
+  named <- function(x) if (is.name(x)) intersect(as.character(x), columns)
+  reserved <- list(weights = named(weights))
+  reserved$groups <- named(groups)
+  reserved
 }
 
 # `data` as a table of columns. A contingency table's cells become `counts`.
@@ -258,7 +266,7 @@ take_rows <- function(picked, subset) {
   }
   c(
     list(x = lapply(picked$x, column_rows, subset)),
-    lapply(picked[c("y", "weights")], column_rows, subset)
+    lapply(picked[names(picked) != "x"], column_rows, subset)
   )
 }
 
@@ -287,5 +295,8 @@ apply_na_action <- function(picked, na_action) {
   kept <- frame[["(row)"]]
   x <- unclass(frame)[seq_along(picked$x)]
   x[blocks] <- lapply(picked$x[blocks], column_rows, kept)
-  list(x = x, y = frame[["(response)"]], weights = picked$weights[kept])
+  list(
+    x = x, y = frame[["(response)"]], weights = picked$weights[kept],
+    groups = picked$groups[kept]
+  )
 }

@@ -1,4 +1,4 @@
-# The classes and weights of the training rows.
+# The classes, weights and groups of the training rows.
 
 abort_lengths <- function(rows, count, table, response) {
   abort(
@@ -28,6 +28,36 @@ check_weights <- function(weights, rows, what = "`weights`") {
     )
   }
   weights
+}
+
+# A whole number for each row's group, or NA.
+check_groups <- function(groups, rows) {
+  if (is.null(groups)) {
+    return(NULL)
+  }
+  if (!is.atomic(groups) || length(groups) != rows) {
+    abort(
+      "`groups` must be one value for each of the ", count_of(rows, "row"),
+      ", not ", describe(groups), ".",
+      if (is.character(groups) && length(groups) == 1L) {
+        " With a formula, name the column without quotes."
+      }
+    )
+  }
+  # As doubles, long IDs would be rounded to the same value.
+  if (inherits(groups, "integer64")) groups <- as.character(groups)
+  replace(match(groups, groups), is.na(groups), NA)
+}
+
+check_known_groups <- function(groups, labels) {
+  lacking <- sum(is.na(groups) & !is.na(labels$class))
+  if (lacking > 0L) {
+    abort(
+      "`groups` is missing for ", count_of(lacking, "row"), ". Give such a ",
+      "row a group, which may be its own, or leave it out."
+    )
+  }
+  groups
 }
 
 # The response as a factor. Rows of weight 0 bring no class of their own.

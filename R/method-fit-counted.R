@@ -38,8 +38,7 @@ counted_parts <- function(cells, sample, settings) {
     grids$scales$bin[blank] <- -1L
     counts[, blank] <- 0
     rule <- list(normal = normal, laplace = settings$laplace * added_cases)
-    counted <-
-      in_core(core_counted_terms(sample, grids, counts, rule, threading()))
+    counted <- counted_terms(sample, grids, counts, rule)
     counted$table[, blank] <- 0
     list(c(counted, list(
       feature = cells$features[features], term = rep(term, sum(features)),

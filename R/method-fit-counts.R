@@ -8,7 +8,7 @@ count_parts <- function(group, source, sample) {
   classes <- length(live)
   sampled <- source_rows(source, sample$row)
   class <- replace(which(live)[sample$class], sampled$missing_rows, NA)
-  group$stats <- lapply(group$stats, `*`, sample$scale)
+  group$stats <- collect_group(group, source, sample$labels)$stats
   by_fold <- group
   folded <-
     fold_labels(class, classes, sample$fold, inner_folds, sample$weights)

@@ -15,12 +15,8 @@ settled_change <- 0.1
 fit_more_rows <- function(tables, model, cells, rows, training) {
   live <- rows$live
   totals <- model$class_weights[live]
-  # The sums are in the table's weights, and the priors in cases.
-  cases <- (training$more_rows$rows %||% sum(totals)) *
-    sum(rows$effective) / sum(rows$count > 0)
-  unit <- cases / sum(totals)
-  whole <- rows
-  whole$weights <- rows$weights * (unit * totals / rows$effective)[rows$class]
+  whole <-
+    scale_to_table(rows, totals, training$more_rows$rows %||% sum(totals))
   model$log_prior <- log(class_prior(model, NULL))
   problem <- list(
     prob = softmax_rows(rbind(log(totals) + model$intercept[live])),
@@ -37,8 +33,11 @@ fit_more_rows <- function(tables, model, cells, rows, training) {
     sums <- function(field) {
       do.call(cbind, lapply(found, `[[`, field))[live, , drop = FALSE]
     }
-    residual <- unit * (sums("counts") - sums("expected"))
-    information <- unit * sums("information")
+    scaled <- function(x) {
+      over_dispersion(whole$unit * x, whole$dispersion, tables$grids)
+    }
+    residual <- scaled(sums("counts") - sums("expected"))
+    information <- scaled(sums("information"))
     # As in the core, a surprise counts towards the variance.
     information <- pmax(information, (information + abs(residual)) / 2)
     now <- list(

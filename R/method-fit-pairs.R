@@ -185,7 +185,8 @@ choose_pairs <- function(model, cells, rows, sample, fit, most) {
   countable <- round(most_counted_pairs * min(counting_cases / cases, 1)^2)
   found <- min(found, most, countable)
   # A pair that the sample shows nothing of may yet show in many more rows.
-  hopeful <- sum((evidence + 0.25) * sum(rows$cases) / length(sample$row) > 1)
+  hopeful <-
+    sum((evidence + 0.25) * sum(rows$observations) / length(sample$row) > 1)
   kept <- order(-evidence)[seq_len(max(hopeful, forced + found))]
   c(take_grids(paired, kept), list(
     counted = forced + found, forced = forced,
@@ -207,8 +208,7 @@ pair_part <- function(paired, cells, rows, sample, settings) {
   }
   rule <- list(normal = FALSE, laplace = settings$laplace * added_cases)
   counts <- grid_counts(rows, grids)
-  counted <-
-    in_core(core_counted_terms(sample, grids, counts, rule, threading()))
+  counted <- counted_terms(sample, grids, counts, rule)
   c(counted, list(
     feature = feature, term = rep("pair", length(size)), naive = FALSE,
     cell = length(cells$owner) + seq_len(sum(size)),

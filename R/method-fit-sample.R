@@ -1,29 +1,28 @@
-# The cases on which the weights are fitted. A few hundred weights need no more.
+# The sample on which the weights are fitted. A few hundred need no more rows.
 
 inner_folds <- 5L
 
 # The sample shrinks as rows get wider, to hold about `cells` terms. Each class
-# gets 20 cases, or down to 5 if so many would take over `crowded` terms.
+# gets 20 rows, or down to 5 if so many would take over `crowded` terms.
 sample_limits <- c(least = 1000, most = 20000, cells = 2^23, crowded = 2^26)
 
-# The number of cases to draw from each class, of those that it has.
-sample_quota <- function(cases, groups, pairs) {
+# The number to draw from each class's `observations`. Words are held out by
+# taking the sampled rows from their counts, so a cluster's must all be drawn.
+sample_quota <- function(observations, groups, pairs, clustered = FALSE) {
   terms <- vapply(groups, function(group) {
     each <- if (has_bandwidth(group)) 3 else 1
     if (has_counts(group)) 2 else each * length(group$features)
   }, 0)
-  classes <- length(cases)
+  classes <- length(observations)
   pairs <- min(pairs, most_counted_pairs, choose(sum(terms), 2))
   width <- max((sum(terms) + pairs) * (classes - 1), 1)
-  within <- function(x, low, high) min(max(x, low), high)
-  size <- within(
-    sample_limits[["cells"]] / width, sample_limits[["least"]],
-    sample_limits[["most"]]
-  )
-  least <- within(sample_limits[["crowded"]] / width / classes, 5, 20)
+  limits <- as.list(sample_limits)
+  if (clustered && any(vapply(groups, has_counts, NA))) limits$most <- Inf
+  size <- min(max(limits$cells / width, limits$least), limits$most)
+  least <- min(max(limits$crowded / width / classes, 5), 20)
   # A rare class gets more than its share.
-  share <- pmax(cases / sum(cases), 0.25 / classes)
-  structure(pmin(round(pmax(size * share, least)), cases), width = width)
+  share <- pmax(observations / sum(observations), 0.25 / classes)
+  structure(pmin(round(pmax(size * share, least)), observations), width = width)
 }
 
 check_fit_size <- function(training, pairs) {
@@ -53,8 +52,8 @@ check_fit_size <- function(training, pairs) {
 # A number for each row that follows from its values, and from no order or name
 # of rows, columns or levels. A cell is known by its counts, and then, since two
 # levels can have the same, by the numbers of its rows. A text is known by its
-# likelihood. The rows of a case share the least of theirs.
-case_keys <- function(rows, cells, model, sources) {
+# likelihood. The copies in an observation share the least of theirs.
+row_keys <- function(rows, cells, model, sources) {
   whole <- round(16 * cells$counts + 0.3)
   marks <- colSums(whole^2) + colSums(whole) * 1e3 +
     cells$on_line * sequence(cells$size) * 1e9
@@ -71,31 +70,54 @@ case_keys <- function(rows, cells, model, sources) {
   }
   shared <- which(rows$count < 1 & rows$count > 0)
   shared <- shared[order(keys[shared])]
-  least <- keys[shared][match(rows$case[shared], rows$case[shared])]
+  observation <- rows$observation[shared]
+  least <- keys[shared][match(observation, observation)]
   list(replace(keys, shared, least), keys)
 }
 
-# The core's BinnedRows with an entry per case, which has its `row` and `fold`.
-# Cases are drawn at even steps in the order of their keys, so the draw needs no
-# seed. `offset` is the log of each class's weight there.
+# Each row's cluster, as its place in an order that follows from the rows'
+# `keys`. Clusters of one class are together, so that folds share them evenly.
+cluster_places <- function(rows, keys) {
+  mean_of <- function(x) {
+    counts <- 1 * (rows$count > 0)
+    sum_by(x * counts, rows$cluster) / sum_by(counts, rows$cluster)
+  }
+  class_size <- mean_of(round(rows$observations)[rows$class])
+  order(order(class_size, mean_of(floor(keys) %% 2^20)))[rows$cluster]
+}
+
+# The core's BinnedRows with an entry per observation, which has its `row` and
+# `fold`. They are drawn at even steps in the order of their keys, so the draw
+# needs no seed. `offset` is the log of each class's weight there.
 draw_sample <- function(rows, cells, model, sources, pairs) {
-  quota <- sample_quota(rows$cases, model$groups, pairs)
-  keys <- case_keys(rows, cells, model, sources)
-  order <- order(rows$class, keys[[1L]], keys[[2L]], method = "radix")
-  passed <- cumsum((rows$count * (quota / rows$cases)[rows$class])[order])
-  # Off the half, where the shares of a case's rows could end.
+  clustered <- any(rows[["excess"]] > 0)
+  quota <- sample_quota(rows$observations, model$groups, pairs, clustered)
+  drawn <- (quota / rows$observations)[rows$class]
+  keys <- row_keys(rows, cells, model, sources)
+  if (clustered) keys$cluster <- cluster_places(rows, keys[[2L]])
+  order <- do.call(order, c(list(rows$class), unname(keys), method = "radix"))
+  passed <- cumsum((rows$count * drawn)[order])
+  # Off the half, where the shares of an observation's copies could end.
   row <- order[findInterval(seq_len(round(sum(quota))) - 0.4999, passed) + 1L]
   class <- rows$class[row]
-  weights <- rows$weights[row] / rows$count[row]
   start <- (seq_along(cells$size) - 1) * length(rows$class)
-  list(
-    class = class, classes = rows$classes, weights = weights, row = row,
+  sample <- list(
+    class = class, classes = rows$classes, row = row, live = rows$live,
+    weights = rows$weights[row] / rows$count[row],
     codes = rows$codes[c(outer(row, start, `+`))], cells = rows$cells,
     fold = (seq_along(class) - match(class, class)) %% inner_folds + 1L,
-    offset = log(sum_by(weights, class)), live = rows$live,
-    scale = rows$scale,
     labels = new_labels(rows$labels$class, rows$labels$classes, rows$weights)
   )
+  if (clustered) {
+    place <- keys$cluster[row]
+    sample$fold <- (match(place, sort(unique(place))) - 1L) %% inner_folds + 1L
+    alone <- sample$weights * (1 + rows$excess[row])
+    sample$counting <- list(weights = alone, dispersion = rows$dispersion)
+    sample$correlation <- rows$correlation
+    # The draw thins each cluster, which lowers its design effect.
+    sample <- discount_rows(sample, alone, rows$excess[row] * drawn[row])
+  }
+  c(sample, list(offset = log(sum_by(sample$weights, class))))
 }
 
 # Accuracy and log loss, with the classes back at their shares of all rows.

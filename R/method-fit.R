@@ -29,7 +29,7 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   # The model lacks the words and the levels that only dropped rows hold.
   sources <- lapply(model$groups, group_source, training$table, model$inputs)
   bar$step()
-  rows <- case_rows(sources, training$labels)
+  rows <- observation_rows(sources, training)
   cells <- cut_cells(model, sources, rows)
   rows[c("codes", "cells")] <- cells[c("codes", "size")]
   cells$counts <- grid_counts(rows, single_grids(cells))
@@ -60,6 +60,7 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   tables$slope_error <- slope_errors(directions, tables, cells)
   model <- write_tables(model, tables, cells, rows)
   model$origin <- training$origin
+  model$clusters <- rows$clusters
   if (settings$style == semi_style) model$pairs <- rank_pairs(model)
   add_imputation(model, training, sample)
 }

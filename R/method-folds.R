@@ -1,4 +1,4 @@
-# Rows and statistics by fold, for cross-validation and calibration.
+# Rows and statistics by fold, for cross-validation and the fit.
 
 # Each row's fold, with each class spread evenly over them. NA has no fold. A
 # row may stand for `size` rows.

@@ -6,17 +6,18 @@ residual_scans <- 3L
 # As formula_training(). A lazy table gives all its rows, or else a sample and a
 # way to sum over the `more_rows`. `origin` says which.
 sampled_training <- function(formula, data, subset, weights, na_action,
-                             settings, caller, ...) {
+                             settings, caller, groups = NULL, ...) {
   read <- function(data) {
     formula_training(
-      formula, data, subset, weights, na_action, settings, caller, ...
+      formula, data, subset, weights, na_action, settings, caller,
+      groups = groups, ...
     )
   }
   if (!inherits(data, "tbl_lazy")) {
     return(read(data))
   }
   rows <-
-    remote_formula_rows(formula, data, subset, weights, caller, pairs = TRUE)
+    remote_formula_rows(formula, data, subset, weights, caller, TRUE, groups)
   on.exit(rows$db$progress$erase())
   rows$filters <- c(rows$filters, na_filters(na_action, rows))
   rows <- count_classes(rows)

@@ -1,5 +1,6 @@
 # From the user's data to a training set: a feature `table` with its `labels`,
-# `classes`, the `inputs` that describe its columns, and its `groups`.
+# `classes`, the `inputs` that describe its columns, and its `groups`. The
+# user's argument `groups`, which is about rows, becomes its `clusters`.
 
 check_xy_given <- function(no_x, no_y, y = "y") {
   if (no_x || no_y) {
@@ -10,7 +11,7 @@ check_xy_given <- function(no_x, no_y, y = "y") {
   }
 }
 
-xy_training <- function(x, y, weights, settings) {
+xy_training <- function(x, y, weights, settings, groups = NULL) {
   if (is.character(x) && length(x) == 1L && grepl("~", x, fixed = TRUE)) {
     abort("The formula is a string. Remove its quotes, or use as.formula().")
   }
@@ -19,7 +20,16 @@ xy_training <- function(x, y, weights, settings) {
   }
   # `y` may be a column of a data.table, whatever `x` is.
   if (settings$keep_data && is.factor(y)) y <- y[]
-  new_training(own_rows(x, x, settings), y, weights, settings)
+  training <- new_training(own_rows(x, x, settings), y, weights, settings)
+  with_clusters(training, check_groups(groups, training$table$rows))
+}
+
+with_clusters <- function(training, groups) {
+  if (!is.null(groups)) {
+    training$clusters <- check_known_groups(groups, training$labels)
+    if (!is.null(training$data)) training$data$groups <- groups
+  }
+  training
 }
 
 # `subset` and `weights` are unevaluated.
@@ -34,7 +44,7 @@ formula_training <- function(formula, data, subset, weights, na_action,
     read <- column_types(column_table(columns$data[read], columns$rows))
     training$inputs$types[names(read)] <- read
   }
-  training
+  with_clusters(training, rows$groups)
 }
 
 # A data.table is edited in place, so a model that keeps its rows needs a copy.

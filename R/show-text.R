@@ -46,3 +46,18 @@ origin_line <- function(origin) {
     "all ", count_of(origin$rows, "row")
   )
 }
+
+# How the rows were grouped, or NULL: see describe_clusters().
+cluster_lines <- function(clusters) {
+  if (is.null(clusters)) {
+    return(NULL)
+  }
+  if (is.null(clusters$named_by)) {
+    return(paste("Groups:", format_count(clusters$count)))
+  }
+  strwrap(width = 78L, exdent = 2L, paste0(
+    "Groups: rows that are equal in ", quote_names(clusters$named_by),
+    " share a class, and were taken for ", count_of(clusters$count, "subject"),
+    ". To overrule this, give `groups`: the true ones, or the row numbers."
+  ))
+}

@@ -20,15 +20,18 @@ remote_summary <- function(formula, data, subset, weights, na_action, settings,
 }
 
 remote_formula_rows <- function(formula, data, subset, weights, caller,
-                                pairs = FALSE) {
+                                pairs = FALSE, groups = NULL) {
   table <- remote_table(data, "data")
   columns <- names(table$types)
-  table$weights_column <- if (is.name(weights)) {
-    intersect(as.character(weights), columns)
-  }
-  table$parsed <- parse_formula(formula, columns, table$weights_column, pairs)
+  reserved <- argument_columns(weights, groups, columns)
+  table$weights_column <- reserved$weights
+  table$parsed <- parse_formula(formula, columns, unlist(reserved), pairs)
   scope <- environment(formula) %||% caller
-  rows <- remote_rows(table, table$parsed, scope, list(subset, weights))
+  if (!reads_columns(groups, table) &&
+    !is.null(evaluate_argument(groups, NULL, scope, caller))) {
+    abort("With a lazy table, `groups` must name a column, without quotes.")
+  }
+  rows <- remote_rows(table, table$parsed, scope, list(subset, weights, groups))
   rows$weight <- argument_value(rows, weights, scope, caller)
   subset <- argument_value(rows, subset, scope, caller)
   rows$filters <- if (!is.null(subset)) truth_sql(rows$db, subset)

@@ -59,10 +59,24 @@
 #' as a missing value is. In a pair it counts as missing.
 #'
 #' @section Weights and repeated rows:
-#' A row with a weight, or a row with all its copies and near copies, is one
-#' case, as in [nb_cv()]. Smoothing and priors follow the effective number of
-#' cases. So up-sampling a class changes its prior, and does not make the model
-#' surer. Repeats that chance can explain, as in [Titanic], are separate cases.
+#' Smoothing, priors and standard errors follow the effective number of
+#' independent observations. A row with a weight, or with its exact copies, is
+#' one observation. So up-sampling a class changes its prior, and does not make
+#' the model surer. Repeats that chance can explain, as in [Titanic], are
+#' separate observations.
+#'
+#' Give `groups` if several rows come from one subject. The rows of a group are
+#' held out together. For the term of a feature, a group of \eqn{m} rows counts
+#' as \eqn{m / (1 + (m - 1) r_y r_x)}, where \eqn{r_y} and \eqn{r_x} are the
+#' intra-class correlations of the class and of that feature. So a subject with
+#' one class counts once for its year of birth, and once a row for a feature
+#' that is new in each row. Groups that say nothing of the class cost nothing.
+#' Given groups are all that is used: copies are then not looked for.
+#'
+#' Without `groups`, a number is taken to name subjects if rows that share a
+#' value share a class, and rows of neighbouring values do not. `print()` says
+#' when that has happened, and `groups = seq_len(nrow(data))` overrules it.
+#' Subjects whose class varies, or who have only factors, cannot be found so.
 #'
 #' @section Tables in a database:
 #' A lazy table of up to a million rows gives the model that the same rows give
@@ -78,6 +92,9 @@
 #'   `usepoisson`, `likelihood`, `keep_data`, `bw` and `adjust`. A `"gaussian"`
 #'   column gets no kernel terms. The weights are fitted under the classes'
 #'   shares of the rows, and `prior` then replaces those shares.
+#' @param groups A vector with the group of each row, such as its patient or
+#'   shop, looked up in `data`. `.` leaves out a column that is named here. See
+#'   "Weights and repeated rows".
 #' @param monotone A numeric vector of 1 (rises) and -1 (falls), named by
 #'   feature. It needs two classes.
 #' @param special A list of numeric vectors, named by feature: values that are
@@ -126,12 +143,13 @@ calibrated_naive_bayes <- function(x, ...) UseMethod("calibrated_naive_bayes")
 calibrated_naive_bayes.formula <- function(formula, data = NULL, ...,
                                            monotone = NULL, special = NULL,
                                            subset = NULL, weights = NULL,
+                                           groups = NULL,
                                            na.action = stats::na.pass) {
   arguments <- list(..., monotone = monotone, special = special)
   settings <- calibration_settings(arguments, sparse = FALSE)
   training <- sampled_training(
     formula, data, substitute(subset), substitute(weights), na.action, settings,
-    parent.frame()
+    parent.frame(), substitute(groups)
   )
   call <- stored_call(match.call(), "calibrated_naive_bayes")
   present(fit_weighted(training, settings, call))
@@ -140,11 +158,12 @@ calibrated_naive_bayes.formula <- function(formula, data = NULL, ...,
 #' @rdname calibrated_naive_bayes
 #' @export
 calibrated_naive_bayes.default <- function(x, y, ..., monotone = NULL,
-                                           special = NULL, weights = NULL) {
+                                           special = NULL, weights = NULL,
+                                           groups = NULL) {
   check_xy_given(missing(x), missing(y))
   arguments <- list(..., monotone = monotone, special = special)
   settings <- calibration_settings(arguments, is_sparse(x))
-  training <- xy_training(x, y, weights, settings)
+  training <- xy_training(x, y, weights, settings, groups)
   call <- stored_call(match.call(), "calibrated_naive_bayes")
   present(fit_weighted(training, settings, call))
 }

@@ -6,7 +6,8 @@ print.nbayes_cv <- function(x, digits = 3L, ...) {
   cat(
     "Cross-validation: ",
     count_of(x$held_out$count %||% max(x$folds, na.rm = TRUE), "fold"), ", ",
-    count_of(nobs(x$model), "row"), "\n\n",
+    count_of(nobs(x$model), "row"), "\n",
+    sprintf("%s\n", cluster_lines(x$clusters)), "\n",
     sprintf("Only %s:\n", attr(shown, "note")),
     sep = ""
   )
@@ -70,7 +71,7 @@ best_settings <- function(results, most) {
 }
 
 varied_settings <- function(results) {
-  settings <- c("method", "usekernel", "laplace", "adjust", "top")
+  settings <- c("method", "usekernel", "laplace", "adjust", "top", "pairs")
   settings <- intersect(settings, names(results))
   # What differs only from one method to another is that method's default.
   varies <- function(name) {

@@ -98,8 +98,9 @@ nb_cv <- function(x, ...) UseMethod("nb_cv")
 #' @rdname nb_cv
 #' @export
 nb_cv.formula <- function(formula, data = NULL, ..., folds = 10, subset = NULL,
-                          weights = NULL, na.action = stats::na.pass,
-                          method = "plain", top = NULL) {
+                          weights = NULL, groups = NULL,
+                          na.action = stats::na.pass, method = "plain",
+                          top = NULL) {
   check_in_memory(data, "nb_cv")
   caller <- parent.frame()
   warn_once({
@@ -107,24 +108,30 @@ nb_cv.formula <- function(formula, data = NULL, ..., folds = 10, subset = NULL,
     training <- formula_training(
       formula, data, substitute(subset), substitute(weights), na.action,
       grid[[1L]]$settings, caller,
-      pairs = all(joined(grid, "method") == "semi")
+      pairs = all(joined(grid, "method") == "semi"), groups = substitute(groups)
     )
     given <- formula_table(data)
     if (!is.null(given$counts)) training <- expand_cells(training)
     read <- names(given$data) %in% training$inputs$recipe$variables
-    cross_validate(training, grid, folds, match.call(), given$data[read])
+    call <- match.call()
+    # A plain model has no `groups` to keep their column out of `.`.
+    for (name in setdiff(training$inputs$recipe$groups, all.vars(formula))) {
+      formula[[3L]] <- call("-", formula[[3L]], as.name(name))
+      if ("." %in% all.vars(formula)) call$formula <- formula
+    }
+    cross_validate(training, grid, folds, call, given$data[read])
   })
 }
 
 #' @rdname nb_cv
 #' @export
 nb_cv.default <- function(x, y, ..., folds = 10, weights = NULL,
-                          method = "plain", top = NULL) {
+                          groups = NULL, method = "plain", top = NULL) {
   check_xy_given(missing(x), missing(y))
   check_in_memory(x, "nb_cv")
   warn_once({
     grid <- candidate_grid(list(...), method, top, is_sparse(x))
-    training <- xy_training(x, y, weights, grid[[1L]]$settings)
+    training <- xy_training(x, y, weights, grid[[1L]]$settings, groups)
     cross_validate(training, grid, folds, match.call())
   })
 }
@@ -138,7 +145,7 @@ warn_once <- function(code) {
   })
 }
 
-# Holding out a whole cell of a table would hold out every case like it.
+# Holding out a whole cell of a table would hold out every observation like it.
 expand_cells <- function(training) {
   counts <- training$labels$weights
   if (any(counts != round(counts)) || sum(counts) > 1e8) {
@@ -147,12 +154,12 @@ expand_cells <- function(training) {
       "total at most 100,000,000. Pass a data frame with `weights` instead."
     )
   }
-  cases <- training_rows(training, rep(seq_along(counts), counts), NULL)
+  rows <- training_rows(training, rep(seq_along(counts), counts), NULL)
   if (!is.null(training$data)) {
-    x <- new_data_frame(cases$table$data, cases$table$rows)
-    cases$data <- list(x = x, y = cases$y)
+    x <- new_data_frame(rows$table$data, rows$table$rows)
+    rows$data <- list(x = x, y = rows$y)
   }
-  cases
+  with_clusters(rows, rows[["clusters"]])
 }
 
 cross_validate <- function(training, grid, folds, call, columns = NULL) {
@@ -166,8 +173,9 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
     }
     candidate
   })
-  cases <- find_cases(training_sources(training), labels)
-  folds <- assign_folds(folds, training, cases, columns)
+  clusters <-
+    find_clusters(training_sources(training), labels, training[["clusters"]])
+  folds <- assign_folds(folds, training, clusters, columns)
   check_evaluation_size(length(folds$fold), labels$classes)
   held <- folds$row %||% seq_len(rows)
   # A copy, since the result keeps it and a data.table is edited in place.
@@ -179,7 +187,7 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
   labels <- new_labels(.subset(labels$class, held), labels$classes, weights)
   plan <- c(folds, list(
     totals = common_totals(folds, labels),
-    cases = sum(cases$count[unique(folds$row) %||% TRUE])
+    observations = sum(clusters$count[unique(folds$row) %||% TRUE])
   ))
   if (is.null(folds$share)) {
     best <- search_grid(training, grid, plan, labels)
@@ -198,7 +206,7 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
   }
   structure(class = "nbayes_cv", list(
     results = best$results, prob = prob, model = present(model),
-    folds = first_folds(folds, rows),
+    folds = first_folds(folds, rows), clusters = describe_clusters(clusters),
     held_out = list(
       scores = best$scores, labels = c(labels, list(names = training$classes)),
       count = folds$count
@@ -208,8 +216,8 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
 
 # The call that fits the best model, so that update() works.
 best_call <- function(call, best) {
-  chosen <- c(best$settings, best[c("method", "top")])
-  tried <- c("laplace", "adjust", "usekernel", "method", "top")
+  chosen <- c(best$settings, best[c("method", "top", "pairs")])
+  tried <- c("laplace", "adjust", "usekernel", "method", "top", "pairs")
   for (name in intersect(tried, names(call))) call[[name]] <- chosen[[name]]
   selects <- is.finite(best$top)
   # No other function selects features and then fits their weights.
@@ -218,7 +226,7 @@ best_call <- function(call, best) {
   }
   own <- c(
     "folds", "method", "top", if (best$method != "semi") "pairs",
-    if (best$method == "plain") feature_constraints
+    if (best$method == "plain") c(feature_constraints, "groups")
   )
   name <- sub("plain_", "", paste0(best$method, "_naive_bayes"), fixed = TRUE)
   call <- stored_call(call[!names(call) %in% own], name)

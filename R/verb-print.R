@@ -84,7 +84,8 @@ model_overview <- function(model) {
     calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]]),
     scorecard = !is.null(model[["scorecard"]]),
     monotone = model$settings[["monotone"]],
-    special = model$settings[["special"]], origin = model[["origin"]]
+    special = model$settings[["special"]], origin = model[["origin"]],
+    clusters = model[["clusters"]]
   )
   structure(summary, class = "summary.nbayes")
 }
@@ -167,7 +168,7 @@ fitted_lines <- function(x) {
     if (length(names) > 0L) strwrap(paste(title, items), 78L, exdent = 2L)
   }
   c(
-    origin_line(x$origin),
+    origin_line(x$origin), cluster_lines(x$clusters),
     paste("Terms:", toString(mapply(count_of, x$forms, names(x$forms)))),
     listing(
       "Monotone:", names(x$monotone), ifelse(x$monotone > 0, "rises", "falls")

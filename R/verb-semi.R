@@ -63,12 +63,13 @@ semi_naive_bayes <- function(x, ...) UseMethod("semi_naive_bayes")
 semi_naive_bayes.formula <- function(formula, data = NULL, ..., pairs = NULL,
                                      monotone = NULL, special = NULL,
                                      subset = NULL, weights = NULL,
+                                     groups = NULL,
                                      na.action = stats::na.pass) {
   arguments <- list(..., monotone = monotone, special = special)
   settings <- calibration_settings(arguments, FALSE, semi_style)
   training <- sampled_training(
     formula, data, substitute(subset), substitute(weights), na.action, settings,
-    parent.frame(),
+    parent.frame(), substitute(groups),
     pairs = TRUE
   )
   call <- stored_call(match.call(), semi_style)
@@ -78,11 +79,12 @@ semi_naive_bayes.formula <- function(formula, data = NULL, ..., pairs = NULL,
 #' @rdname semi_naive_bayes
 #' @export
 semi_naive_bayes.default <- function(x, y, ..., pairs = NULL, monotone = NULL,
-                                     special = NULL, weights = NULL) {
+                                     special = NULL, weights = NULL,
+                                     groups = NULL) {
   check_xy_given(missing(x), missing(y))
   arguments <- list(..., monotone = monotone, special = special)
   settings <- calibration_settings(arguments, is_sparse(x), semi_style)
-  training <- xy_training(x, y, weights, settings)
+  training <- xy_training(x, y, weights, settings, groups)
   call <- stored_call(match.call(), semi_style)
   present(fit_weighted(training, settings, call, pairs))
 }

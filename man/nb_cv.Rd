@@ -22,12 +22,22 @@ nb_cv(x, ...)
   folds = 10,
   subset = NULL,
   weights = NULL,
+  groups = NULL,
   na.action = stats::na.pass,
   method = "plain",
   top = NULL
 )
 
-\method{nb_cv}{default}(x, y, ..., folds = 10, weights = NULL, method = "plain", top = NULL)
+\method{nb_cv}{default}(
+  x,
+  y,
+  ...,
+  folds = 10,
+  weights = NULL,
+  groups = NULL,
+  method = "plain",
+  top = NULL
+)
 
 \method{predict}{nbayes_cv}(object, ...)
 }

@@ -17,6 +17,7 @@ semi_naive_bayes(x, ...)
   special = NULL,
   subset = NULL,
   weights = NULL,
+  groups = NULL,
   na.action = stats::na.pass
 )
 
@@ -27,7 +28,8 @@ semi_naive_bayes(x, ...)
   pairs = NULL,
   monotone = NULL,
   special = NULL,
-  weights = NULL
+  weights = NULL,
+  groups = NULL
 )
 }
 \arguments{
@@ -61,6 +63,10 @@ codes, and not amounts.}
 \item{weights}{A numeric vector of case weights, looked up in \code{data}. They
 count rows: a weight of 3 equals three copies of the row. \code{.} leaves out a
 column that is named here.}
+
+\item{groups}{A vector with the group of each row, such as its patient or
+shop, looked up in \code{data}. \code{.} leaves out a column that is named here. See
+"Weights and repeated rows".}
 
 \item{na.action}{A function that handles missing values. The default keeps
 every row; \code{\link[stats:na.fail]{stats::na.omit()}} drops the incomplete ones.}
@@ -133,10 +139,24 @@ as a missing value is. In a pair it counts as missing.
 
 \section{Weights and repeated rows}{
 
-A row with a weight, or a row with all its copies and near copies, is one
-case, as in \code{\link[=nb_cv]{nb_cv()}}. Smoothing and priors follow the effective number of
-cases. So up-sampling a class changes its prior, and does not make the model
-surer. Repeats that chance can explain, as in \link{Titanic}, are separate cases.
+Smoothing, priors and standard errors follow the effective number of
+independent observations. A row with a weight, or with its exact copies, is
+one observation. So up-sampling a class changes its prior, and does not make
+the model surer. Repeats that chance can explain, as in \link{Titanic}, are
+separate observations.
+
+Give \code{groups} if several rows come from one subject. The rows of a group are
+held out together. For the term of a feature, a group of \eqn{m} rows counts
+as \eqn{m / (1 + (m - 1) r_y r_x)}, where \eqn{r_y} and \eqn{r_x} are the
+intra-class correlations of the class and of that feature. So a subject with
+one class counts once for its year of birth, and once a row for a feature
+that is new in each row. Groups that say nothing of the class cost nothing.
+Given groups are all that is used: copies are then not looked for.
+
+Without \code{groups}, a number is taken to name subjects if rows that share a
+value share a class, and rows of neighbouring values do not. \code{print()} says
+when that has happened, and \code{groups = seq_len(nrow(data))} overrules it.
+Subjects whose class varies, or who have only factors, cannot be found so.
 }
 
 \section{Tables in a database}{

@@ -11,6 +11,43 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// core_deal_folds
+SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
+RcppExport SEXP _nbayes_core_deal_folds(SEXP labelsSEXP, SEXP foldsSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type folds(foldsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_deal_folds(labels, folds, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_find_clusters
+SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading);
+RcppExport SEXP _nbayes_core_find_clusters(SEXP sourcesSEXP, SEXP labelsSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_find_clusters(sources, labels, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_cluster_correlations
+SEXP core_cluster_correlations(SEXP sources, SEXP labels, SEXP clusters, SEXP threading);
+RcppExport SEXP _nbayes_core_cluster_correlations(SEXP sourcesSEXP, SEXP labelsSEXP, SEXP clustersSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type clusters(clustersSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_cluster_correlations(sources, labels, clusters, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_column_kinds
 SEXP core_column_kinds(SEXP columns, SEXP rows);
 RcppExport SEXP _nbayes_core_column_kinds(SEXP columnsSEXP, SEXP rowsSEXP) {
@@ -308,18 +345,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_deal_folds
-SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
-RcppExport SEXP _nbayes_core_deal_folds(SEXP labelsSEXP, SEXP foldsSEXP, SEXP seedSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type folds(foldsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_deal_folds(labels, folds, seed));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_losses
 SEXP core_losses(SEXP prob, SEXP labels);
 RcppExport SEXP _nbayes_core_losses(SEXP probSEXP, SEXP labelsSEXP) {
@@ -367,18 +392,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
     Rcpp::traits::input_parameter< int >::type bins(binsSEXP);
     rcpp_result_gen = Rcpp::wrap(core_probability_bins(prob, labels, bins));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_find_cases
-SEXP core_find_cases(SEXP sources, SEXP labels, SEXP threading);
-RcppExport SEXP _nbayes_core_find_cases(SEXP sourcesSEXP, SEXP labelsSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_find_cases(sources, labels, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -521,6 +534,9 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
+    {"_nbayes_core_find_clusters", (DL_FUNC) &_nbayes_core_find_clusters, 3},
+    {"_nbayes_core_cluster_correlations", (DL_FUNC) &_nbayes_core_cluster_correlations, 4},
     {"_nbayes_core_column_kinds", (DL_FUNC) &_nbayes_core_column_kinds, 2},
     {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
@@ -545,12 +561,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_is_whole", (DL_FUNC) &_nbayes_core_is_whole, 1},
     {"_nbayes_core_score_ready", (DL_FUNC) &_nbayes_core_score_ready, 4},
     {"_nbayes_core_count_words", (DL_FUNC) &_nbayes_core_count_words, 4},
-    {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
     {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},
     {"_nbayes_core_rank", (DL_FUNC) &_nbayes_core_rank, 5},
     {"_nbayes_core_fold_losses", (DL_FUNC) &_nbayes_core_fold_losses, 4},
     {"_nbayes_core_probability_bins", (DL_FUNC) &_nbayes_core_probability_bins, 3},
-    {"_nbayes_core_find_cases", (DL_FUNC) &_nbayes_core_find_cases, 3},
     {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
     {"_nbayes_core_cut_cells", (DL_FUNC) &_nbayes_core_cut_cells, 4},
     {"_nbayes_core_count_cells", (DL_FUNC) &_nbayes_core_count_cells, 3},

@@ -5,6 +5,16 @@
 
 #include <Rcpp/Lightest>
 
+// bindings/clusters.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
+// [[Rcpp::export(rng = false)]]
+SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_cluster_correlations(SEXP sources, SEXP labels, SEXP clusters,
+                               SEXP threading);
+
 // bindings/data.cpp
 
 // [[Rcpp::export(rng = false)]]
@@ -85,8 +95,6 @@ SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
 // bindings/metrics.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
-// [[Rcpp::export(rng = false)]]
 SEXP core_losses(SEXP prob, SEXP labels);
 // [[Rcpp::export(rng = false)]]
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
@@ -95,8 +103,6 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
 SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
 // [[Rcpp::export(rng = false)]]
 SEXP core_probability_bins(SEXP prob, SEXP labels, int bins);
-// [[Rcpp::export(rng = false)]]
-SEXP core_find_cases(SEXP sources, SEXP labels, SEXP threading);
 
 // bindings/word_weights.cpp
 

@@ -156,10 +156,14 @@ Table as_table(SEXP source) {
   return table;
 }
 
+Labels labels_of_rows(SEXP labels) {
+  return {as_integers(field(labels, "class")),
+          as_reals(field(labels, "weights")),
+          as_count(field(labels, "classes"))};
+}
+
 Labels as_labels(SEXP labels, const Table& table) {
-  const Labels result{as_integers(field(labels, "class")),
-                      as_reals(field(labels, "weights")),
-                      as_count(field(labels, "classes"))};
+  const Labels result = labels_of_rows(labels);
   require(result.code.size == table.rows() &&
               (result.weight.empty() || result.weight.size == table.rows()),
           "The data, the classes and the weights differ in length.");

@@ -26,7 +26,8 @@ std::vector<Index> as_starts(SEXP sizes);
 
 // From a source list: see new_source() in R/base-core.R.
 Table as_table(SEXP source);
-// From list(class, weights, classes), checked against the table's rows.
+// From list(class, weights, classes). The second checks the table's rows too.
+Labels labels_of_rows(SEXP labels);
 Labels as_labels(SEXP labels, const Table& table);
 // From a list of list(breaks) and list(levels).
 std::vector<Axis> as_axes(SEXP axes);

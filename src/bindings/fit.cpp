@@ -37,7 +37,8 @@ nbayes::BinnedRows as_rows(SEXP rows) {
   const nbayes::BinnedRows result{
       {as_integers(field(rows, "class")), as_reals(field(rows, "weights")),
        as_count(field(rows, "classes"))},
-      as_integers(field(rows, "codes"))};
+      as_integers(field(rows, "codes")),
+      as_reals(field(rows, "dispersion"))};
   result.check(as_integers(field(rows, "cells")));
   return result;
 }

@@ -1,25 +1,17 @@
-// Folds, losses and ranks.
+// Losses and ranks.
 #include <cmath>
 #include <initializer_list>
 
 #include "bindings/convert.h"
-#include "core/metrics/cases.h"
 #include "core/metrics/ranking.h"
 #include "core/metrics/validation.h"
 
 using nbayes::as_reals;
-using nbayes::field;
 using nbayes::Index;
+using nbayes::labels_of_rows;
 using nbayes::length;
 
 namespace {
-
-// For functions that read no table, and check the lengths themselves.
-nbayes::Labels labels_of_rows(SEXP labels) {
-  return {nbayes::as_integers(field(labels, "class")),
-          as_reals(field(labels, "weights")),
-          nbayes::as_count(field(labels, "classes"))};
-}
 
 Rcpp::NumericMatrix new_table(Index rows, const Rcpp::CharacterVector& names) {
   Rcpp::NumericMatrix table = nbayes::new_matrix(rows, names.size());
@@ -37,14 +29,6 @@ void set_row(Rcpp::NumericMatrix& table, Index row,
 }
 
 }  // namespace
-
-SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed) {
-  const nbayes::Labels rows = labels_of_rows(labels);
-  Rcpp::IntegerVector fold(Rcpp::no_init(rows.code.size));
-  nbayes::deal_folds(rows, nbayes::as_count(folds), nbayes::as_count(seed),
-                     fold.begin());
-  return fold;
-}
 
 SEXP core_losses(SEXP prob, SEXP labels) {
   const nbayes::Losses sums =
@@ -102,25 +86,4 @@ SEXP core_probability_bins(SEXP prob, SEXP labels, int bins) {
              bin.observed / bin.rows, bin.rows});
   }
   return result;
-}
-
-SEXP core_find_cases(SEXP sources, SEXP labels, SEXP threading) {
-  nbayes::require(TYPEOF(sources) == VECSXP, "The sources must be a list.");
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::Labels rows = labels_of_rows(labels);
-  Rcpp::IntegerVector id(Rcpp::no_init(rows.code.size));
-  Rcpp::NumericVector count(Rcpp::no_init(rows.code.size));
-  nbayes::CaseColumns columns(rows.code.size);
-  for (Index s = 0; s < Rf_xlength(sources); ++s) {
-    SEXP source = VECTOR_ELT(sources, s);
-    SEXP levels = field(source, "levels");
-    std::vector<int> sizes;
-    for (Index j = 0; TYPEOF(levels) == VECSXP && j < Rf_xlength(levels); ++j) {
-      sizes.push_back(Rf_length(VECTOR_ELT(levels, j)));
-    }
-    columns.add(nbayes::as_table(source), sizes, workers);
-  }
-  nbayes::find_cases(columns, rows, workers, id.begin(), count.begin());
-  return Rcpp::List::create(Rcpp::Named("case") = id,
-                            Rcpp::Named("count") = count);
 }

@@ -1,6 +1,6 @@
 # Cross-validation must neither flatter a model nor make it look worse.
 
-test_that("a row's frequency is shared among the folds, as its cases are", {
+test_that("a row's frequency is shared among the folds, as its rows would be", {
   cells <- as.data.frame(Titanic)
   scores <- function(...) withr::with_seed(1, nb_cv(Survived ~ ., ...))
   weighted <- scores(cells, weights = Freq)
@@ -33,12 +33,54 @@ test_that("copies and near copies of noise share a fold, and score chance", {
     result <- nb_cv(data$x, data$y)
     first <- match(data$source, data$source)
     expect_identical(result$folds, result$folds[first])
-    # Over two standard errors for 20 cases against 180.
+    # Over two standard errors for 20 observations against 180.
     expect_lt(result$results$auc, 0.65)
     with_one_warning(
-      nb_cv(data$x, data$y, folds = rep_len(1:7, length(data$y))), "near copy"
+      nb_cv(data$x, data$y, folds = rep_len(1:7, length(data$y))), "copy"
     )
   }
+})
+
+test_that("a group is held out whole, and each fold is fitted with groups", {
+  withr::local_seed(1)
+  rows <- subject_rows(60L, 8L, quote(a + 2 * own))
+  rows$weight <- rep_len(c(0, 1, 2), 480L)
+  result <- nb_cv(
+    y ~ ., rows,
+    groups = id, weights = weight, folds = 3, method = "calibrated"
+  )
+  expect_identical(result$folds, result$folds[match(rows$id, rows$id)])
+  expect_identical(tabulate(result$folds), rep(160L, 3L))
+  expect_output(print(result), "Groups: 60")
+  out <- result$folds == 1L
+  direct <-
+    calibrated_naive_bayes(y ~ ., rows[!out, ], groups = id, weights = weight)
+  expect_equal(result$prob[out, ], probabilities(direct, rows[out, ]))
+  expect_equal(probabilities(update(result$model)), probabilities(result))
+  plain <- nb_cv(y ~ ., rows, groups = id, weights = weight, folds = 100)
+  expect_identical(max(plain$folds), 60L)
+  expect_equal(coef(expect_silent(update(plain$model))), coef(plain$model))
+  with_one_warning(
+    nb_cv(y ~ a, rows, groups = id, folds = rep(1:2, 240L)), "their group"
+  )
+})
+
+test_that("groups with a rare class are spread over the folds", {
+  withr::local_seed(1)
+  id <- rep(1:50, each = 4L)
+  y <- factor(seq_along(id) %in% (4L * 1:5))
+  folds <- nb_cv(number_columns(200L, 2L), y, groups = id, folds = 5)$folds
+  expect_setequal(folds[y == "TRUE"], 1:5)
+})
+
+test_that("folds of subjects that were found tell the loss on new ones", {
+  withr::local_seed(1)
+  odds <- quote(0.8 * a - 0.5 * b)
+  rows <- subject_rows(500L, 40L, odds, fixed = TRUE)
+  result <- nb_cv(y ~ . - id, rows, folds = 3, method = "calibrated")
+  new <- nb_evaluate(result, subject_rows(5000L, 1L, odds))
+  expect_near(result$results$log_loss, new$log_loss, 0.05)
+  expect_output(print(result), "500\\s+subjects")
 })
 
 test_that("texts that each occur twice score chance", {
@@ -49,7 +91,7 @@ test_that("texts that each occur twice score chance", {
   expect_near(nb_cv(y ~ nb_words(text), data)$results$auc, 0.5, 0.1)
 })
 
-test_that("cases of unequal size fill the folds evenly", {
+test_that("clusters of unequal size fill the folds evenly", {
   withr::local_seed(1)
   source <- c(rep(1:4, each = 9L), 5:68)
   x <- number_columns(68L, 4L)[source, ]

@@ -260,6 +260,29 @@ test_that("methods join the grid, and each fold equals a refit", {
   expect_nb_error(nb_cv(y ~ x, data, method = "semi", pairs = -1), "`pairs`")
 })
 
+test_that("numbers of pairs are compared, for the semi-naive model alone", {
+  withr::local_seed(1)
+  data <- data.frame(a = rnorm(300L), b = rnorm(300L))
+  data$y <- factor(data$a * data$b > 0)
+  folds <- rep_len(1:2, 300L)
+  result <- nb_cv(
+    y ~ ., data,
+    folds = folds, method = c("semi", "plain"), pairs = c(0, 5)
+  )
+  results <- result$results
+  expect_identical(results$method, c("semi", "plain", "semi"))
+  expect_equal(results$pairs, c(0, 0, 5))
+  for (i in c(1L, 3L)) {
+    prob <- direct_prob(
+      data[1:2], data$y, folds,
+      pairs = results$pairs[i], fit = semi_naive_bayes
+    )
+    expect_equal(results$log_loss[i], mean_log_loss(prob, data$y))
+  }
+  expect_output(print(result), "semi, pairs = 5")
+  expect_equal(probabilities(update(result$model)), probabilities(result))
+})
+
 test_that("plain models count the rows once", {
   passes <- 0L
   count <- function() passes <<- passes + 1L

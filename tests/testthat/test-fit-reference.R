@@ -18,9 +18,9 @@ fit_state <- function(data) {
   training <- xy_training(data$x, data$y, NULL, settings)
   model <- bare_model(training, settings, NULL)
   sources <- lapply(model$groups, group_source, training$table, model$inputs)
-  rows <- case_rows(sources, training$labels)
+  rows <- observation_rows(sources, training)
   rows$count[] <- rows$weights[] <- 1
-  rows$cases <- rows$effective <- training$labels$totals
+  rows$observations <- rows$effective <- training$labels$totals
   cells <- cut_cells(model, sources, rows)
   rows[c("codes", "cells")] <- cells[c("codes", "size")]
   cells$counts <- grid_counts(rows, single_grids(cells))

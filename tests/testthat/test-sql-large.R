@@ -66,3 +66,25 @@ test_on_engines("print() says that a small table was used whole", {
   model <- calibrated_naive_bayes(y ~ x, upload(con, shop_rows(200L, 4L)))
   expect_output(print(model), paste0("From ", engine, ": all 200 rows"))
 })
+
+test_on_engines("grouped rows count as fewer, in a sample and in the sums", {
+  withr::local_seed(1)
+  odds <- quote(0.6 * a + u + 1.5 * own)
+  rows <- subject_rows(200L, 100L, odds)
+  new <- subject_rows(5000L, 1L, odds)
+  table <- upload(con, rows)
+  fit <- function(data) {
+    suppressMessages(calibrated_naive_bayes(y ~ ., data, groups = id))
+  }
+  whole <- fit(rows)
+  expect_close(probabilities(fit(table), new), probabilities(whole, new), 1e-4)
+  withr::local_options(nbayes.sample_rows = 1500)
+  sampled <- fit(table)
+  loss <- function(model) nb_evaluate(model, new)$log_loss
+  expect_near(loss(sampled), loss(whole), 0.01)
+  error <- function(model) median(nb_effects(model, "a")$se, na.rm = TRUE)
+  expect_near(log(error(sampled) / error(whole)), 0, log(1.5))
+  expect_nb_error(
+    calibrated_naive_bayes(y ~ a, table, groups = 1:3), "name a column"
+  )
+}, engines = "DuckDB")

@@ -3,13 +3,14 @@
 #include <algorithm>
 #include <cmath>
 
-#include "core/metrics/case_columns.h"
+#include "core/clusters/columns.h"
 
 namespace nbayes {
 
 void BinnedRows::check(Span<const int> bins) const {
   bool whole = classes() > 0 && labels.weight.size == rows() &&
-               codes.size == rows() * bins.size;
+               codes.size == rows() * bins.size &&
+               (dispersion.empty() || dispersion.size == bins.size);
   for (Index i = 0; whole && i < rows(); ++i) {
     whole = class_of(i) >= 0 && class_of(i) < classes();
   }

@@ -19,6 +19,9 @@ inline constexpr Index kFitTileRows = 1024;
 struct BinnedRows {
   Labels labels;
   Span<const int> codes;  // rows x features: the 0-based bin of each value.
+  // By feature, or empty for 1: the variance of its sums, over what their
+  // weights imply. Clustered rows tell more of features that vary within them.
+  Span<const double> dispersion = {};
 
   Index rows() const { return labels.code.size; }
   Index classes() const { return labels.classes; }

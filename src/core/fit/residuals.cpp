@@ -35,6 +35,18 @@ Four at_least(Four v, float bound) {
   return v > bounds ? v : bounds;
 }
 
+// The quasi-likelihood's sums. A pair has the greater dispersion of its two.
+CellSums over_dispersion(CellSums sums, const BinnedRows& rows,
+                         const Design& design) {
+  if (rows.dispersion.empty()) return sums;
+  const double dispersion =
+      std::max(rows.dispersion[design.first.feature],
+               design.is_pair() ? rows.dispersion[design.second.feature] : 0);
+  for (double& sum : sums.residual) sum /= dispersion;
+  for (double& sum : sums.variance) sum /= dispersion;
+  return sums;
+}
+
 }  // namespace
 
 Residuals::Residuals(const BinnedRows& rows, Span<const double> prob)
@@ -233,7 +245,7 @@ void Residuals::settle(Workers& workers) {
 CellSums Residuals::sum(const Design& design, Workers& workers) {
   CellSums sums;
   pass(&design, workers, &sums);
-  return sums;
+  return over_dispersion(std::move(sums), rows_, design);
 }
 
 CellSums Residuals::sum_settled(const Design& design) const {
@@ -248,7 +260,7 @@ CellSums Residuals::sum_settled(const Design& design) const {
     }
     collect(tally, sums);
   }
-  return sums;
+  return over_dispersion(std::move(sums), rows_, design);
 }
 
 }  // namespace nbayes

@@ -1,19 +1,12 @@
-// Folds, and the losses of predicted probabilities.
+// The losses of predicted probabilities.
 #ifndef NBAYES_CORE_METRICS_VALIDATION_H_
 #define NBAYES_CORE_METRICS_VALIDATION_H_
 
-#include <cstdint>
 #include <vector>
 
 #include "core/data/table.h"
 
 namespace nbayes {
-
-// Gives each row a 1-based fold at random, or kMissingInt if it has no class.
-// A row's weight is its size, and the largest go first, each to the fold that
-// has least of its class. With no weights, folds differ by one row at most,
-// within each class and overall.
-void deal_folds(const Labels& labels, int folds, std::uint32_t seed, int* fold);
 
 // Of a matrix that must have a row per label.
 Index count_columns(Span<const double> prob, const Labels& labels);

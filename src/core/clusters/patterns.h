@@ -1,11 +1,11 @@
-// Rows that are equal in class and in some columns, and how often chance would
+// Rows that are equal in class and in their hash, and how often chance would
 // make them so.
-#ifndef NBAYES_CORE_METRICS_PATTERNS_H_
-#define NBAYES_CORE_METRICS_PATTERNS_H_
+#ifndef NBAYES_CORE_CLUSTERS_PATTERNS_H_
+#define NBAYES_CORE_CLUSTERS_PATTERNS_H_
 
 #include <numeric>
 
-#include "core/metrics/case_columns.h"
+#include "core/clusters/columns.h"
 
 namespace nbayes {
 
@@ -23,10 +23,6 @@ struct Patterns {
   double total() const {
     return std::accumulate(size.begin(), size.end(), 0.0);
   }
-  // The classes of the first rows alone.
-  Labels distinct() const {
-    return {{code.data(), length(code)}, {}, length(size)};
-  }
 
   std::vector<int> first;  // -1 for a row that does not count.
   // The rest is set at a pattern's first row, and 0 elsewhere.
@@ -37,13 +33,12 @@ struct Patterns {
 };
 
 // Those of the `asked` patterns that would occur at least `least` times on
-// average, if each of the `key` columns were shuffled among a class's patterns.
-std::vector<Index> likely_patterns(const CaseColumns& columns,
-                                   const std::vector<Index>& key,
+// average, if each column were shuffled among a class's patterns.
+std::vector<Index> likely_patterns(const RowColumns& columns,
                                    const Patterns& patterns,
                                    std::vector<Index> asked, double least,
                                    Workers& workers);
 
 }  // namespace nbayes
 
-#endif  // NBAYES_CORE_METRICS_PATTERNS_H_
+#endif  // NBAYES_CORE_CLUSTERS_PATTERNS_H_

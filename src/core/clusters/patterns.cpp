@@ -1,4 +1,4 @@
-#include "core/metrics/patterns.h"
+#include "core/clusters/patterns.h"
 
 #include <array>
 
@@ -28,11 +28,10 @@ double lattice_fill(std::vector<double> values) {
 // How many patterns of each class have each value of a column.
 class ValueCounts {
  public:
-  ValueCounts(const CaseColumns& columns, Index column,
-              const Patterns& patterns)
+  ValueCounts(const RowColumns& columns, Index column, const Patterns& patterns)
       : slots_(empty_slots(static_cast<Index>(patterns.total()))) {
-    constexpr Index kTileRows = CaseColumns::kTileRows;
-    const CaseColumns::Kind kind = columns.kind(column);
+    constexpr Index kTileRows = RowColumns::kTileRows;
+    const RowColumns::Kind kind = columns.kind(column);
     std::array<double, kTileRows> buffer{};
     std::vector<double> numbers;
     for (Index begin = 0; begin < columns.rows(); begin += kTileRows) {
@@ -46,7 +45,7 @@ class ValueCounts {
         if (entry < 0) {
           entry = static_cast<int>(entries_.size());
           entries_.push_back({hash, 0});
-          if (kind == CaseColumns::Kind::kNumber && std::isfinite(x[i])) {
+          if (kind == RowColumns::Kind::kNumber && std::isfinite(x[i])) {
             numbers.push_back(x[i]);
           }
         }
@@ -54,12 +53,13 @@ class ValueCounts {
       }
     }
     own_ =
-        kind == CaseColumns::Kind::kText ? 0 : lattice_fill(std::move(numbers));
+        kind == RowColumns::Kind::kText ? 0 : lattice_fill(std::move(numbers));
   }
 
   // A pattern's own value counts only as far as it could be met again.
-  double count(std::uint64_t bits, int code) const {
-    return entries_[slots_[slot_of(scramble(bits) + code)]].count - 1 + own_;
+  double count(double value, int code) const {
+    const std::uint64_t hash = scramble(value_bits(value)) + code;
+    return entries_[slots_[slot_of(hash)]].count - 1 + own_;
   }
 
  private:
@@ -120,14 +120,12 @@ Patterns::Patterns(const std::vector<std::uint64_t>& hash, const Labels& labels,
   }
 }
 
-std::vector<Index> likely_patterns(const CaseColumns& columns,
-                                   const std::vector<Index>& key,
+std::vector<Index> likely_patterns(const RowColumns& columns,
                                    const Patterns& patterns,
                                    std::vector<Index> asked, double least,
                                    Workers& workers) {
   std::vector<double> chance(asked.size(), 1);
-  for (const Index j : key) {
-    if (asked.empty()) break;
+  for (Index j = 0; j < columns.size() && !asked.empty(); ++j) {
     workers.checkpoint();
     const ValueCounts values(columns, j, patterns);
     Index kept = 0;
@@ -135,7 +133,7 @@ std::vector<Index> likely_patterns(const CaseColumns& columns,
       const int code = patterns.code[asked[a]];
       const double size = patterns.size[code - 1];
       chance[kept] =
-          chance[a] * values.count(columns.bits(j, asked[a]), code) / size;
+          chance[a] * values.count(columns.value(j, asked[a]), code) / size;
       asked[kept] = asked[a];
       if (chance[kept] * size >= least) ++kept;
     }

@@ -7,49 +7,51 @@
 #   row, share  for rows whose weights are frequencies. `fold` goes with a
 #               `share` of the weight of `row`.
 # `columns` are the formula's variables, as the user gave them.
-assign_folds <- function(folds, training, cases, columns = NULL) {
+assign_folds <- function(folds, training, clusters, columns = NULL) {
   if (inherits(folds, "rsplit")) folds <- list(splits = list(folds))
   if (is.list(folds) && inherits(folds[["splits"]][1L][[1L]], "rsplit")) {
     folds <- resampled_folds(folds[["splits"]], training, columns)
-    return(warn_split_cases(folds, cases))
+    return(warn_split_clusters(folds, clusters))
   }
   labels <- training$labels
   if (length(folds) == 1L) {
     count <- check_count(folds, "folds", least = 2L)
-    return(draw_folds(count, labels, cases))
+    return(draw_folds(count, labels, clusters))
   }
   drawn <- attr(folds, "drawn")
   if (!is.null(drawn)) {
-    again <- draw_folds(drawn[["count"]], labels, cases, drawn[["seed"]])
+    again <- draw_folds(drawn[["count"]], labels, clusters, drawn[["seed"]])
     if (identical(first_folds(again, length(labels$class)), folds)) {
       return(again)
     }
   }
-  warn_split_cases(given_folds(folds, labels), cases)
+  warn_split_clusters(given_folds(folds, labels), clusters)
 }
 
-# Cases are dealt one by one, until there are so many more of them than rows.
-most_dealt_cases <- 2e6
+# Observations are dealt one by one, until they outnumber the rows by so many.
+most_dealt <- 2e6
 
-# The rows of a case go to one fold, and a row that stands for several cases is
-# shared among the folds as those would be.
-draw_folds <- function(count, labels, cases,
+# The rows of a cluster go to one fold. Unless rows are grouped, one that stands
+# for several observations is shared among the folds as those would be.
+draw_folds <- function(count, labels, clusters,
                        seed = sample.int(.Machine$integer.max, 1L)) {
-  rows <- seq_along(cases$case)
-  size <- tabulate(cases$case, length(rows))
-  parts <- pmax.int(round(cases$count), 1) * (size > 0L)
+  rows <- seq_along(clusters$cluster)
+  size <- tabulate(clusters$cluster, length(rows))
+  parts <- 1 * (size > 0L)
+  if (!clusters$grouped) parts <- parts * pmax.int(round(clusters$count), 1)
   several <- which(parts > 1)
-  most <- max(most_dealt_cases %/% length(several), count)
+  most <- max(most_dealt %/% length(several), count)
   parts[several] <- pmin(parts[several], most)
   known <- max(sum(tabulate(labels$class, labels$classes)), sum(parts))
   if (count > known || sum(parts) < 2) abort_few_rows(count, known)
   dealt <- as.integer(min(count, sum(parts)))
   class <- as.integer(labels$class)
   row <- rep(rows, parts)
-  fold <- deal_folds(class[row], labels$classes, dealt, seed, 1 * size[row])
-  folds <- list(fold = fold[cumsum(parts)[cases$case]], count = dealt)
-  # A row of weight 0 is in no case, but it is still predicted.
-  idle <- which(is.na(cases$case) & !is.na(class))
+  stratum <- if (clusters$grouped) rarest_classes(clusters, labels) else class
+  fold <- deal_folds(stratum[row], labels$classes, dealt, seed, 1 * size[row])
+  folds <- list(fold = fold[cumsum(parts)[clusters$cluster]], count = dealt)
+  # A row of weight 0 may be in no cluster, but it is still predicted.
+  idle <- which(is.na(clusters$cluster) & !is.na(class))
   folds$fold[idle] <- rep_len(seq_len(dealt), length(idle))
   shared <- parts[row] > 1
   if (!any(shared)) {
@@ -66,9 +68,20 @@ draw_folds <- function(count, labels, cases,
   )
 }
 
+# At each cluster's first row, the rarest class that the cluster holds.
+rarest_classes <- function(clusters, labels) {
+  class <- as.integer(labels$class)
+  rows <- which(clusters$count > 0)
+  rows <- rows[order(-labels$totals[class[rows]])]
+  replace(class, clusters$cluster[rows], class[rows])
+}
+
 abort_few_rows <- function(count, rows) {
   if (count <= rows) {
-    abort("`folds` needs two cases, but all the rows that count are one.")
+    abort(
+      "`folds` needs rows to hold out, but all those that count are copies of ",
+      "one row, or are in one of the `groups`."
+    )
   }
   abort(
     "`folds` is ", format_count(count), ", but there ",
@@ -87,22 +100,23 @@ first_folds <- function(folds, rows) {
 }
 
 # The user's folds stand, since only the user knows what new rows will be like.
-warn_split_cases <- function(folds, cases) {
-  case <- cases$case[folds$row %||% TRUE]
+warn_split_clusters <- function(folds, clusters) {
+  cluster <- clusters$cluster[folds$row %||% TRUE]
   known <- if (is.null(folds$train)) {
-    case %in% case[which(folds$fold != folds$fold[case])]
+    cluster %in% cluster[which(folds$fold != folds$fold[cluster])]
   } else {
-    held <- split(case, folds$fold)
+    held <- split(cluster, folds$fold)
     unsplit(Map(function(own, train) {
-      own %in% cases$case[train]
+      own %in% clusters$cluster[train]
     }, held, folds$train), folds$fold)
   }
-  share <- mean(known[!is.na(case)])
+  share <- mean(known[!is.na(cluster)])
   if (share > 0.2) {
     warn(
       "In these `folds`, ", round(100 * share), "% of the held-out rows have ",
-      "a copy or a near copy among the rows that are fitted, which flatters ",
-      "the scores. Give a number of folds, which keeps copies together."
+      if (clusters$grouped) "a near copy or a row of their group" else "a copy",
+      " among the rows that are fitted, which flatters the scores. Give a ",
+      "number of folds, which keeps such rows together."
     )
   }
   folds
@@ -183,57 +197,40 @@ check_split_rows <- function(data, training, columns) {
 # So many columns are enough to tell the order of the rows.
 most_compared_columns <- 12L
 
-# Whether more columns lie as they do in `data` than have moved. The response
-# decides only if no feature can, since a permutation test moves it on purpose.
+# Whether every feature that `data` holds lies in the same order there. The
+# response is compared only if it holds none, since a permutation test moves the
+# response on purpose.
 has_same_rows <- function(data, training, columns) {
-  table <- training$table
   theirs <- table_vectors(as_feature_table(data, "folds"), Inf)
+  compare <- function(x, name) {
+    sorted <- function(x) sort(x, method = "radix")
+    same_values <- function(other) identical(sorted(other), sorted(x))
+    like <- theirs[names(theirs) == name]
+    if (length(like) == 0L) like <- Filter(same_values, theirs)
+    orders <- lapply(like, order, method = "radix")
+    if (length(like) > 0L) {
+      any(vapply(orders, identical, NA, order(x, method = "radix")))
+    }
+  }
   own <- c(
     table_vectors(list(data = as.list(columns), names = names(columns))),
-    table_vectors(table)
+    table_vectors(training$table)
   )
-  own <- own[lengths(own) == table$rows & !duplicated(names(own))]
-  own <- Filter(function(x) length(unique(x)) > 1L, own)
-  votes <- unlist(Map(row_order_vote, own, names(own), list(theirs)))
-  if (any(votes != 0)) {
-    return(sum(votes) > 0)
-  }
-  # Columns of the same names, with other values in another order.
-  if (any(names(own) %in% names(theirs))) {
-    return(FALSE)
-  }
-  labels <- lapply(theirs, as.character)
-  row_order_vote(as.character(training$y), "", labels) >= 0
+  own <- own[lengths(own) == NROW(data) & !duplicated(names(own))]
+  same <- unlist(Map(compare, own, names(own)))
+  all(same %||% compare(as.character(training$y), ""))
 }
 
-# A table's columns as bare vectors, by name. A matrix gives its first column.
+# A table's columns as bare vectors, by name.
 table_vectors <- function(table, most = most_compared_columns) {
   position <- seq_len(min(count_columns(table), most))
   columns <- stats::setNames(
     table_columns(table, position), complete_names(table)[position]
   )
   lapply(Filter(is.atomic, columns), function(x) {
-    x <- as.vector(unclass(if (is.factor(x)) as.character(x) else x))[
-      seq_len(NROW(x))
-    ]
+    x <- as.vector(unclass(if (is.factor(x)) as.character(x) else x))
     if (is.numeric(x)) as.double(x) else x
   })
-}
-
-# 1 if one of `theirs` is the column `x`, perhaps rescaled since; -1 if one has
-# its values in another order; and else 0.
-row_order_vote <- function(x, name, theirs) {
-  ranks <- function(x) order(x, method = "radix")
-  sorted <- function(x) x[ranks(x)]
-  named <- theirs[names(theirs) == name]
-  if (length(named) > 0L) theirs <- named
-  has <- function(x, view) {
-    !is.null(Find(function(other) identical(x, view(other)), theirs))
-  }
-  if (has(x, identity) || length(named) > 0L && has(ranks(x), ranks)) {
-    return(1)
-  }
-  -has(sorted(x), sorted)
 }
 
 # A fold that holds out one row leaves its class the rarer, so a model of

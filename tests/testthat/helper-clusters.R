@@ -1,4 +1,4 @@
-# Tables whose rows are not all separate cases. Their classes are noise.
+# Tables whose rows are not all independent.
 
 number_columns <- function(rows, columns) {
   as.data.frame(matrix(rnorm(rows * columns), rows))
@@ -24,4 +24,19 @@ upsampled_noise <- function(jittered = 1L, columns = 20L) {
   x <- number_columns(200L, columns)[source, ]
   for (j in jittered) x[[j]] <- x[[j]] + rnorm(360L, sd = 1e-6)
   list(x = x, y = gl(2L, 180L), source = source)
+}
+
+# `a` and `b` are fixed within a subject, and `u`, `v` and `w` are new in each
+# row. `odds` gives the log odds from those columns and from a standard normal
+# `own` to each subject. If `fixed`, a subject draws its class once.
+subject_rows <- function(subjects, each, odds, fixed = FALSE) {
+  id <- rep(seq_len(subjects), each = each)
+  by_subject <- function(draw) draw(subjects)[id]
+  rows <- data.frame(
+    id = id, a = by_subject(rnorm), b = by_subject(rnorm),
+    u = rnorm(length(id)), v = rnorm(length(id)), w = rnorm(length(id))
+  )
+  odds <- eval(odds, c(rows, list(own = by_subject(rnorm))))
+  draw <- if (fixed) by_subject(runif) else runif(length(id))
+  cbind(rows, y = factor(draw < plogis(odds)))
 }

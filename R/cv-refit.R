@@ -33,7 +33,7 @@ refitted_folds <- function(training, candidates, folds, labels) {
       if (!fits_after_selecting(candidate, training)) {
         return(candidate)
       }
-      temper_candidate(candidate, stacked("prior"), labels, folds$cases)
+      temper_candidate(candidate, stacked("prior"), labels, folds$observations)
     })
   }
   list(judge = judge, fit = function(...) fit_candidate(training, ...))
@@ -100,6 +100,7 @@ training_rows <- function(training, rows,
                           weights = training$labels$weights[rows]) {
   table <- take_table_rows(training$table, rows)
   own <- label_table(table, training$y[rows], weights, training$inputs, "data")
+  own$clusters <- training[["clusters"]][rows]
   replace(training[names(training) != "data"], names(own), own)
 }
 

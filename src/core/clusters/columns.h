@@ -1,7 +1,7 @@
 // The columns of all of a model's sources, as one table in which rows are
 // compared.
-#ifndef NBAYES_CORE_METRICS_CASE_COLUMNS_H_
-#define NBAYES_CORE_METRICS_CASE_COLUMNS_H_
+#ifndef NBAYES_CORE_CLUSTERS_COLUMNS_H_
+#define NBAYES_CORE_CLUSTERS_COLUMNS_H_
 
 #include <cmath>
 #include <cstdint>
@@ -27,13 +27,13 @@ inline std::uint64_t value_bits(double value) {
   return bits;
 }
 
-class CaseColumns {
+class RowColumns {
  public:
   // A text, or any wide sparse table, is one column that tells its rows apart.
   enum class Kind : std::uint8_t { kNumber, kLevel, kText };
   static constexpr Index kTileRows = 512;
 
-  explicit CaseColumns(Index rows) : rows_(rows) {}
+  explicit RowColumns(Index rows) : rows_(rows) {}
 
   // `levels` has each feature's number of levels, and is empty for numbers.
   void add(Table table, const std::vector<int>& levels, Workers& workers);
@@ -41,12 +41,16 @@ class CaseColumns {
   Index rows() const { return rows_; }
   Index size() const { return length(columns_); }
   Kind kind(Index column) const { return columns_[column].kind; }
+  // The features of all the tables, and the first that a column holds.
+  Index features() const { return features_; }
+  Index feature(Index column) const { return columns_[column].overall; }
 
   // As Table::read(), for up to kTileRows rows.
   const double* read(Index column, Index begin, Index count,
                      double* buffer) const;
-  std::uint64_t bits(Index column, Index row) const;
+  double value(Index column, Index row) const;
 
+  std::vector<Index> all() const;
   // A hash of each row's values in these columns.
   std::vector<std::uint64_t> hash_rows(const std::vector<Index>& columns,
                                        Workers& workers) const;
@@ -57,9 +61,11 @@ class CaseColumns {
     Index source;  // Among the texts or the tables.
     Index feature;
     Index levels;
+    Index overall;
   };
 
   Index rows_;
+  Index features_ = 0;
   std::vector<Place> columns_;
   std::vector<Table> tables_;
   std::vector<std::vector<double>> texts_;
@@ -67,4 +73,4 @@ class CaseColumns {
 
 }  // namespace nbayes
 
-#endif  // NBAYES_CORE_METRICS_CASE_COLUMNS_H_
+#endif  // NBAYES_CORE_CLUSTERS_COLUMNS_H_

@@ -8,16 +8,20 @@ candidate_grid <- function(arguments, method, top, sparse) {
   pairs <- NULL
   if ("semi" %in% method) {
     pairs <- arguments[["pairs"]]
-    if (!is.null(pairs)) check_count(pairs, "pairs", least = 0L)
+    pairs <- unlist(lapply(unname(pairs), check_count, "pairs", least = 0L))
     arguments[["pairs"]] <- NULL
   }
   tried <- Filter(
     function(x) is.atomic(x) && length(x) > 1L,
     arguments[c("laplace", "adjust", "usekernel")]
   )
-  tried <- lapply(c(tried, list(method = method, top = check_top(top))), unique)
-  grid <- expand.grid(tried, KEEP.OUT.ATTRS = FALSE, stringsAsFactors = FALSE)
-  varied <- setdiff(names(grid), c("method", "top"))
+  varied <- names(tried)
+  tried <- c(tried, list(method = method, top = check_top(top)))
+  tried$pairs <- pairs
+  grid <- expand.grid(lapply(tried, unique), stringsAsFactors = FALSE)
+  # The other methods have no pairs, so they are tried once.
+  if (!is.null(pairs)) grid$pairs[grid$method != "semi"] <- 0L
+  grid <- unique(grid)
   lapply(seq_len(nrow(grid)), function(i) {
     row <- lapply(grid, `[[`, i)
     arguments[varied] <- row[varied]
@@ -31,7 +35,7 @@ candidate_grid <- function(arguments, method, top, sparse) {
     )
     list(
       method = row$method, settings = settings, top = row$top,
-      pairs = if (row$method == "semi") pairs else 0L
+      pairs = if (row$method == "semi") row$pairs else 0L
     )
   })
 }
@@ -55,6 +59,8 @@ search_grid <- function(training, grid, folds, labels) {
     method = joined(grid, "method"), usekernel = joined(settings, "usekernel"),
     top = joined(grid, "top"), auc = NA_real_, log_loss_se = NA_real_
   )
+  pairs <- joined(Filter(function(x) x$method == "semi", grid), "pairs")
+  if (length(unique(pairs)) > 1L) results$pairs <- joined(grid, "pairs")
   # Those of a family share their groups. A batch's scores take about 200 MB.
   size <- max(2.5e7 %/% length(labels$class) %/% labels$classes, 1)
   families <- split(seq_along(grid), paste(results$method, results$usekernel))

@@ -1,6 +1,7 @@
-#include "core/metrics/case_columns.h"
+#include "core/clusters/columns.h"
 
 #include <array>
+#include <numeric>
 #include <utility>
 
 namespace nbayes {
@@ -18,7 +19,7 @@ std::uint64_t hash_cell(double value, Index column) {
 std::vector<double> fingerprints(const Table& sparse, Workers& workers) {
   std::vector<std::uint64_t> hash(sparse.rows());
   for (Index j = 0; j < sparse.features(); ++j) {
-    if (j % CaseColumns::kTileRows == 0) workers.checkpoint();
+    if (j % RowColumns::kTileRows == 0) workers.checkpoint();
     const Column stored = sparse.column(j);
     for (Index e = 0; e < stored.size; ++e) {
       if (stored.real[e] == 0) continue;
@@ -34,31 +35,32 @@ std::vector<double> fingerprints(const Table& sparse, Workers& workers) {
 
 }  // namespace
 
-void CaseColumns::add(Table table, const std::vector<int>& levels,
-                      Workers& workers) {
+void RowColumns::add(Table table, const std::vector<int>& levels,
+                     Workers& workers) {
   const Index features = table.features();
   require(table.rows() == rows_, "The data and the classes differ in length.");
   require(levels.empty() || length(levels) == features,
           "Each feature needs its levels.");
+  const Index before = std::exchange(features_, features_ + features);
   if (table.is_sparse()) {
     for (Index j = 0; j < features; ++j) table.check_sparse_column(j);
     if (features > kMostSparseColumns ||
         features * rows_ > kMostCellsPerStored * table.sparse().value.size) {
-      columns_.push_back({Kind::kText, length(texts_), 0, 0});
+      columns_.push_back({Kind::kText, length(texts_), 0, 0, before});
       texts_.push_back(fingerprints(table, workers));
       return;
     }
   }
   for (Index j = 0; j < features; ++j) {
-    columns_.push_back(
-        levels.empty() ? Place{Kind::kNumber, length(tables_), j, 0}
-                       : Place{Kind::kLevel, length(tables_), j, levels[j]});
+    columns_.push_back({levels.empty() ? Kind::kNumber : Kind::kLevel,
+                        length(tables_), j, levels.empty() ? 0 : levels[j],
+                        before + j});
   }
   tables_.push_back(std::move(table));
 }
 
-const double* CaseColumns::read(Index column, Index begin, Index count,
-                                double* buffer) const {
+const double* RowColumns::read(Index column, Index begin, Index count,
+                               double* buffer) const {
   const Place& place = columns_[column];
   if (place.kind == Kind::kText) return &texts_[place.source][begin];
   const Table& table = tables_[place.source];
@@ -74,12 +76,18 @@ const double* CaseColumns::read(Index column, Index begin, Index count,
   return buffer;
 }
 
-std::uint64_t CaseColumns::bits(Index column, Index row) const {
+double RowColumns::value(Index column, Index row) const {
   double buffer = 0;
-  return value_bits(*read(column, row, 1, &buffer));
+  return *read(column, row, 1, &buffer);
 }
 
-std::vector<std::uint64_t> CaseColumns::hash_rows(
+std::vector<Index> RowColumns::all() const {
+  std::vector<Index> columns(size());
+  std::iota(columns.begin(), columns.end(), 0);
+  return columns;
+}
+
+std::vector<std::uint64_t> RowColumns::hash_rows(
     const std::vector<Index>& columns, Workers& workers) const {
   constexpr Index kTilesPerTask = 32;
   std::vector<std::uint64_t> hash(rows_);

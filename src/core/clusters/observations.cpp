@@ -1,10 +1,6 @@
-#include "core/metrics/cases.h"
+#include "core/clusters/observations.h"
 
 #include <numeric>
-#include <optional>
-
-#include "core/metrics/near_copies.h"
-#include "core/metrics/patterns.h"
 
 namespace nbayes {
 namespace {
@@ -13,21 +9,13 @@ namespace {
 constexpr double kLeastChance = 0.2;
 // Where every combination occurs, they would give each once, less rounding.
 constexpr double kCertain = 0.99;
-// A table that was rescaled has a cell of no more cases than this.
+// A table that was rescaled has a cell of no more rows than this.
 constexpr int kMostInLeast = 10;
 // Fewer weights than this can share a factor by accident.
 constexpr double kLeastForFactor = 10;
 // A crowd has this many copies, and this share of its class.
 constexpr double kCrowdCopies = 100;
 constexpr double kCrowdShare = 0.1;
-// Near copies are believed if they are this share of some class, if classes
-// drawn at random would mix this many of their sets, and if chance explains no
-// more than this share of what it could.
-constexpr double kLeastNearShare = 0.2;
-constexpr double kLeastMixable = 3;
-constexpr double kMostExplained = 0.25;
-// Two columns among many may be a code and its name, which are one feature.
-constexpr Index kLeastSharedColumns = 3;
 
 // The weight of one copy among a class's patterns of these `weights`. Whole
 // weights count copies, less a factor that they all share, and so do whole
@@ -56,8 +44,7 @@ double copy_weight(const std::vector<double>& weights, double mean) {
 
 // By class. In a balanced design, where every combination of values has the
 // same number of rows, that number is no common factor: they are separate runs.
-std::vector<double> copy_weights(const CaseColumns& columns,
-                                 const std::vector<Index>& all,
+std::vector<double> copy_weights(const RowColumns& columns,
                                  const Patterns& patterns, const Labels& labels,
                                  Workers& workers) {
   std::vector<double> rows(labels.classes);
@@ -81,7 +68,7 @@ std::vector<double> copy_weights(const CaseColumns& columns,
   });
   std::vector<double> certain(labels.classes);
   for (const Index i :
-       likely_patterns(columns, all, patterns, asked, kCertain, workers)) {
+       likely_patterns(columns, patterns, asked, kCertain, workers)) {
     const Index k = patterns.code[i] - 1;
     if (++certain[k] == patterns.size[k]) unit[k] = 1;
   }
@@ -106,44 +93,14 @@ void mark_crowds(const Patterns& patterns, const std::vector<float>& copies,
   });
 }
 
-// Whether the rows that agree in the `key` columns, and so form the `near`
-// patterns, are copies. `members` counts the `exact` patterns in each.
-bool are_copies(const CaseColumns& columns, const std::vector<Index>& key,
-                const Patterns& exact, const Patterns& near,
-                const std::vector<float>& members, Workers& workers) {
-  const double all = exact.total();
-  std::vector<Index> sets;
-  std::vector<double> covered(exact.size.size());
-  double mixed = 0;
-  double mixable = 0;
-  bool common = false;
-  near.each([&](Index i, Index k) {
-    // A mixed set is a pattern in each of two classes or more.
-    mixed += near.mixed[i] / 2.0;
-    mixable += near.mixed[i] / 2.0;
-    if (near.mixed[i] != 0 || members[i] == 1) return;
-    sets.push_back(i);
-    mixable += 1 - std::pow(exact.size[k] / all, members[i] - 1);
-    covered[k] += members[i];
-    common = common || (covered[k] >= kLeastNearShare * exact.size[k] &&
-                        near.size[k] >= kLeastForFactor);
-  });
-  if (!common || mixable < kLeastMixable || mixed > kMostExplained * mixable) {
-    return false;
-  }
-  const Index likely =
-      length(likely_patterns(columns, key, near, sets, kLeastChance, workers));
-  return static_cast<double>(likely) <=
-         kMostExplained * static_cast<double>(sets.size());
-}
-
-// One case for each pattern, but for those whose copies are `separate` cases.
-// There a case is a row, or as many rows as weigh one `unit`.
-void write_cases(const Patterns& patterns, const Labels& labels,
-                 const std::vector<std::uint8_t>& separate,
-                 const std::vector<double>& unit, int* id, double* count) {
-  // The last case of each pattern, by its first row. Its count so far is kept
-  // in `filled`.
+// One observation for each pattern, but for those whose copies are `separate`.
+// There an observation is a row, or as many rows as weigh one `unit`.
+void write_observations(const Patterns& patterns, const Labels& labels,
+                        const std::vector<std::uint8_t>& separate,
+                        const std::vector<double>& unit, int* id,
+                        double* count) {
+  // The last observation of each pattern, by its first row. Its count so far is
+  // kept in `filled`.
   std::vector<int> open(patterns.first.size());
   std::vector<float> filled(patterns.first.size(), 1);
   for (Index i = 0; i < labels.code.size; ++i) {
@@ -165,59 +122,14 @@ void write_cases(const Patterns& patterns, const Labels& labels,
   }
 }
 
-// Sets of near copies: their patterns, and how many exact ones each holds.
-struct NearCopies {
-  Patterns patterns;
-  std::vector<float> members;
-};
-
-// The proposal that joins the most rows, of those that prove to be copies.
-std::optional<NearCopies> find_near_copies(
-    const CaseColumns& columns, const Labels& labels, const Patterns& exact,
-    const std::vector<std::uint64_t>& hash, Workers& workers) {
-  const Index least = std::min(kLeastSharedColumns, columns.size() / 2 + 1);
-  std::optional<NearCopies> best;
-  std::vector<Index> tried;
-  for (const Sharing sharing : {Sharing::kByCount, Sharing::kByRarity}) {
-    const std::vector<Index> key =
-        columns_of_twins(columns, exact.distinct(), hash, sharing, workers);
-    if (length(key) < least || length(key) == columns.size() || key == tried) {
-      continue;
-    }
-    tried = key;
-    NearCopies near{{columns.hash_rows(key, workers), labels, workers},
-                    std::vector<float>(columns.rows())};
-    exact.each(
-        [&](Index i, Index /*k*/) { ++near.members[near.patterns.first[i]]; });
-    if ((!best || near.patterns.total() < best->patterns.total()) &&
-        are_copies(columns, key, exact, near.patterns, near.members, workers)) {
-      best = std::move(near);
-    }
-  }
-  return best;
-}
-
 }  // namespace
 
-void find_cases(const CaseColumns& columns, const Labels& labels,
-                Workers& workers, int* id, double* count) {
-  require(labels.code.size == columns.rows() &&
-              (labels.weight.empty() || labels.weight.size == columns.rows()),
-          "The data, the classes and the weights differ in length.");
-  std::vector<Index> all(columns.size());
-  std::iota(all.begin(), all.end(), 0);
-  const std::vector<std::uint64_t> hash = columns.hash_rows(all, workers);
-  const Patterns exact(hash, labels, workers);
+void find_observations(const RowColumns& columns, const Labels& labels,
+                       const Patterns& exact, Workers& workers, int* id,
+                       double* count) {
   const std::vector<double> unit =
-      copy_weights(columns, all, exact, labels, workers);
+      copy_weights(columns, exact, labels, workers);
   std::vector<std::uint8_t> separate(columns.rows());
-  if (const auto near =
-          find_near_copies(columns, labels, exact, hash, workers)) {
-    mark_crowds(near->patterns, near->members, separate);
-    write_cases(near->patterns, labels, separate, unit, id, count);
-    return;
-  }
-
   std::vector<float> copies(columns.rows());
   std::vector<Index> repeated;
   exact.each([&](Index i, Index k) {
@@ -229,10 +141,10 @@ void find_cases(const CaseColumns& columns, const Labels& labels,
   });
   mark_crowds(exact, copies, separate);
   for (const Index i :
-       likely_patterns(columns, all, exact, repeated, kLeastChance, workers)) {
+       likely_patterns(columns, exact, repeated, kLeastChance, workers)) {
     separate[i] = 1;
   }
-  write_cases(exact, labels, separate, unit, id, count);
+  write_observations(exact, labels, separate, unit, id, count);
 }
 
 }  // namespace nbayes

@@ -1,0 +1,85 @@
+// Observations, clusters of them, and folds.
+#include "bindings/convert.h"
+#include "core/clusters/correlation.h"
+#include "core/clusters/folds.h"
+#include "core/clusters/observations.h"
+#include "core/clusters/subjects.h"
+
+using nbayes::Index;
+using nbayes::labels_of_rows;
+
+namespace {
+
+nbayes::RowColumns as_columns(SEXP sources, const nbayes::Labels& labels,
+                              nbayes::Workers& workers) {
+  nbayes::require(TYPEOF(sources) == VECSXP, "The sources must be a list.");
+  nbayes::require(
+      labels.weight.empty() || labels.weight.size == labels.code.size,
+      "The classes and the weights differ in length.");
+  nbayes::RowColumns columns(labels.code.size);
+  for (Index s = 0; s < Rf_xlength(sources); ++s) {
+    SEXP source = VECTOR_ELT(sources, s);
+    SEXP levels = nbayes::field(source, "levels");
+    std::vector<int> sizes;
+    for (Index j = 0; TYPEOF(levels) == VECSXP && j < Rf_xlength(levels); ++j) {
+      sizes.push_back(Rf_length(VECTOR_ELT(levels, j)));
+    }
+    columns.add(nbayes::as_table(source), sizes, workers);
+  }
+  return columns;
+}
+
+}  // namespace
+
+SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed) {
+  const nbayes::Labels rows = labels_of_rows(labels);
+  Rcpp::IntegerVector fold(Rcpp::no_init(rows.code.size));
+  nbayes::deal_folds(rows, nbayes::as_count(folds), nbayes::as_count(seed),
+                     fold.begin());
+  return fold;
+}
+
+// list(observation, count, cluster, named_by). The last has the 1-based
+// features that name subjects. Without any, each observation is its own
+// cluster.
+SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading) {
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  const nbayes::Labels rows = labels_of_rows(labels);
+  Rcpp::IntegerVector id(Rcpp::no_init(rows.code.size));
+  Rcpp::NumericVector count(Rcpp::no_init(rows.code.size));
+  const nbayes::RowColumns columns = as_columns(sources, rows, workers);
+  const auto hash = columns.hash_rows(columns.all(), workers);
+  const nbayes::Patterns exact(hash, rows, workers);
+  nbayes::find_observations(columns, rows, exact, workers, id.begin(),
+                            count.begin());
+  const auto key = nbayes::subject_columns(columns, exact, hash, workers);
+  Rcpp::IntegerVector cluster = key.empty() ? id : Rcpp::clone(id);
+  if (!key.empty()) {
+    nbayes::join_subjects(columns, key, exact, workers, cluster.begin());
+  }
+  std::vector<int> features(key.size());
+  for (Index j = 0; j < nbayes::length(key); ++j) {
+    features[j] = static_cast<int>(columns.feature(key[j]) + 1);
+  }
+  return Rcpp::List::create(
+      Rcpp::Named("observation") = id, Rcpp::Named("count") = count,
+      Rcpp::Named("cluster") = cluster, Rcpp::Named("named_by") = features);
+}
+
+// list(class, features): their intra-class correlations.
+SEXP core_cluster_correlations(SEXP sources, SEXP labels, SEXP clusters,
+                               SEXP threading) {
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  const nbayes::Labels rows = labels_of_rows(labels);
+  const nbayes::Clusters within(
+      nbayes::as_integers(nbayes::field(clusters, "cluster")),
+      nbayes::as_reals(nbayes::field(clusters, "count")));
+  const std::vector<double> features =
+      within.of_columns(as_columns(sources, rows, workers), workers);
+  std::vector<double> classes(rows.code.size);
+  for (Index i = 0; i < rows.code.size; ++i) {
+    classes[i] = static_cast<double>(rows.class_of(i));
+  }
+  return Rcpp::List::create(Rcpp::Named("class") = within.of_levels(classes),
+                            Rcpp::Named("features") = features);
+}
