@@ -103,7 +103,7 @@ draw_sample <- function(rows, cells, model, sources, pairs) {
   start <- (seq_along(cells$size) - 1) * length(rows$class)
   sample <- list(
     class = class, classes = rows$classes, row = row, live = rows$live,
-    weights = rows$weights[row] / rows$count[row],
+    weights = rows$weights[row] / rows$count[row], scale = rows$scale,
     codes = rows$codes[c(outer(row, start, `+`))], cells = rows$cells,
     fold = (seq_along(class) - match(class, class)) %% inner_folds + 1L,
     labels = new_labels(rows$labels$class, rows$labels$classes, rows$weights)
