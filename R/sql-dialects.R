@@ -18,7 +18,7 @@
 # `types`        By a pattern of that name, a column as its driver reads it.
 #                `printed` does that for any other type that R gets as text.
 # `open_types`   Whether a column may hold values of any type.
-# `uniform`      A number in [0, 1) for each row, the same in every run.
+# `hash`         A 64-bit integer from some values. NULL if there is none.
 # `array`        A constant array, from its comma-separated numbers.
 # `element`      function(db, digits, index): an array's element, from 1.
 # `interval`     1 + the number of elements of a sorted array that are at or
@@ -47,11 +47,6 @@ sql_dialects <- function() {
     weigh = "w * (%s)", ln = "LN(%s)", greatest = "GREATEST(%s, %s)",
     open_types = FALSE, element = element_by("(%s)[%s]"), fence = "",
     layer = standard_layer, only_utf8 = FALSE,
-    # Multiples of the golden ratio spread evenly over any regular pattern.
-    uniform = paste(
-      "ROW_NUMBER() OVER () % 2147483648 * 1327217885 % 2147483648",
-      "/ 2147483648e0"
-    ),
     unpack = "%s.*", columns = 16000L, name_bytes = Inf, folds_case = TRUE,
     name = function(text) enclose(text, "\""), string = standard_string,
     run = function(con, query) DBI::dbGetQuery(con, query),
@@ -109,7 +104,7 @@ duckdb_dialect <- function() {
       "^(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE)$" = "%s",
       "^(DECIMAL.*[)]|DATE|TIME|TIMESTAMP[A-Z_ ]*|INTERVAL)$" = "%s"
     ),
-    printed = "%s"
+    printed = "%s", hash = "HASH(HASH(%s))"
   )
 }
 
@@ -144,6 +139,7 @@ postgres_dialect <- function() {
     # A cast would strip char(n) of its padding, and add a mask to inet.
     printed = "CASE WHEN NUM_NULLS(%1$s) = 0 THEN CONCAT(%1$s) END",
     array = "'{%s}'::FLOAT8[]", interval = "1 + WIDTH_BUCKET(%2$s, %1$s)",
+    hash = "HASHTEXTEXTENDED(CAST(ROW(%s) AS TEXT), 0)",
     fence = " OFFSET 0", layer = uncompiled_layer,
     pack = "nbayes_rows", unpack = "(%s).*",
     columns = 1600L, name_bytes = 63L, folds_case = FALSE
@@ -158,13 +154,14 @@ spark_dialect <- function() {
   )
   list(
     connections = "spark_connection", aliases = "spark",
-    text = "CAST(%s AS STRING)", uniform = "RAND(1)", pack = "STRUCT(*)",
+    text = "CAST(%s AS STRING)", hash = "XXHASH64(%s)", pack = "STRUCT(*)",
     days = "UNIX_DATE(%s)", seconds = "(UNIX_MICROS(TIMESTAMP(%s)) / 1e6)",
     array = "CAST(SPLIT('%s', ',') AS ARRAY<DOUBLE>)",
     element = element_by("ELEMENT_AT(%s, %s)"), half = "SHIFTRIGHT(%s, 1)",
     interval = paste0("CASE WHEN %2$s IS NOT NULL THEN 1 + ", below, ") END"),
     match = paste0(
-      below, ", found -> IF(GET(%1$s, found - 1) = %2$s, found, NULL))"
+      below, ", found -> IF(ELEMENT_AT(%1$s, GREATEST(found, 1)) = %2$s, ",
+      "found, NULL))"
     ),
     only_utf8 = TRUE,
     name = spark_name, string = spark_string, run = spark_run,

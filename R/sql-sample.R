@@ -16,28 +16,112 @@ count_classes <- function(rows) {
 # of about that many. A rare class gets more than its share. Columns that are
 # not `used` hold only NA, and are there for a formula to name.
 draw_rows <- function(rows, size = most_fetched_rows()) {
-  db <- rows$db
   counts <- c(rows$counts)
-  x <- paste0("x", seq_along(rows$used))
-  query <- coded_rows_query(rows, sql_as(sql_name(db, rows$used), x))
-  chance <- rep(1, length(counts))
-  if (sum(counts) > size) {
+  drawn <- if (sum(counts) > size) {
     quota <- size * pmax(counts / sum(counts), 0.25 / length(counts))
-    chance <- pmin(quota / counts, 1)
-    query <- select_query(
-      "*", select_query(c("*", sql_as(db$uniform, "u")), query),
-      paste(" WHERE u <", sql_element(db, chance, "y"))
-    )
-  }
-  # A table that has grown since it was counted must not fill R's memory.
-  query <- select_query(c("y", x), query, limit_clause(2 * size + 100))
-  drawn <- fetch(db, query, if (all(chance == 1)) "the rows" else "a sample")
-  # Ten standard errors, and a few rows where those say little.
-  slack <- 10 * sqrt(counts * chance * (1 - chance)) + 10 * (chance < 1)
-  if (any(abs(tabulate(drawn$y, length(counts)) - counts * chance) > slack)) {
-    abort_changed_rows()
+    fetch_sample(rows, pmin(quota / counts, 1))
+  } else {
+    fetch_all_rows(rows)
   }
   columns <- rep(list(rep(NA, nrow(drawn))), length(rows$types))
   names(columns) <- names(rows$types)
-  new_data_frame(replace(columns, rows$used, drawn[-1L]), nrow(drawn))
+  new_data_frame(replace(columns, rows$used, drawn), nrow(drawn))
+}
+
+fetch_all_rows <- function(rows) {
+  x <- paste0("x", seq_along(rows$used))
+  query <- coded_rows_query(rows, sql_as(sql_name(rows$db, rows$used), x))
+  # A table that has grown since it was counted must not fill R's memory.
+  query <- select_query(c("y", x), query, limit_clause(sum(rows$counts)))
+  drawn <- fetch(rows$db, query, "the rows")
+  check_same_rows(tabulate(drawn$y, length(rows$counts)), rows$counts)
+  drawn[x]
+}
+
+# Each class's rows with its `chance`. The sample follows from the rows' values,
+# since a query has no order. A hash of them takes one cheap scan, but it takes
+# all copies of a row or none. Where that matters, the engine counts the copies.
+fetch_sample <- function(rows, chance) {
+  expected <- c(rows$counts) * chance
+  within <- function(drawn, errors) {
+    # A few rows more, where standard errors say little.
+    slack <- errors * (sqrt(expected * (1 - chance)) + (chance < 1))
+    all(abs(sum_by(drawn$n, drawn$y, length(chance)) - expected) <= slack + 0.1)
+  }
+  draw <- function(query) {
+    query <- select_query("*", query, limit_clause(2 * sum(expected) + 100))
+    fetch(rows$db, query, "a sample")
+  }
+  drawn <- if (!is.null(rows$db$hash)) draw(hash_sample_query(rows, chance))
+  if (is.null(drawn) || !within(drawn, 4) || design_effect(drawn) > 2) {
+    drawn <- draw(systematic_sample_query(rows, chance))
+    if (!within(drawn, 10)) abort_changed_rows()
+  }
+  # Sums in R then add up in the same order too.
+  order <- order(drawn$u)
+  order <- rep(order, drawn$n[order])
+  columns <- Map(function(x, type) {
+    if (is_text(type)) key_column(x[order], type) else x[order]
+  }, drawn[paste0("x", seq_along(rows$used))], rows$types[rows$used])
+  new_data_frame(columns, length(order))
+}
+
+# How many times the variance of independent draws comes of drawing rows with
+# one hash together.
+design_effect <- function(drawn) {
+  sum(rowsum(drawn$n, drawn$u, reorder = FALSE)^2) / max(sum(drawn$n), 1)
+}
+
+# The `used` columns as x1, x2, ..., their class y, and their hash u in [0, 1).
+hashed_rows_query <- function(rows) {
+  db <- rows$db
+  x <- paste0("x", seq_along(rows$used))
+  types <- rows$types[rows$used]
+  sql <- sql_name(db, rows$used)
+  # Grouping must not join labels that a collation takes for equal.
+  for (j in which(vapply(types, is_text, NA))) {
+    sql[j] <- column_value(rows, rows$used[j])$sql
+  }
+  # The last bits of a computed sum differ from run to run, so hash four bytes.
+  inexact <- vapply(types, function(x) is.double(x) && !is.object(x), NA)
+  keys <- replace(x, inexact, sprintf(
+    "CASE WHEN ABS(%1$s) BETWEEN 1e-37 AND 1e38 THEN CAST(%1$s AS REAL) END",
+    sql_double(db, x[inexact])
+  ))
+  hash <- if (is.null(db$hash)) "0" else sprintf(db$hash, comma_list(keys))
+  u <- sprintf("ABS(%1$s %% %2$.0f) / %2$.0fe0", hash, 2^52)
+  query <- coded_rows_query(rows, sql_as(sql, x))
+  select_query(c("y", x, sql_as(sql_double(db, u), "u")), query)
+}
+
+# Each distinct row of a hashed_rows_query(), with its number of `copies`.
+distinct_rows_query <- function(rows, where = "") {
+  keys <- c("u", "y", paste0("x", seq_along(rows$used)))
+  select_query(
+    c(keys, sql_as(sql_double(rows$db, "COUNT(*)"), "copies")),
+    hashed_rows_query(rows), paste(where, "GROUP BY", comma_list(keys))
+  )
+}
+
+# Both samples give distinct rows, of which `n` copies are drawn.
+hash_sample_query <- function(rows, chance) {
+  where <- paste(" WHERE u <", sql_element(rows$db, chance, "y"))
+  select_query(c("*", "copies AS n"), distinct_rows_query(rows, where))
+}
+
+# A row gets its share of its copies, rounded up or down at random. Rows of one
+# hash, which is all of them where there is none, step on by the golden ratio,
+# whose multiples spread evenly over any regular pattern.
+systematic_sample_query <- function(rows, chance) {
+  db <- rows$db
+  keys <- c("y", paste0("x", seq_along(rows$used)))
+  turn <- sprintf(
+    "u + %s * ROW_NUMBER() OVER (PARTITION BY u ORDER BY %s) AS turn",
+    sql_number(db, (sqrt(5) - 1) / 2), comma_list(keys)
+  )
+  ranked <- select_query(c("*", turn), distinct_rows_query(rows))
+  u <- "turn - FLOOR(turn)"
+  n <- sprintf("FLOOR(copies * %s + %s)", sql_element(db, chance, "y"), u)
+  drawn <- c(keys, sql_as(c(u, sql_double(db, n)), c("u", "n")))
+  select_query("*", select_query(drawn, ranked), " WHERE n > 0")
 }

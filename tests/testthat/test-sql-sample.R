@@ -40,6 +40,58 @@ test_on_engines("a sample keeps rare classes, is even, and repeats", {
   expect_identical(draw(y ~ ., table, size = 1200), sample)
 })
 
+test_on_engines("a sample follows from the rows' values, not their order", {
+  distinct <- mixed_rows(3000L)[c("y", "x", "g", "visits")]
+  for (rows in list(distinct, distinct[-2L])) {
+    sample <- draw(y ~ ., upload(con, rows), size = 300)
+    reversed <- upload(con, rows[rev(seq_len(nrow(rows))), ])
+    expect_identical(draw(y ~ ., reversed, size = 300), sample)
+    expect_true(all(do.call(paste, sample) %in% do.call(paste, rows)))
+  }
+})
+
+test_on_engines("a sample is the same when sums differ in their last bits", {
+  rows <- mixed_rows(3000L)[c("y", "x", "z")]
+  sample <- draw(y ~ ., upload(con, rows), size = 300)
+  rows$x <- rows$x * (1 + 2^-51)
+  expect_equal(draw(y ~ ., upload(con, rows), size = 300), sample)
+})
+
+test_on_engines("a sample takes its share of the copies of a row", {
+  set.seed(3)
+  n <- 10000L
+  scans <- function(x) {
+    rows <- data.frame(y = c("a", "b"), x)
+    table <- upload(con, rows)
+    queries <- record_queries(sample <- draw(y ~ x, table, size = 1000))
+    # Within four standard errors of a random sample.
+    expect_lt(abs(nrow(sample) - 1000), 4 * sqrt(1000))
+    for (at in stats::quantile(x, c(0.1, 0.5, 0.9))) {
+      expect_lt(abs(mean(sample$x <= at) - mean(x <= at)), 4 * sqrt(1 / 4000))
+    }
+    sum(queries$task %in% "a sample")
+  }
+  expect_identical(scans(stats::rnorm(n)), 1L)
+  scans(sample(4L, n, TRUE))
+  scans(stats::rexp(n) * (stats::runif(n) < 0.3))
+  # As four-byte floats, these are all one number.
+  scans(1e12 + stats::runif(n))
+})
+
+test_on_engines("two fits on a query with no order give one model", {
+  set.seed(4)
+  n <- 300000L
+  rows <- data.frame(id = sample(60000L, n, TRUE), x = stats::rnorm(n))
+  upload(con, rows, "visits")
+  table <- from_sql(
+    con, "SELECT AVG(x) AS x, SUM(SIN(99 * x) + x) > 0 AS y FROM visits",
+    "GROUP BY id"
+  )
+  withr::local_options(nbayes.sample_rows = 2000)
+  fit <- function() suppressMessages(calibrated_naive_bayes(y ~ x, table))
+  expect_same_prob(fit(), fit(), rows[1:500, ], 1e-6)
+}, engines = "DuckDB")
+
 test_on_engines("a table that comes whole gives the model of its rows", {
   rows <- mixed_rows()
   table <- upload(con, rows)

@@ -179,3 +179,32 @@ test_on_engines("tiny and huge values do not stop the engine", {
     class = "nbayes_error"
   )
 })
+
+test_on_engines("a file in UTF-16 gives the answers of one in UTF-8", {
+  rows <- mixed_rows(600L)
+  rows$shop <- paste0(c("a", "\u00e9", "\u4e2d"), rows$id %% 40L)
+  model <- semi_naive_bayes(y ~ x:g + z + shop, rows)
+  withr::local_options(nbayes.sample_rows = 200)
+  answers <- function(encoding) {
+    own <- DBI::dbConnect(RSQLite::SQLite(), withr::local_tempfile())
+    on.exit(DBI::dbDisconnect(own))
+    DBI::dbExecute(own, sprintf("PRAGMA encoding = '%s'", encoding))
+    DBI::dbWriteTable(own, "t", rows)
+    expect_identical(DBI::dbGetQuery(own, "PRAGMA encoding")[[1L]], encoding)
+    table <- dplyr::tbl(own, "t")
+    expect_scores_as_in_memory(model, table, rows)
+    scored <- run_text(own, deploy(model, engine, "t", "prob"))
+    expect_close(collect_scores(scored), predict(model, rows, "prob"), 1e-9)
+    expect_equal(
+      nb_evaluate(model, table)$log_loss, nb_evaluate(model, rows)$log_loss
+    )
+    expect_equal(nb_drift(model, table), nb_drift(model, rows))
+    kernel <- function(x) naive_bayes(y ~ I(x + 1e4), x, usekernel = TRUE)
+    expect_same_prob(kernel(table), kernel(rows), rows, 1e-6)
+    fitted <- suppressMessages(calibrated_naive_bayes(y ~ x + g, table))
+    predict(fitted, rows, "prob")
+  }
+  expected <- answers("UTF-8")
+  expect_equal(answers("UTF-16le"), expected)
+  expect_equal(answers("UTF-16be"), expected)
+}, engines = "SQLite")
