@@ -29,6 +29,10 @@ core_fingerprint <- function(data, most_values) {
     .Call(`_nbayes_core_fingerprint`, data, most_values)
 }
 
+core_sum_by <- function(values, group) {
+    .Call(`_nbayes_core_sum_by`, values, group)
+}
+
 core_moments <- function(source, labels, threading) {
     .Call(`_nbayes_core_moments`, source, labels, threading)
 }
@@ -135,10 +139,6 @@ core_cut_cells <- function(sources, weights, rules, threading) {
 
 core_count_cells <- function(rows, grids, threading) {
     .Call(`_nbayes_core_count_cells`, rows, grids, threading)
-}
-
-core_owner_sums <- function(values, owner) {
-    .Call(`_nbayes_core_owner_sums`, values, owner)
 }
 
 core_row_keys <- function(rows, grids, marks) {

@@ -15,6 +15,8 @@ class_factor <- function(codes, classes) {
 
 row_max <- function(x) x[cbind(seq_len(nrow(x)), max.col(x, "first"))]
 
+softmax_rows <- function(scores) proportions(exp(scores - row_max(scores)), 1L)
+
 # The positions of each of the codes 1 to `count`.
 split_rows <- function(codes, count) {
   rows <- order(codes, method = "radix")
@@ -40,10 +42,27 @@ joined <- function(items, field) {
 # The sums of `values`, or of a matrix's columns, for the groups from 1 to the
 # last, or to `count`. rowsum() would spend most of its time finding the groups.
 sum_by <- function(values, group, count = 0L) {
-  sums <- core_owner_sums(values + 0, as.integer(group))
-  sums <- c(sums, numeric(max(count - length(sums), 0L)))
-  if (is.matrix(values)) matrix(sums, nrow(values)) else sums
+  rows <- if (is.matrix(values)) nrow(values) else 1L
+  sums <- core_sum_by(values + 0, as.integer(group))
+  sums <- c(sums, numeric(max(rows * count - length(sums), 0L)))
+  if (is.matrix(values)) matrix(sums, rows) else sums
 }
 
 # The same elements of each vector in a list.
 take_values <- function(values, which) lapply(values, `[`, which)
+
+# All of `x`, or `most` of its elements at even steps.
+take_evenly <- function(x, most) {
+  x[unique(round(seq.int(1, length(x), length.out = most)))]
+}
+
+# Rows in proportion to their weights. Up to `most` in all, whole weights give
+# each row that many times.
+systematic_sample <- function(weights, most) {
+  ends <- cumsum(weights)
+  total <- sum(weights)
+  place <- seq_len(min(round(total), most))
+  # Steps of the golden ratio keep the sample out of step with periodic data.
+  within <- (place * (sqrt(5) - 1) / 2) %% 1
+  findInterval((place - within) * total / length(place), ends) + 1L
+}

@@ -42,8 +42,8 @@ count_parts <- function(group, source, sample) {
   }
   if (!is.null(words)) {
     parts[[2L]] <- part("words", words$scores, FALSE, function(group, weights) {
-      own <- group$terms[[words$part]]
-      group$terms[[words$part]] <- own + words$slope * c(weights)
+      own <- group$terms[[words$field]]
+      group$terms[[words$field]] <- own + words$slope * c(weights)
       group
     })
   }

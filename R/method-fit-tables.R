@@ -26,8 +26,6 @@ as_table <- function(columns, classes, first = 0) {
   matrix(if (classes == 2L) c(first, 1) %o% columns else columns, classes)
 }
 
-softmax_rows <- function(scores) proportions(exp(scores - row_max(scores)), 1L)
-
 # list(grids, table, residual, information), with the classes x cells matrices
 # of the `grids` side by side: all single features, and the chosen pairs.
 run_tables <- function(rows, grids, problem) {

@@ -33,8 +33,7 @@ add_imputation <- function(model, training, sample) {
   if (length(inputs$group) == 0L) {
     return(model)
   }
-  drawn <- length(sample$row)
-  few <- seq.int(1L, drawn, by = ceiling(drawn / imputation_sample))
+  few <- take_evenly(seq_along(sample$row), imputation_sample)
   rows <- sample$row[few]
   class <- as.integer(training$labels$class)[rows]
   weights <- sample$weights[few]
@@ -153,7 +152,7 @@ pattern_slopes <- function(covariance, from, target) {
 # The shifts of the rows x classes `scores` that give each class its `wanted`
 # weight, by iterative scaling.
 class_shifts <- function(scores, weights, wanted) {
-  joint <- exp(scores - row_max(scores))
+  joint <- softmax_rows(scores)
   odds <- rep(1, ncol(scores))
   for (step in seq_len(shift_steps)) {
     exposure <- drop(crossprod(joint, weights / joint %*% odds))

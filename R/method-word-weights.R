@@ -1,9 +1,9 @@
-# A weight per term of a count group, as one more term for calibration to weigh.
+# A weight per term of a count group, as one more base learner.
 # src/core/fit/word_weights.h has the method.
 
-# list(scores, slope, part), or NULL if there is nothing to fit.
+# list(scores, slope, field), or NULL if there is nothing to fit.
 # `scores` is the sample's rows x classes, out of fold, and `slope` is classes x
-# features, to add to the `part` of the group's terms. Both are centred across
+# features, to add to that `field` of the group's terms. Both are centred across
 # the classes that have rows. The sample's weights are part of the labels'.
 fit_word_weights <- function(group, source, labels, sample, tolerance = 0.05) {
   live <- which(labels$totals > 0)
@@ -11,11 +11,11 @@ fit_word_weights <- function(group, source, labels, sample, tolerance = 0.05) {
     return(NULL)
   }
   check_word_weights_size(source, length(live))
-  part <- if (is.null(group$terms$slope)) "step" else "slope"
+  field <- if (is.null(group$terms$slope)) "step" else "slope"
   class <- match(seq_len(labels$classes), live)[labels$class]
   plan <- list(
     row = as.integer(sample$row), fold = joined_folds(sample, labels),
-    weight = sample$weights, presence = part == "step", tolerance = tolerance
+    weight = sample$weights, presence = field == "step", tolerance = tolerance
   )
   own <- list(class = class, classes = length(live), weights = labels$weights)
   fit <- in_core(core_word_weights(source, own, plan, threading()))
@@ -23,7 +23,7 @@ fit_word_weights <- function(group, source, labels, sample, tolerance = 0.05) {
   scores[, live] <- fit$scores - rowMeans(fit$scores)
   slope <- matrix(0, labels$classes, length(group$features))
   slope[live, ] <- fit$slope - each_class(colMeans(fit$slope), length(live))
-  list(scores = scores, slope = slope, part = part)
+  list(scores = scores, slope = slope, field = field)
 }
 
 # A fit holds several arrays by row, and by term that two rows or more hold.

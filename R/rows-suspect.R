@@ -49,9 +49,9 @@ warn_dense_counts <- function(group, table) {
   if (sum(likely) < max(least_term_columns, 0.9 * length(likely))) {
     return(invisible())
   }
-  evenly <- function(x, most) x[unique(round(seq(1, length(x), len = most)))]
-  position <- feature_positions(evenly(group$features[likely], 100L), table)
-  rows <- evenly(seq_len(table$rows), 200L)
+  features <- take_evenly(group$features[likely], 100L)
+  position <- feature_positions(features, table)
+  rows <- take_evenly(seq_len(table$rows), 200L)
   values <- unlist(use.names = FALSE, lapply(position, function(j) {
     if (is.list(table$data)) table$data[[j]][rows] else table$data[rows, j]
   }))

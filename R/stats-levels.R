@@ -15,9 +15,7 @@ level_kind <- function() {
 level_owner <- function(levels) rep(seq_along(levels), lengths(levels))
 
 sum_by_feature <- function(counts, levels) {
-  sums <- matrix(0, nrow(counts), length(levels))
-  sums[, lengths(levels) > 0L] <- t(rowsum(t(counts), level_owner(levels)))
-  sums
+  sum_by(counts, level_owner(levels), length(levels))
 }
 
 collect_levels <- function(source, labels, settings) {

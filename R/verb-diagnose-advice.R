@@ -34,7 +34,8 @@ formula_term <- function(feature, model) {
 # Each continuous `feature` that is mostly one value, with that value's `share`
 # and a `term` to use instead. The most tied come first.
 tied_features <- function(model, rows, features) {
-  sample <- even_sample(rows$weights %||% rep(1, length(rows$class)))
+  weights <- rows$weights %||% rep(1, length(rows$class))
+  sample <- systematic_sample(weights, most_rows_checked)
   continuous <- function(group) group_kind(group)$input == "numbers"
   found <- data.frame(feature = "", term = "", share = 0)[0L, ]
   # Calibrated terms are floored and weighted, so a spike does them no harm.

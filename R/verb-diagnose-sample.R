@@ -49,7 +49,8 @@ class_members <- function(rows, totals) {
   members <- split(seq_along(rows$class), rows$class)
   members <- members[largest_classes(totals, most_classes_checked)]
   members <- lapply(members, function(own) {
-    own[even_sample(rows$weights[own] %||% rep(1, length(own)))]
+    weights <- rows$weights[own] %||% rep(1, length(own))
+    own[systematic_sample(weights, most_rows_checked)]
   })
   members <- members[lengths(members) > 0L]
   if (length(members) == 0L) {
@@ -84,15 +85,4 @@ row_totals <- function(source) {
   counter <- new_scorer("total", 0, list(list(shape = "linear", slope = slope)))
   # Infinite counts have had their warning.
   c(suppressWarnings(score_sources(counter, list(source), "log_joint")))
-}
-
-# Rows in proportion to their weights. Up to the limit, whole weights give each
-# row that many times.
-even_sample <- function(weights) {
-  ends <- cumsum(weights)
-  total <- sum(weights)
-  place <- seq_len(min(round(total), most_rows_checked))
-  # Steps of the golden ratio keep the sample out of step with periodic data.
-  within <- (place * (sqrt(5) - 1) / 2) %% 1
-  findInterval((place - within) * total / length(place), ends) + 1L
 }

@@ -75,7 +75,7 @@ row_contrast <- function(x, row, n, class = NULL, against = NULL, room = NULL) {
   classes <- levels(x$class)
   evidence <- matrix(x$evidence[lines], length(classes))
   score <- rowSums(evidence)
-  prob <- proportions(exp(score - max(score)))
+  prob <- c(softmax_rows(rbind(score)))
   class <- class %||% if (!identical(against, attr(x, "reasons_for"))) {
     attr(x, "reasons_for")
   }

@@ -91,6 +91,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_sum_by
+SEXP core_sum_by(SEXP values, SEXP group);
+RcppExport SEXP _nbayes_core_sum_by(SEXP valuesSEXP, SEXP groupSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type group(groupSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_sum_by(values, group));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_moments
 SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
 RcppExport SEXP _nbayes_core_moments(SEXP sourceSEXP, SEXP labelsSEXP, SEXP threadingSEXP) {
@@ -433,17 +444,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_owner_sums
-SEXP core_owner_sums(SEXP values, SEXP owner);
-RcppExport SEXP _nbayes_core_owner_sums(SEXP valuesSEXP, SEXP ownerSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type values(valuesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type owner(ownerSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_owner_sums(values, owner));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_row_keys
 SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks);
 RcppExport SEXP _nbayes_core_row_keys(SEXP rowsSEXP, SEXP gridsSEXP, SEXP marksSEXP) {
@@ -541,6 +541,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
     {"_nbayes_core_fingerprint", (DL_FUNC) &_nbayes_core_fingerprint, 2},
+    {"_nbayes_core_sum_by", (DL_FUNC) &_nbayes_core_sum_by, 2},
     {"_nbayes_core_moments", (DL_FUNC) &_nbayes_core_moments, 3},
     {"_nbayes_core_sums", (DL_FUNC) &_nbayes_core_sums, 5},
     {"_nbayes_core_level_counts", (DL_FUNC) &_nbayes_core_level_counts, 4},
@@ -568,7 +569,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
     {"_nbayes_core_cut_cells", (DL_FUNC) &_nbayes_core_cut_cells, 4},
     {"_nbayes_core_count_cells", (DL_FUNC) &_nbayes_core_count_cells, 3},
-    {"_nbayes_core_owner_sums", (DL_FUNC) &_nbayes_core_owner_sums, 2},
     {"_nbayes_core_row_keys", (DL_FUNC) &_nbayes_core_row_keys, 3},
     {"_nbayes_core_counted_terms", (DL_FUNC) &_nbayes_core_counted_terms, 5},
     {"_nbayes_core_linear_terms", (DL_FUNC) &_nbayes_core_linear_terms, 3},

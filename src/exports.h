@@ -29,6 +29,8 @@ double core_fingerprint(SEXP data, SEXP most_values);
 // bindings/stats.cpp
 
 // [[Rcpp::export(rng = false)]]
+SEXP core_sum_by(SEXP values, SEXP group);
+// [[Rcpp::export(rng = false)]]
 SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
@@ -115,8 +117,6 @@ SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
 SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_owner_sums(SEXP values, SEXP owner);
 // [[Rcpp::export(rng = false)]]
 SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks);
 // [[Rcpp::export(rng = false)]]

@@ -176,24 +176,6 @@ SEXP core_count_cells(SEXP rows, SEXP designs, SEXP threading) {
   return counts;
 }
 
-// `values` has the same number of values, side by side, for each `owner`.
-SEXP core_owner_sums(SEXP values, SEXP owner) {
-  const auto from = as_reals(values);
-  const auto to = as_integers(owner);
-  if (to.empty()) return Rcpp::NumericVector(0);
-  const Index run = from.size / to.size;
-  const auto [least, most] = std::minmax_element(to.data, to.data + to.size);
-  require(run * to.size == from.size && *least >= 1,
-          "Each value needs its owner.");
-  Rcpp::NumericVector sums(run * *most);
-  double* sum = sums.begin();
-  for (Index i = 0; i < to.size; ++i) {
-    for (Index k = 0; k < run; ++k)
-      sum[(to[i] - 1) * run + k] += from[i * run + k];
-  }
-  return sums;
-}
-
 SEXP core_row_keys(SEXP rows, SEXP designs, SEXP marks) {
   const nbayes::BinnedRows own = as_rows(rows);
   Rcpp::NumericVector keys(own.rows());

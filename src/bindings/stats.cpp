@@ -148,3 +148,21 @@ SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix) {
   }
   return tables;
 }
+
+// `values` has the same number of values, side by side, for each `group`.
+SEXP core_sum_by(SEXP values, SEXP group) {
+  const auto from = nbayes::as_reals(values);
+  const auto to = nbayes::as_integers(group);
+  if (to.empty()) return Rcpp::NumericVector(0);
+  const Index run = from.size / to.size;
+  const auto [least, most] = std::minmax_element(to.data, to.data + to.size);
+  require(run * to.size == from.size && *least >= 1,
+          "Each value needs its group.");
+  Rcpp::NumericVector sums(run * *most);
+  double* sum = sums.begin();
+  for (Index i = 0; i < to.size; ++i) {
+    for (Index k = 0; k < run; ++k)
+      sum[(to[i] - 1) * run + k] += from[i * run + k];
+  }
+  return sums;
+}

@@ -68,7 +68,7 @@ test_that("word weights skip what is missing, and classes with no rows", {
   y <- replace(c(1L, 3L)[data$y], 2L, NA)
   weights <- replace(rep(1, 120L), 3L, 0)
   fit <- word_fit(x, y, weights, 3L, list(step = 0), row = 4:120)
-  expect_identical(fit$part, "step")
+  expect_identical(fit$field, "step")
   expect_equal(fit$slope[-2L, ], wanted, tolerance = 1e-3)
   expect_identical(unique(c(fit$slope[2L, ], fit$scores[, 2L])), 0)
   expect_null(word_fit(x, rep(1L, 120L)))
@@ -90,7 +90,7 @@ test_that("a small sample is held out whole, unless it holds a rare class", {
   expect_identical(joined_folds(sample, labels), sample$fold)
 })
 
-test_that("a case takes its weight from all the copies of its row", {
+test_that("an observation takes its weight from all copies of its row", {
   data <- word_counts(2L)
   x <- data$x[, -(1:2)]
   once <- word_fit(x, data$y, rep(3, 120L))
@@ -100,7 +100,7 @@ test_that("a case takes its weight from all the copies of its row", {
     once,
     tolerance = 1e-3
   )
-  # Row 1 is two cases, in folds 1 and 2, so each of those keeps half of it.
+  # Row 1 is two observations, in folds 1 and 2, so each fold keeps half of it.
   weights <- c(2, rep(1, 119L))
   fit <- word_fit(x, data$y, weights, row = c(1L, 1:120), held = rep(1, 121L))
   held <- seq(5L, 120L, 5L)

@@ -45,7 +45,7 @@ struct Run {
     std::memcpy(to, &pack, sizeof pack);
   }
 
-  static void multiply(Span<const Documents::Cell> row, const float* by_term,
+  static void multiply(Span<const Documents::Entry> row, const float* by_term,
                        Index lanes, float* out) {
     Pack sum[kPacks] = {};
     for (Index c = 0; c < row.size; ++c) {
@@ -60,8 +60,8 @@ struct Run {
   }
 
   template <bool kSquare>
-  static void spread(Span<const Documents::Cell> row, const float* factor,
-                     Index lanes, float* by_term) {
+  static void scatter(Span<const Documents::Entry> row, const float* factor,
+                      Index lanes, float* by_term) {
     Pack packs[kPacks];
 #pragma GCC unroll 8
     for (Index p = 0; p < kPacks; ++p) packs[p] = load(factor + p * kWidth);
@@ -110,16 +110,16 @@ Documents::Documents(const Table& table, bool presence, Workers& workers)
   // Each row fills from its end, which leaves `start_` at its start.
   start_.back() = 0;
   std::partial_sum(start_.begin(), start_.end(), start_.begin());
-  cells_.resize(start_.back());
+  entries_.resize(start_.back());
   for (Index term = terms() - 1; term > 0; --term) {
     if (term % 256 == 0) workers.checkpoint();
     each_count(table, feature_[term], buffer, [&](Index i, double count) {
-      cells_[--start_[i]] = {
+      entries_[--start_[i]] = {
           static_cast<int>(term),
           static_cast<float>(presence ? 1 : std::min(count, kLargestCount))};
     });
   }
-  for (Index i = 0; i < rows(); ++i) cells_[--start_[i]] = {0, 1};
+  for (Index i = 0; i < rows(); ++i) entries_[--start_[i]] = {0, 1};
 }
 
 void Documents::multiply(Index i, const float* by_term, Index lanes,
@@ -129,19 +129,19 @@ void Documents::multiply(Index i, const float* by_term, Index lanes,
   });
 }
 
-void Documents::spread(Index i, const float* factor, Index lanes,
-                       float* by_term) const {
+void Documents::scatter(Index i, const float* factor, Index lanes,
+                        float* by_term) const {
   each_run(lanes, [&](auto run, Index k) {
-    decltype(run)::template spread<false>(row(i), factor + k, lanes,
-                                          by_term + k);
+    decltype(run)::template scatter<false>(row(i), factor + k, lanes,
+                                           by_term + k);
   });
 }
 
-void Documents::spread_squares(Index i, const float* factor, Index lanes,
-                               float* by_term) const {
+void Documents::scatter_squares(Index i, const float* factor, Index lanes,
+                                float* by_term) const {
   each_run(lanes, [&](auto run, Index k) {
-    decltype(run)::template spread<true>(row(i), factor + k, lanes,
-                                         by_term + k);
+    decltype(run)::template scatter<true>(row(i), factor + k, lanes,
+                                          by_term + k);
   });
 }
 

@@ -14,7 +14,7 @@ namespace nbayes {
 // an intercept, with a count of 1 in every row.
 class Documents {
  public:
-  struct Cell {
+  struct Entry {
     int term;
     float count;
   };
@@ -23,27 +23,27 @@ class Documents {
 
   Index rows() const { return length(start_) - 1; }
   Index terms() const { return length(feature_); }
-  Index cells() const { return length(cells_); }
+  Index entries() const { return length(entries_); }
   Index feature_of(Index term) const { return feature_[term]; }
-  Span<const Cell> row(Index i) const {
-    return {&cells_[start_[i]], start_[i + 1] - start_[i]};
+  Span<const Entry> row(Index i) const {
+    return {&entries_[start_[i]], start_[i + 1] - start_[i]};
   }
 
   // Arrays by term hold this many numbers for each, to give room to `classes`.
   static Index lanes_for(Index classes) {
     return classes == 1 ? 1 : 4 * ceil_div(classes, 4);
   }
-  // out = the sum over the row's cells of count * by_term[term]
+  // out = the sum over the row's entries of count * by_term[term]
   void multiply(Index i, const float* by_term, Index lanes, float* out) const;
-  // by_term[term] += count * factor, for each of the row's cells
-  void spread(Index i, const float* factor, Index lanes, float* by_term) const;
+  // by_term[term] += count * factor, for each of the row's entries
+  void scatter(Index i, const float* factor, Index lanes, float* by_term) const;
   // The same, with the counts squared.
-  void spread_squares(Index i, const float* factor, Index lanes,
-                      float* by_term) const;
+  void scatter_squares(Index i, const float* factor, Index lanes,
+                       float* by_term) const;
 
  private:
   std::vector<Index> start_;
-  std::vector<Cell> cells_;
+  std::vector<Entry> entries_;
   std::vector<Index> feature_;
 };
 

@@ -18,7 +18,7 @@ constexpr float kInterceptRatio = 10;
 constexpr double kRounding = 1e-9;
 constexpr int kMostFolds = 100;
 constexpr int kMostSteps = 30;
-constexpr int kMostGradients = 50;
+constexpr int kMostConjugateGradients = 50;
 constexpr int kMostHalvings = 30;
 
 double dot(const Floats& a, const Floats& b) {
@@ -32,10 +32,10 @@ double dot(const Floats& a, const Floats& b) {
 // two classes only the first has a score, and the second stays at 0.
 // The L-BFGS of the terms' weights would keep two dozen more arrays by term,
 // and with a dozen classes it takes three times as long to reach the same loss.
-class Fit {
+class RidgeLogistic {
  public:
-  Fit(const Documents& documents, const Labels& labels, std::vector<int> rows,
-      Workers& workers)
+  RidgeLogistic(const Documents& documents, const Labels& labels,
+                std::vector<int> rows, Workers& workers)
       : documents_(documents),
         labels_(labels),
         rows_(std::move(rows)),
@@ -45,8 +45,8 @@ class Fit {
         weight_(documents.terms() * lanes_),
         score_(rows_.size() * lanes_),
         prob_(score_.size()),
-        own_(lanes_) {
-    find_ratios();
+        row_factor_(lanes_) {
+    find_log_ratios();
   }
 
   Index scored() const { return scored_; }
@@ -98,13 +98,13 @@ class Fit {
 
   // The log of a class's share of each term over the other classes' share, with
   // 1 added to both counts.
-  void find_ratios() {
+  void find_log_ratios() {
     const Index classes = labels_.classes;
     const Index terms = documents_.terms();
     std::vector<double> sum(terms * classes);
     std::vector<int> held(terms);
     each_row([&](Index i, Index /*at*/, float weight) {
-      const Span<const Documents::Cell> row = documents_.row(i);
+      const Span<const Documents::Entry> row = documents_.row(i);
       double* own = &sum[labels_.class_of(i)];
       for (Index c = 1; c < row.size; ++c) {
         own[row[c].term * classes] +=
@@ -165,27 +165,28 @@ class Fit {
   }
 
   // Minus the gradient, and the inverse of the Hessian's diagonal.
-  void differentiate(Floats& downhill, Floats& scale) {
+  void differentiate(Floats& descent, Floats& preconditioner) {
     Floats curvature(lanes_);
     each_row([&](Index i, Index at, float weight) {
       const Index truth = labels_.class_of(i);
       for (Index k = 0; k < scored_; ++k) {
         const float prob = prob_[at + k];
-        own_[k] = weight * (static_cast<float>(k == truth) - prob);
+        row_factor_[k] = weight * (static_cast<float>(k == truth) - prob);
         curvature[k] = weight * prob * (1 - prob);
       }
-      documents_.spread(i, own_.data(), lanes_, downhill.data());
-      documents_.spread_squares(i, curvature.data(), lanes_, scale.data());
+      documents_.scatter(i, row_factor_.data(), lanes_, descent.data());
+      documents_.scatter_squares(i, curvature.data(), lanes_,
+                                 preconditioner.data());
     });
     for (Index c = 0; c < length(weight_); ++c) {
-      downhill[c] = ratio_[c] * downhill[c] - weight_[c];
-      scale[c] = 1 / (1 + ratio_[c] * ratio_[c] * scale[c]);
+      descent[c] = ratio_[c] * descent[c] - weight_[c];
+      preconditioner[c] = 1 / (1 + ratio_[c] * ratio_[c] * preconditioner[c]);
     }
   }
 
   // Writes the Hessian times `direction`, and the change that it makes to the
   // scores.
-  void curve(const Floats& direction, Floats& product, Floats& change) {
+  void hessian_times(const Floats& direction, Floats& product, Floats& change) {
     slope_.resize(direction.size());
     for (Index c = 0; c < length(slope_); ++c) {
       slope_[c] = ratio_[c] * direction[c];
@@ -197,9 +198,9 @@ class Fit {
       documents_.multiply(i, slope_.data(), lanes_, moved);
       const float mean = std::inner_product(prob, prob + scored_, moved, 0.0F);
       for (Index k = 0; k < scored_; ++k) {
-        own_[k] = weight * prob[k] * (moved[k] - mean);
+        row_factor_[k] = weight * prob[k] * (moved[k] - mean);
       }
-      documents_.spread(i, own_.data(), lanes_, product.data());
+      documents_.scatter(i, row_factor_.data(), lanes_, product.data());
     });
     for (Index c = 0; c < length(slope_); ++c) {
       product[c] = ratio_[c] * product[c] + direction[c];
@@ -211,23 +212,24 @@ class Fit {
   double newton_step(Floats& step, Floats& change) {
     const Index size = length(weight_);
     Floats residual(size);
-    Floats scale(size);
+    Floats preconditioner(size);
     Floats direction(size);
     Floats product(size);
     Floats moved(change.size());
-    differentiate(residual, scale);
+    differentiate(residual, preconditioner);
     std::fill(step.begin(), step.end(), 0);
     std::fill(change.begin(), change.end(), 0);
     double descent = 0;
     double last_norm = kInfinity;
-    for (int count = 1; count <= kMostGradients; ++count) {
-      for (Index c = 0; c < size; ++c) product[c] = scale[c] * residual[c];
+    for (int count = 1; count <= kMostConjugateGradients; ++count) {
+      for (Index c = 0; c < size; ++c)
+        product[c] = preconditioner[c] * residual[c];
       const double norm = dot(product, residual);
       const auto kept = static_cast<float>(norm / last_norm);
       for (Index c = 0; c < size; ++c) {
         direction[c] = product[c] + kept * direction[c];
       }
-      curve(direction, product, moved);
+      hessian_times(direction, product, moved);
       const double distance = norm / dot(direction, product);
       if (!(distance > 0 && distance < kInfinity)) break;
       add_scaled(direction, distance, step);
@@ -253,20 +255,20 @@ class Fit {
   Floats slope_;
   Floats score_;  // This and the next are by row.
   Floats prob_;
-  Floats own_;
+  Floats row_factor_;
 };
 
 // For each row, one row that stands for all those with its class and counts.
 std::vector<int> find_copies(const Documents& documents, const Labels& labels) {
   const auto less = [&](int a, int b) {
-    const Span<const Documents::Cell> x = documents.row(a);
-    const Span<const Documents::Cell> y = documents.row(b);
+    const Span<const Documents::Entry> x = documents.row(a);
+    const Span<const Documents::Entry> y = documents.row(b);
     if (labels.code[a] != labels.code[b])
       return labels.code[a] < labels.code[b];
     if (x.size != y.size) return x.size < y.size;
     return std::lexicographical_compare(
         x.data, x.data + x.size, y.data, y.data + y.size,
-        [](Documents::Cell p, Documents::Cell q) {
+        [](Documents::Entry p, Documents::Entry q) {
           return std::pair(p.term, p.count) < std::pair(q.term, q.count);
         });
   };
@@ -281,8 +283,8 @@ std::vector<int> find_copies(const Documents& documents, const Labels& labels) {
   return original;
 }
 
-// The rows' weights without a fold's cases. A case may stand for many copies of
-// its row, so its weight is taken from all of them.
+// The rows' weights without a fold's observations. One may stand for many
+// copies of its row, so its weight is taken from all of them.
 std::vector<double> weights_without(Index fold, const WordWeightPlan& plan,
                                     const Labels& labels,
                                     const std::vector<int>& original) {
@@ -319,7 +321,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
   for (Index s = 0; s < held_out; ++s) {
     require(plan.row[s] >= 1 && plan.row[s] <= table.rows() &&
                 plan.fold[s] >= 1 && plan.fold[s] <= kMostFolds,
-            "Each held-out case must lie in the data, and in a fold.");
+            "Each held-out row must lie in the data, and in a fold.");
   }
   const Documents documents(table, plan.presence, workers);
   const std::vector<int> original = find_copies(documents, labels);
@@ -336,7 +338,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
     for (int i = 0; i < table.rows(); ++i) {
       if (rest.class_of(i) >= 0) rows.push_back(i);
     }
-    Fit fit(documents, rest, std::move(rows), workers);
+    RidgeLogistic fit(documents, rest, std::move(rows), workers);
     const Floats slopes = fit.solve(plan.tolerance);
     Floats score(fit.lanes());
     for (Index s = 0; s < held_out; ++s) {
@@ -352,7 +354,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
     }
   };
   workers.run(*std::max_element(plan.fold.data, plan.fold.data + held_out) + 1,
-              static_cast<double>(documents.cells() * classes * kMostSteps),
+              static_cast<double>(documents.entries() * classes * kMostSteps),
               fit_without);
 }
 

@@ -9,8 +9,8 @@
 
 namespace nbayes {
 
-// The cases to score out of fold. A row may be several, and the weight that no
-// case takes always trains.
+// The observations to score out of fold. A row may be several, and the weight
+// that none takes always trains.
 struct WordWeightPlan {
   Span<const int> row;        // 1-based.
   Span<const int> fold;       // 1-based.

@@ -133,7 +133,7 @@ const Test refused("word weights refuse rows that they cannot hold out", [] {
   const std::vector<std::vector<int>> plans = {
       {0, 1, 1, 1}, {11, 1, 1, 1}, {1, 2, 0, 1}, {1, 2, 101, 1}};
   for (const std::vector<int>& plan : plans) {
-    expect_rejected("held-out case", [&] {
+    expect_rejected("held-out row", [&] {
       const Reals weight(2, 1);
       Reals scores(4);
       Reals slope(6);
