@@ -8,7 +8,7 @@ count_parts <- function(group, source, sample) {
   classes <- length(live)
   sampled <- source_rows(source, sample$row)
   class <- replace(which(live)[sample$class], sampled$missing_rows, NA)
-  group$stats <- lapply(group$stats, `*`, sample$scale)
+  group$stats <- collect_group(group, source, sample$labels)$stats
   by_fold <- group
   folded <-
     fold_labels(class, classes, sample$fold, inner_folds, sample$weights)
@@ -42,8 +42,8 @@ count_parts <- function(group, source, sample) {
   }
   if (!is.null(words)) {
     parts[[2L]] <- part("words", words$scores, FALSE, function(group, weights) {
-      own <- group$terms[[words$part]]
-      group$terms[[words$part]] <- own + words$slope * c(weights)
+      own <- group$terms[[words$field]]
+      group$terms[[words$field]] <- own + words$slope * c(weights)
       group
     })
   }

@@ -5,6 +5,16 @@
 
 #include <Rcpp/Lightest>
 
+// bindings/clusters.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
+// [[Rcpp::export(rng = false)]]
+SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_cluster_correlations(SEXP sources, SEXP labels, SEXP clusters,
+                               SEXP threading);
+
 // bindings/data.cpp
 
 // [[Rcpp::export(rng = false)]]
@@ -18,6 +28,8 @@ double core_fingerprint(SEXP data, SEXP most_values);
 
 // bindings/stats.cpp
 
+// [[Rcpp::export(rng = false)]]
+SEXP core_sum_by(SEXP values, SEXP group);
 // [[Rcpp::export(rng = false)]]
 SEXP core_moments(SEXP source, SEXP labels, SEXP threading);
 // [[Rcpp::export(rng = false)]]
@@ -82,8 +94,6 @@ SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
 // bindings/metrics.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
-// [[Rcpp::export(rng = false)]]
 SEXP core_losses(SEXP prob, SEXP labels);
 // [[Rcpp::export(rng = false)]]
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
@@ -92,8 +102,6 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
 SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
 // [[Rcpp::export(rng = false)]]
 SEXP core_probability_bins(SEXP prob, SEXP labels, int bins);
-// [[Rcpp::export(rng = false)]]
-SEXP core_find_cases(SEXP sources, SEXP labels, SEXP threading);
 
 // bindings/word_weights.cpp
 
@@ -106,8 +114,6 @@ SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
 SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_owner_sums(SEXP values, SEXP owner);
 // [[Rcpp::export(rng = false)]]
 SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks);
 // [[Rcpp::export(rng = false)]]

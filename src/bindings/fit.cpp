@@ -37,7 +37,8 @@ nbayes::BinnedRows as_rows(SEXP rows) {
   const nbayes::BinnedRows result{
       {as_integers(field(rows, "class")), as_reals(field(rows, "weights")),
        as_count(field(rows, "classes"))},
-      as_integers(field(rows, "codes"))};
+      as_integers(field(rows, "codes")),
+      as_reals(field(rows, "dispersion"))};
   result.check(as_integers(field(rows, "cells")));
   return result;
 }
@@ -173,24 +174,6 @@ SEXP core_count_cells(SEXP rows, SEXP designs, SEXP threading) {
       nbayes::zero_matrix(own.classes(), nbayes::design_starts(terms).back());
   nbayes::count_cells(own, terms, workers, counts.begin());
   return counts;
-}
-
-// `values` has the same number of values, side by side, for each `owner`.
-SEXP core_owner_sums(SEXP values, SEXP owner) {
-  const auto from = as_reals(values);
-  const auto to = as_integers(owner);
-  if (to.empty()) return Rcpp::NumericVector(0);
-  const Index run = from.size / to.size;
-  const auto [least, most] = std::minmax_element(to.data, to.data + to.size);
-  require(run * to.size == from.size && *least >= 1,
-          "Each value needs its owner.");
-  Rcpp::NumericVector sums(run * *most);
-  double* sum = sums.begin();
-  for (Index i = 0; i < to.size; ++i) {
-    for (Index k = 0; k < run; ++k)
-      sum[(to[i] - 1) * run + k] += from[i * run + k];
-  }
-  return sums;
 }
 
 SEXP core_row_keys(SEXP rows, SEXP designs, SEXP marks) {

@@ -34,24 +34,23 @@ log_odds <- function(model, newdata) {
   unname(score[, 2L] - score[, 1L])
 }
 
-# The rows x classes terms that the fill adds, by its formula.
-reference_fill <- function(model, newdata) {
-  fill <- model$fill
+# The rows x classes terms that the imputation adds, by its formula.
+reference_imputation <- function(model, newdata) {
+  imputation <- model$imputation
   classes <- length(model$classes)
-  inputs <- lapply(seq_along(fill$group), function(i) {
-    group <- model$groups[[fill$group[i]]]
-    j <- fill$feature[i]
-    x <- newdata[[group$features[j]]] %||% rep(NA_real_, nrow(newdata))
-    levels <- group$terms$levels[[j]]
+  inputs <- lapply(seq_along(imputation$term), function(i) {
+    term <- model_terms(model)[[imputation$term[i]]]
+    x <- newdata[[term_name(term)]]
+    levels <- term$axes[[1L]]$levels
     missing <- if (is.null(levels)) !is.finite(x) else is.na(x)
     values <- if (is.null(levels)) as.double(x) else match(x, levels, 0L)
-    terms <- term_values(group, classes, j, values)
-    z <- terms[, fill$high[i]] - terms[, fill$low[i]]
+    terms <- term_at(term, values)
+    z <- terms[, imputation$high[i]] - terms[, imputation$low[i]]
     known <- !missing & (is.null(levels) | z != 0)
     list(z = z, missing = missing, known = known)
   })
   added <- matrix(0, nrow(newdata), classes)
-  for (target in fill$targets) {
+  for (target in imputation$targets) {
     own <- inputs[[target$input]]
     for (row in which(!own$known & (target$missing | !own$missing))) {
       known <- vapply(inputs[target$from], function(x) x$known[row], NA)

@@ -5,7 +5,7 @@ held_loss <- function(model, rows) {
 
 blank <- function(rows, columns) replace(rows, columns, NA_real_)
 
-without_fill <- function(model) `[[<-`(model, "fill", NULL)
+without_imputation <- function(model) `[[<-`(model, "imputation", NULL)
 
 expect_as_refit <- function(fit, train, test, gone) {
   refit <- fit(y ~ ., train[setdiff(names(train), gone)])
@@ -24,7 +24,7 @@ test_that("crabs that lack a length are told apart as by a refit without it", {
   }
 })
 
-test_that("the fill holds for skewed columns, three classes and a few gaps", {
+test_that("imputation holds for skewed columns, three classes and a few gaps", {
   withr::local_seed(1)
   for (classes in 2:3) {
     train <- body_lengths(900L, classes)
@@ -37,7 +37,7 @@ test_that("the fill holds for skewed columns, three classes and a few gaps", {
   }
 })
 
-test_that("a missing value, an absent column and an unseen level are filled", {
+test_that("a missing value, an absent column and an unseen level are imputed", {
   withr::local_seed(2)
   rows <- body_lengths(2400L)
   rows$X1 <- as.character(cut(log(rows$X1), c(-Inf, -8:8 / 4, Inf)))
@@ -60,7 +60,7 @@ test_that("unseen levels of a strong, skewed factor leave the base rate", {
   expect_near(unname(prob[, "TRUE"]), mean(y), 0.01)
 })
 
-test_that("the fill does not move unseen IDs away from the base rate", {
+test_that("imputation does not move unseen IDs away from the base rate", {
   need_package("modeldata")
   utils::data("small_fine_foods", package = "modeldata", envir = environment())
   train <- get("training_data")
@@ -70,10 +70,10 @@ test_that("the fill does not move unseen IDs away from the base rate", {
     prob <- suppressWarnings(predict(model, new, type = "prob"))
     abs(prob[, "great"] - mean(train$score == "great"))
   }
-  expect_lt(off(model), off(without_fill(model)) + 0.01)
+  expect_lt(off(model), off(without_imputation(model)) + 0.01)
 })
 
-test_that("the fill follows its formula, and explanations include it", {
+test_that("imputation follows its formula, and explanations include it", {
   withr::local_seed(4)
   rows <- body_lengths(1500L, 3L)
   rows$X5 <- as.character(cut(log(rows$X5), c(-Inf, -4:4 / 2, Inf)))
@@ -82,13 +82,13 @@ test_that("the fill follows its formula, and explanations include it", {
   scores <- function(model) {
     unname(suppressWarnings(predict(model, rows, type = "log_joint")))
   }
-  expect_identical(scores(model), scores(without_fill(model)))
+  expect_identical(scores(model), scores(without_imputation(model)))
   rows[1:5][matrix(runif(3500L) < 0.3, 700L)] <- NA
   rows$X1[1:20] <- Inf
   rows$X5[11:40] <- "new"
-  added <- reference_fill(model, rows)
+  added <- reference_imputation(model, rows)
   expect_gt(sd(added), 1)
-  expect_near(scores(model) - scores(without_fill(model)), added, 1e-10)
+  expect_near(scores(model) - scores(without_imputation(model)), added, 1e-10)
   for (top in list(NULL, 2L)) {
     why <- suppressWarnings(nb_explain(model, rows, top = top))
     sums <- tapply(why$evidence, why[c("row", "class")], sum)
@@ -102,16 +102,16 @@ test_that("features that are independent within the classes predict nothing", {
   withr::local_seed(5)
   y <- gl(2L, 1000L)
   x <- matrix(rnorm(12000L, as.integer(y)), 2000L)
-  fill <- calibrated_naive_bayes(x, y)$fill
-  expect_length(joined(fill$targets, "from"), 0L)
+  imputation <- calibrated_naive_bayes(x, y)$imputation
+  expect_length(joined(imputation$targets, "from"), 0L)
 })
 
-test_that("the fill never predicts from a monotone feature", {
+test_that("imputation never predicts from a monotone feature", {
   withr::local_seed(6)
   train <- body_lengths(600L)
   predictors <- function(model) {
-    fill <- model$fill
-    model$groups[[1L]]$features[fill$feature[joined(fill$targets, "from")]]
+    from <- joined(model$imputation$targets, "from")
+    names(model_terms(model))[model$imputation$term[from]]
   }
   expect_true("X2" %in% predictors(calibrated_naive_bayes(y ~ ., train)))
   model <- unclass(calibrated_naive_bayes(y ~ ., train))
@@ -119,11 +119,12 @@ test_that("the fill never predicts from a monotone feature", {
   training <- list(
     table = as_feature_table(train), labels = new_labels(train$y, 2L)
   )
-  used <- predictors(add_fill(model, training, seq_len(600L)))
+  sample <- list(row = 1:600, weights = rep(1, 600L), scale = c(1, 1))
+  used <- predictors(add_imputation(model, training, sample))
   expect_true("X1" %in% used && !"X2" %in% used)
 })
 
-test_that("the fill does not harm values that training often lacked", {
+test_that("imputation does not harm values that training often lacked", {
   need_package("mlbench")
   utils::data("Soybean", package = "mlbench", envir = environment())
   beans <- get("Soybean")
@@ -132,23 +133,53 @@ test_that("the fill does not harm values that training often lacked", {
     suppressWarnings(calibrated_naive_bayes(y ~ ., beans[c(TRUE, FALSE), ]))
   test <- beans[c(FALSE, TRUE), ]
   test <- test[!complete.cases(test), ]
-  expect_lt(held_loss(model, test), held_loss(without_fill(model), test) + 0.01)
+  bare <- without_imputation(model)
+  expect_lt(held_loss(model, test), held_loss(bare, test) + 0.01)
 })
 
-test_that("a damaged fill is refused", {
+test_that("each pattern of known predictors has its least-squares slopes", {
+  z <- as.matrix(iris[1:4])
+  within <- within_classes(z, as.integer(iris$Species), rep(1, 150L), 1:3 / 6)
+  slopes <- pattern_slopes(within$covariance, c(4L, 1L, 2L), 3L)
+  patterns <- as.matrix(expand.grid(rep(list(c(FALSE, TRUE)), 3L)))
+  for (p in 1:8) {
+    known <- patterns[p, ]
+    x <- cbind(diag(3L)[iris$Species, ], z[, c(4L, 1L, 2L)[known]])
+    wanted <- lm.fit(x, z[, 3L])$coefficients[-1:-3]
+    expect_near(slopes[, p], replace(numeric(3L), known, wanted), 1e-4)
+  }
+})
+
+test_that("rows that lacked a value keep their rate, be they few or many", {
+  withr::local_seed(8)
+  shop <- sample(100L, 20000L, TRUE)
+  y <- runif(20000L) < plogis(rnorm(100L, -3, 3))[shop]
+  for (lacking in c(800L, 1200L)) {
+    gone <- seq_len(lacking)
+    train <- data.frame(shop = replace(paste("shop", shop), gone, NA), y)
+    model <- calibrated_naive_bayes(y ~ shop, train)
+    expect_identical(model$imputation$targets[[1L]]$missing, lacking < 1000L)
+    new <- data.frame(shop = c(NA, "new"))
+    prob <- suppressWarnings(predict(model, new, type = "prob"))
+    expect_near(unname(prob[, "TRUE"]), c(mean(y[gone]), mean(y[-gone])), 0.02)
+  }
+})
+
+test_that("a damaged imputation is refused", {
   withr::local_seed(7)
   rows <- body_lengths(200L)
   model <- calibrated_naive_bayes(y ~ ., rows)
-  for (field in c("group", "feature", "high", "low")) {
+  for (field in c("term", "high", "low")) {
     for (value in list(0L, 99L, NA_integer_, 1.5)) {
       damaged <- model
-      damaged$fill[[field]][1L] <- value
+      damaged$imputation[[field]][1L] <- value
       expect_nb_error(predict(damaged, rows), "damaged")
     }
   }
   for (field in c("input", "from", "slope", "weights", "constant")) {
     damaged <- model
-    damaged$fill$targets[[1L]][[field]] <- if (field == "input") 99L else 1
+    damaged$imputation$targets[[1L]][[field]] <-
+      if (field == "input") 99L else 1
     expect_nb_error(predict(damaged, rows), "damaged")
   }
 })
