@@ -42,9 +42,8 @@ tidy.nbayes <- function(x, ...) {
   report_unknown(dots_names(...), character())
   fitted <- is_calibrated(model)
   rows <- if (fitted) term_rows(model) else parameter_rows(model)
-  features <- lapply(model$groups, `[[`, "features")
-  forms <- rep(group_forms(model), lengths(features))
-  forms <- forms[match(rows$feature, unlist(features, use.names = FALSE))]
+  forms <- term_forms(model)
+  forms <- unname(forms[match(rows$feature, names(forms))])
   column <- function(prior, baseline, others) {
     each_class(c(prior, if (fitted) baseline, others), length(model$classes))
   }

@@ -15,10 +15,21 @@ over_others <- function(terms, weights, what) {
   replace(result, best, what(odds, rowSums, top))
 }
 
-# What the terms add to the log odds of each class against the others.
+# What the terms add to the log odds of each class against the others. It is NA
+# for a class with no weight, and where there are no others.
 added_odds <- function(terms, weights) {
-  others <- over_others(terms, weights, function(odds, sum_others, top) {
-    top + log(sum_others(odds))
-  })
-  terms - others + each_class(log(sum(weights) - weights), nrow(terms))
+  live <- which(weights > 0)
+  added <- array(NA_real_, dim(terms))
+  terms <- terms[, live, drop = FALSE]
+  weights <- weights[live]
+  if (length(live) == 2L) {
+    added[, live] <- terms - terms[, 2:1]
+  } else if (length(live) > 2L && nrow(terms) > 0L) {
+    others <- over_others(terms, weights, function(odds, sum_others, top) {
+      top + log(sum_others(odds))
+    })
+    rest <- each_class(log(sum(weights) - weights), nrow(terms))
+    added[, live] <- terms - others + rest
+  }
+  added
 }

@@ -21,11 +21,16 @@ tables <- function(object, which = NULL) {
   if (is_peer_object(object)) {
     return(naivebayes::tables(object, which))
   }
-  model <- open_statistics(object, "object")
-  if (!is.null(model[["scorecard"]])) {
+  model <- open_distributions(object)
+  model_tables(model, pick_features(model, which))
+}
+
+open_distributions <- function(object) {
+  model <- plain_view(open_statistics(object, "object"))
+  if (length(model$groups) == 0L) {
     abort("A scorecard has no distributions. as.data.frame() gives its table.")
   }
-  model_tables(model, pick_features(model, which))
+  model
 }
 
 model_tables <- function(model, features) {
@@ -46,7 +51,7 @@ get_cond_dist <- function(object) {
   } else if (inherits(object, "nbayes_tables")) {
     attr(object, "cond_dist")
   } else {
-    distribution_labels(open_statistics(object, "object"))
+    distribution_labels(open_distributions(object))
   }
 }
 

@@ -38,14 +38,37 @@ value_reader <- function(packed) {
 }
 
 # As a likelihood's `support`, with a value for each entry of each term.
+# Special and missing values, and "(other)", are `irregular`.
 binned_support <- function(group, share) {
   packed <- group$terms
-  values <- lapply(seq_along(group$features), function(j) {
+  paired <- packed$second > 0L
+  values <- lapply(seq_along(paired), function(j) {
     entry_values(term_axes(packed, j))
   })
+  feature <- rep(seq_along(values), lengths(values))
+  regular <- vapply(packed$axes, regular_size, 0L, USE.NAMES = FALSE)
+  regular <- replace(regular[packed$first], paired, lengths(values)[paired])
   list(
-    feature = rep(seq_along(values), lengths(values)),
-    values = as.double(unlist(values)),
-    mass = unlist(lapply(group$stats$counts, crossprod, share))
+    feature = feature, values = as.double(unlist(values)),
+    mass = unlist(lapply(group$stats$counts, crossprod, share)),
+    irregular = sequence(lengths(values)) > regular[feature]
   )
+}
+
+# Whether each of a term's entries is worth listing. A bin is not if it has no
+# rows and adds nothing, unless it is a level's or lies between others that are.
+listed_entries <- function(term) {
+  used <- colSums(term$counts) > 0 | colSums(term$table != 0) > 0
+  used <- matrix(used, axis_size(term$axes[[1L]]))
+  listed <- function(axis, used) {
+    regular <- seq_len(regular_size(axis))
+    own <- used[regular]
+    between <- cumsum(own) > 0 & rev(cumsum(rev(own))) > 0
+    replace(used, regular, has_levels(axis) | between)
+  }
+  first <- listed(term$axes[[1L]], rowSums(used) > 0)
+  if (!is_pair_term(term)) {
+    return(first)
+  }
+  c(outer(first, listed(term$axes[[2L]], colSums(used) > 0), `&`))
 }

@@ -11,87 +11,103 @@ effects_table <- function(model, features, detail = FALSE) {
   )
   parts <- Map(group_effects, groups, grids, list(model), detail)
   order <- order(match(joined(parts, "feature"), features))
-  # A model has at most one group of pairs.
-  paired <- Find(has_pairs, groups)
+  binned <- groups[["binned"]]
+  pairs <- intersect(features, pair_features(model))
   fields <- c("feature", "value", "number")
-  more <- c(if (!is.null(paired)) c("value2", "number2"), if (detail) "rows")
+  more <- c(if (length(pairs) > 0L) c("value2", "number2"), if (detail) "rows")
   table <- evidence_lines(parts, c(fields, more), order, model$classes)
   table <- table[c(fields, "class", "evidence", more)]
+  table$log_odds <- by_line(parts, "log_odds", order)
   if (detail) table$se <- by_line(parts, "se", order)
-  apart <- joined(grids, "apart")
+  irregular <- joined(grids, "irregular")
   structure(
     table,
     class = c("nbayes_effects", "data.frame"), lines = nrow(table),
     class_weights = model$class_weights, units = model$inputs$units,
-    apart = split(
-      joined(parts, "number")[apart], joined(parts, "feature")[apart]
+    irregular = split(
+      joined(parts, "number")[irregular], joined(parts, "feature")[irregular]
     ),
-    steps = joined(Filter(has_steps, groups), "features"),
+    steps = binned$features[!binned$terms$interpolate %in% TRUE],
     texts = lapply(text_groups(groups), `[[`, "features"),
-    pairs = sapply(intersect(features, paired$features), function(pair) {
-      names(pair_axes(paired, match(pair, paired$features)))
-    }, simplify = FALSE)
+    pairs = sapply(pairs, simplify = FALSE, function(pair) {
+      names(term_axes(binned$terms, match(pair, binned$features)))
+    })
   )
-}
-
-# Whether every piece of the group's curves is flat.
-has_steps <- function(group) {
-  pieces <- group$terms[["coefficients"]]
-  !is.null(pieces) && all(pieces[-seq_len(nrow(pieces) / 3L), ] == 0)
 }
 
 group_effects <- function(group, grid, model, detail) {
   units <- model$inputs$units
+  weights <- model$class_weights
   blank <- rep(NA_real_, length(grid$values))
-  terms <- term_values(group, length(model$classes), grid$feature, grid$values)
+  terms <- term_values(group, length(weights), grid$feature, grid$values)
   value <- value_text(group, grid$feature, grid$values, units)
+  coded <- is_coded(group$terms, grid$feature)
   part <- list(
     feature = group$features[grid$feature],
     value = replace(value, is.na(grid$values), missing_label),
-    number = if (group_kind(group)$input == "levels") blank else grid$values,
+    number = replace(as.double(grid$values), coded, NA),
     value2 = as.character(blank), number2 = blank, rows = grid$rows,
-    evidence = as_evidence(terms, model$class_weights),
+    evidence = as_evidence(terms, weights),
+    log_odds = added_odds(terms, weights),
     se = if (detail) value_errors(group, grid, terms, model)
   )
-  if (has_pairs(group) && length(blank) > 0L) {
-    cells <- lapply(unique(grid$feature), pair_cells, group = group, units)
-    for (field in names(cells[[1L]])) part[[field]] <- joined(cells, field)
+  # A line of a binned term stands for its whole bin.
+  lines <- if (is_binned(group)) split(which(coded), grid$feature[coded])
+  for (own in lines) {
+    axes <- term_axes(group$terms, grid$feature[own[1L]])
+    labels <- entry_labels(axes, units)
+    entry <- match(grid$values[own], entry_values(axes))
+    for (field in names(labels)) part[[field]][own] <- labels[[field]][entry]
   }
   part
 }
 
 # For those of `features` that are in the group, sorted by `feature`: the
-# `values` to list, their `rows`, and whether they stand `apart` from the rest.
+# `values` to list, their `rows`, and whether they are `irregular`, and so no
+# part of a curve.
 value_grid <- function(group, features, model, detail) {
   support <- listed_support(group, features, model, detail)
-  if (is.integer(support$values)) {
-    grid <- support
-  } else {
-    support$apart <- support$apart | is_far_code(support)
-    line <- take_values(support, !support$apart)
-    grid <- line_values(line, group, model$inputs$units)
-    grid <- Map(c, grid, take_values(support, support$apart)[names(grid)])
-    grid <- distinct_values(take_values(grid, order(!grid$apart)))
-    grid$rows <- nearest_rows(support, grid)
+  curves <- group$terms[["interpolate"]] %||%
+    rep(!is.integer(support$values), length(group$features))
+  along <- curves[support$feature]
+  grid <- take_values(support, !along)
+  if (any(along)) {
+    curve <- curve_grid(take_values(support, along), group, model$inputs$units)
+    grid <- Map(c, curve, grid[names(curve)])
   }
-  folded <- folds_zeros(group, model$inputs$sparse)
+  folded <- folds_zeros(group, model$inputs$sparse)[grid$feature]
   grid <- take_values(grid, !folded | !grid$values %in% 0)
-  take_values(grid, order(grid$feature, grid$apart))
+  take_values(grid, order(grid$feature, grid$irregular))
+}
+
+curve_grid <- function(support, group, units) {
+  support$irregular <- support$irregular | is_far_code(support)
+  grid <- line_values(take_values(support, !support$irregular), group, units)
+  grid <- Map(c, grid, take_values(support, support$irregular)[names(grid)])
+  grid <- distinct_values(take_values(grid, order(!grid$irregular)))
+  grid$rows <- nearest_rows(support, grid)
+  grid
 }
 
 # As value_support(), with each value's `rows`, and with missing values.
 listed_support <- function(group, features, model, detail) {
   weights <- model$class_weights
   wanted <- replace(group$features %in% features, group$unobserved, FALSE)
-  assumed <- is.null(group[["cells"]]) && group_is(group, "assumed")
-  binned <- if (assumed && detail) kept_bins(group, model, wanted)
-  own <- binned %||% group
+  assumed <- group_is(group, "assumed")
+  bins <- if (assumed && detail) kept_bins(group, model, wanted)
+  own <- bins %||% group
   # Each class counts the same, so that the values of a rare one are covered.
   support <- value_support(own, replace(1 / weights, weights == 0, 0))
   support$rows <- value_support(own, rep(1, length(weights)))$mass
-  if (assumed && is.null(binned)) support$rows[] <- NA
-  support$apart <- group[["cells"]]$apart %||% logical(length(support$mass))
-  observed <- if (is.null(group[["cells"]])) observed_weights(group)
+  if (assumed && is.null(bins)) support$rows[] <- NA
+  if (is_binned(group)) {
+    return(listed_bins(support, group, wanted))
+  }
+  # A class with no value in a column has no mean to offer.
+  empty <- group_kind(group)$input == "numbers" & support$mass == 0
+  support$irregular <- logical(length(empty))
+  support <- take_values(support, !empty)
+  observed <- observed_weights(group)
   if (!is.null(observed)) {
     total <- sum(group$class_weights %||% weights)
     lacking <- remainder(total, colSums(observed))
@@ -100,10 +116,16 @@ listed_support <- function(group, features, model, detail) {
       j, rep(NA, length(j)), 0 * j, lacking[j], rep(TRUE, length(j))
     ))
   }
-  # A class with no value in a column has no mean to offer.
-  empty <- group_kind(group)$input == "numbers" & !has_steps(group) &
-    support$mass == 0 & !support$apart
-  take_values(support, wanted[support$feature] & !empty)
+  take_values(support, wanted[support$feature])
+}
+
+listed_bins <- function(support, group, wanted) {
+  support <- take_values(support, wanted[support$feature])
+  terms <- lapply(which(wanted), group_term, group = group)
+  listed <- unlist(lapply(terms, listed_entries), use.names = FALSE)
+  # A knot with no rows only serves to extrapolate.
+  knot <- group$terms$interpolate[support$feature] & !support$irregular
+  take_values(support, listed & !(knot & support$mass == 0))
 }
 
 # A group of kernel bins for the `wanted` features, if the model keeps its rows
@@ -111,7 +133,7 @@ listed_support <- function(group, features, model, detail) {
 kept_bins <- function(group, model, wanted) {
   table <- tryCatch(kept_table(model), nbayes_error = function(condition) NULL)
   data <- model[["data"]]
-  if (is.null(table) || folds_zeros(group, model$inputs$sparse)) {
+  if (is.null(table) || any(folds_zeros(group, model$inputs$sparse))) {
     return(NULL)
   }
   source <- group_source(group, table, model$inputs)
@@ -129,15 +151,15 @@ kept_bins <- function(group, model, wanted) {
 code_rule <- list(share = 0.005, rows = 3, widths = 10)
 
 is_far_code <- function(support) {
-  far <- logical(length(support$apart))
-  own <- which(!support$apart & support$rows > 0)
+  far <- logical(length(support$irregular))
+  own <- which(!support$irregular & support$rows > 0)
   if (length(own) == 0L) {
     return(far)
   }
   line <- take_values(support, own)
-  cell <- distinct_index(line)
-  first <- match(seq_len(max(cell)), cell)
-  rows <- c(rowsum(line$rows, cell))
+  index <- distinct_index(line)
+  first <- match(seq_len(max(index)), index)
+  rows <- sum_by(line$rows, index)
   line <- take_values(line, first)
   feature <- match(line$feature, unique(line$feature))
   share <- rows / rowsum(rows, feature)[feature]
@@ -148,14 +170,14 @@ is_far_code <- function(support) {
   beyond <- pmax(middle[1L, ] - line$values, line$values - middle[2L, ])
   code <- share >= code_rule$share & rows >= code_rule$rows & width > 0 &
     beyond > code_rule$widths * width
-  replace(far, own, code[cell])
+  replace(far, own, code[index])
 }
 
 # Every value of a feature that has few, and otherwise some that span them.
 line_values <- function(support, group, units) {
   grid <- distinct_values(support[c("feature", "values")])
   many <- tabulate(grid$feature, length(group$features)) > grid_steps
-  if (any(many) && !has_steps(group)) {
+  if (any(many)) {
     span <- spanning_values(take_values(support, many[support$feature]))
     days <- units[group$features] %in% "Date"
     whole <- span$feature %in% which(days) |
@@ -163,7 +185,7 @@ line_values <- function(support, group, units) {
     span$values[whole] <- round(span$values[whole])
     grid <- Map(c, take_values(grid, !many[grid$feature]), span)
   }
-  c(grid, list(apart = logical(length(grid$values))))
+  c(grid, list(irregular = logical(length(grid$values))))
 }
 
 grid_steps <- 25L
@@ -207,14 +229,14 @@ distinct_values <- function(items) {
 }
 
 # Each of the support's rows counts for the nearest value of the sorted `grid`.
-# Only a value's own rows count for it if it stands apart.
+# Only a value's own rows count for it if it is irregular.
 nearest_rows <- function(support, grid) {
   count <- length(grid$values)
   fields <- c("feature", "values")
   index <- distinct_index(Map(c, grid[fields], support[fields]))
   own <- index[seq_len(count)]
   index <- index[-seq_len(count)]
-  line <- which(!grid$apart)
+  line <- which(!grid$irregular)
   below <- findInterval(index, own[line])
   sides <- list(c(NA, line)[below + 1L], line[below + 1L])
   gaps <- lapply(sides, function(side) {
@@ -222,8 +244,8 @@ nearest_rows <- function(support, grid) {
     replace(gap, is.na(gap) | grid$feature[side] != support$feature, Inf)
   })
   place <- ifelse(gaps[[1L]] <= gaps[[2L]], sides[[1L]], sides[[2L]])
-  place[support$apart] <- match(index[support$apart], own)
+  place[support$irregular] <- match(index[support$irregular], own)
   sums <- rowsum(c(support$rows, numeric(count)), c(place, seq_len(count)))
   unknown <- grid$feature %in% support$feature[is.na(support$rows)]
-  replace(sums[seq_len(count)], unknown & !grid$apart, NA)
+  replace(sums[seq_len(count)], unknown & !grid$irregular, NA)
 }

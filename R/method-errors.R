@@ -1,5 +1,5 @@
 # The standard error of what a value adds to the log odds of each class against
-# the others. Matrices here are values x classes, or cells x classes.
+# the others. Matrices here are values x classes.
 
 # `terms` are those of the `grid`'s values.
 value_errors <- function(group, grid, terms, model) {
@@ -9,8 +9,8 @@ value_errors <- function(group, grid, terms, model) {
   if (length(live) < 2L || nrow(terms) == 0L) {
     return(variance)
   }
-  if (!is.null(group[["cells"]])) {
-    variance[, live] <- fitted_variance(group, grid, class_weights)
+  if (is_binned(group)) {
+    variance[, live] <- binned_variance(group, grid, ncol(terms))[, live]
   } else if (group_is(group, "variance") && !is_calibrated(model)) {
     own <- group_likelihood(group)$variance(group, grid$feature, grid$values)
     # A missing value adds exactly 0.
@@ -21,6 +21,16 @@ value_errors <- function(group, grid, terms, model) {
     )
   }
   sqrt(variance)
+}
+
+# Between two knots it is interpolated, as the term is.
+binned_variance <- function(group, grid, classes) {
+  group$terms$tables <- Map(
+    function(variance, table) variance %||% (NA * table),
+    group$stats$variance, group$terms$tables
+  )
+  variance <- term_values(group, classes, grid$feature, grid$values)
+  replace(variance, is.nan(variance), NA)
 }
 
 # The classes of a plain model are estimated from different rows, so the delta

@@ -16,12 +16,13 @@ as_evidence <- function(terms, class_weights) {
   terms - replace(shift, abs(shift) < 1e-14, 0)
 }
 
-has_pairs <- function(group) group_is(group, "source")
+pair_features <- function(model) {
+  group <- model$groups[["binned"]]
+  group$features[group$terms$second > 0L]
+}
 
 # The inputs, and then the pairs.
-scored_features <- function(model) {
-  c(model$inputs$names, joined(Filter(has_pairs, model$groups), "features"))
-}
+scored_features <- function(model) c(model$inputs$names, pair_features(model))
 
 # The name of a text stands for all its words, the most important first.
 pick_scored <- function(model, which, argument) {
@@ -36,42 +37,21 @@ pick_scored <- function(model, which, argument) {
   pick_features(model, which, argument)
 }
 
-# Whether the group's zeros count towards the baseline, and are not listed.
+# For each of the group's features, whether its zeros count towards the
+# baseline, and are not listed.
 folds_zeros <- function(group, sparse) {
-  group_kind(group)$input != "levels" && !has_pairs(group) &&
-    (sparse || !is.null(group[["block"]]) || group_is(group, "shared"))
+  counted <- sparse || !is.null(group[["block"]]) || group_is(group, "shared")
+  counted & !is_coded(group$terms, seq_along(group$features))
 }
 
-# Numbers, level numbers or cell numbers as text.
-value_text <- function(group, feature, values, units) {
-  levels <- group$terms$levels
-  if (has_pairs(group)) {
-    levels <- lapply(seq_along(group$features), function(j) {
-      cells <- pair_cells(group, j, units)
-      paste0(cells$value, ", ", cells$value2)
-    })
-  }
-  if (!is.null(levels)) {
-    before <- cumsum(lengths(levels)) - lengths(levels)
-    values[values == unseen_level] <- NA
-    return(as.character(unlist(levels))[before[feature] + values])
-  }
-  # Writing numbers is slow, and most columns repeat theirs.
-  distinct <- unique(values)
-  text <- sprintf("%.15g", distinct)
-  text <- replace(text, is.na(distinct), NA)[match(values, distinct)]
-  for (j in which(group$features %in% names(units))) {
-    own <- which(feature == j & is.finite(values))
-    text[own] <- time_text(values[own], units[[group$features[j]]])
-  }
-  text
-}
-
-time_text <- function(values, unit) {
-  switch(unit,
-    Date = format(.Date(values)),
-    POSIXct = format(.POSIXct(values, "UTC"), usetz = TRUE),
-    paste(values, unit)
+# The values of these `features` of a source as list(row, feature, values),
+# feature by feature.
+listed_values <- function(source, features) {
+  values <- lapply(features, source_values, source = source, unseen_level)
+  list(
+    row = rep(seq_len(source$rows), length(features)),
+    feature = each_class(features, source$rows),
+    values = unlist(values, use.names = FALSE) %||% double()
   )
 }
 

@@ -47,17 +47,21 @@ migrate_terms <- function(model, variance) {
     terms <- lapply(model$scorecard$terms, card_term, model)
     model <- without_card_terms(model)
   } else {
-    singles <- Filter(function(x) !is.null(x[["cells"]]), old[names(old) != "pairs"])
-    terms <- unlist(lapply(unname(singles), single_terms), recursive = FALSE)
+    singles <- old[names(old) != "pairs"]
+    fitted <- Filter(function(group) !is.null(group[["cells"]]), singles)
+    terms <- unlist(lapply(unname(fitted), single_terms), recursive = FALSE)
     terms <- c(terms, pair_terms(old[["pairs"]], old[["categorical"]]))
-    model$groups <- lapply(old[names(old) != "pairs"], `[[<-`, "cells", NULL)
+    model$groups <- lapply(singles, `[[<-`, "cells", NULL)
   }
-  if (variance) terms <- lapply(terms, with_former_variance, model$class_weights)
+  if (variance) {
+    terms <- lapply(terms, with_former_variance, model$class_weights)
+  }
   model <- set_terms(model, terms)
   fill <- model[["fill"]]
   model$fill <- NULL
   if (!is.null(fill)) {
-    features <- mapply(function(g, j) old[[g]]$features[j], fill$group, fill$feature)
+    name <- function(group, j) group$features[j]
+    features <- mapply(name, old[fill$group], fill$feature)
     term <- match(features, model$groups$binned$features)
     model$imputation <- c(list(term = term), fill[c("high", "low", "targets")])
   }
@@ -143,11 +147,11 @@ former_curve <- function(old, own, values) {
 # `factors` is the group that had all the levels of each factor.
 pair_terms <- function(group, factors) {
   old <- group$terms
-  sides <- Map(function(axis, name) {
+  all_sides <- Map(function(axis, name) {
     pair_side(axis, name, factors$stats$levels[[match(name, factors$features)]])
   }, old$axes, names(old$axes))
   convert <- function(first, second, own) {
-    sides <- sides[c(first, second)]
+    sides <- all_sides[c(first, second)]
     columns <- function(field) {
       before <- (sides[[2L]][[field]] - 1L) * sides[[1L]]$size
       own[outer(sides[[1L]][[field]], before, `+`)]

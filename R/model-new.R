@@ -70,7 +70,9 @@ fitted_subject <- function(model) {
 # The smoothing that the user gave, or else the most that a group uses.
 shown_laplace <- function(model) {
   most <- 0
-  for (group in model$groups) most <- max(most, group$settings$laplace)
+  for (group in c(model[["distributions"]], model$groups)) {
+    most <- max(most, group$settings$laplace)
+  }
   model$settings$laplace %||% most
 }
 

@@ -9,13 +9,14 @@ effects_view <- function(x, most, class = NULL) {
   live <- which(weights > 0)
   shown <- vapply(unique(class), find_class, 0L, classes, "class", live)
   if (length(shown) == 0L) shown <- largest_classes(weights, most)
+  if (length(live) == 2L) shown <- c(setdiff(live, shown), shown)
   y <- t(matrix(x$evidence, length(classes))[shown, , drop = FALSE])
   labels <- plot_text(classes[shown])
   odds <- length(shown) == 2L
   view <- lapply(unclass(x), `[`, as.integer(x$class) == 1L)
   view$se <- x[["se"]][as.integer(x$class) == shown[length(shown)]]
   if (odds) y <- y[, 2L, drop = FALSE] - y[, 1L]
-  kept <- c("units", "pairs", "apart", "steps", "texts", "leading")
+  kept <- c("units", "pairs", "irregular", "steps", "texts", "leading")
   c(view, attributes(x)[kept], effect_bands(x, y, shown, weights), list(
     y = y,
     classes = classes[shown], colours = colours_of(shown, live),
@@ -91,7 +92,7 @@ effect_panels <- function(view, n, crowded = FALSE) {
 most_aside <- 5L
 
 feature_panel <- function(panel, view, name, most) {
-  aside <- is.na(panel$number) | panel$number %in% view$apart[[name]]
+  aside <- is.na(panel$number) | panel$number %in% view$irregular[[name]]
   if (sum(!aside) <= 2L) {
     return(keep_values(panel, chosen_values(panel$y, FALSE, most), "strongest"))
   }

@@ -45,7 +45,7 @@ follows_types <- function(model) {
 # A bare model as the user gets it.
 present <- function(model) {
   spelling <- model_spelling(model)
-  fields <- spelling$fields(model, attr(model, "params"))
+  fields <- spelling$fields(plain_view(model), attr(model, "params"))
   listed <- fields[["tables"]] %||% fields[["dens"]]
   readable <- is_readable(model, spelling) &&
     (is.null(listed) || length(listed) == length(model$inputs$names))

@@ -33,7 +33,7 @@ pack_terms <- function(terms) {
   place <- cumsum(!repeated)
   for (i in which(repeated)) {
     same <- which(names(distinct) == axes[[i]]$feature)
-    place[i] <- same[Position(function(x) identical(x, axes[[i]]), distinct[same])]
+    place[i] <- Find(function(a) identical(distinct[[a]], axes[[i]]), same)
   }
   none <- integer(length(terms))
   list(
@@ -118,8 +118,10 @@ set_terms <- function(model, terms) {
 
 # The model with the groups of plain naive Bayes: the features' distributions.
 plain_view <- function(model) {
-  others <- model$groups[names(model$groups) != "binned"]
-  model$groups <- c(model[["distributions"]], others)
+  if (!is.null(model$groups[["binned"]])) {
+    others <- model$groups[names(model$groups) != "binned"]
+    model$groups <- c(model[["distributions"]], others)
+  }
   model
 }
 

@@ -95,11 +95,11 @@ term_rows <- function(model) {
   values <- t(matrix(effects$evidence, length(model$classes)))
   baseline <- model$log_prior + model$intercept
   for (group in model$groups) {
-    if (!folds_zeros(group, model$inputs$sparse)) next
+    folded <- which(folds_zeros(group, model$inputs$sparse))
+    if (length(folded) == 0L) next
     # A value that is listed takes the place of a zero that is not.
-    each <- seq_along(group$features)
-    zero <- value_evidence(group, model, each, numeric(length(each)))
-    own <- match(feature, group$features)
+    zero <- value_evidence(group, model, folded, numeric(length(folded)))
+    own <- match(feature, group$features[folded])
     listed <- !is.na(own)
     values[listed, ] <- values[listed, ] - zero[own[listed], ]
     baseline <- baseline + colSums(zero)

@@ -71,6 +71,7 @@ tied_advice <- function(tied) {
 }
 
 # The weight of each class's training rows that lack each column of a group.
+# Binned terms make use of missing values, and give NULL.
 missing_weights <- function(group, model) {
   block <- group[["block"]]
   seen <- if (is.null(block)) observed_weights(group) else group$class_weights
@@ -79,10 +80,7 @@ missing_weights <- function(group, model) {
     lacking <- round(model$class_weights - seen)
     lacking <- matrix(lacking, ncol = length(names))
     colnames(lacking) <- names
-    # A term with a value for "missing" makes use of it.
-    apart <- group$terms[["apart"]]
-    owner <- rep(seq_along(apart$size), as.integer(apart$size))
-    replace(lacking, col(lacking) %in% owner[is.na(apart$values)], 0)
+    lacking
   }
 }
 
@@ -131,7 +129,7 @@ feature_advice <- function(checks, model, tied) {
   c(
     tied_advice(tied),
     correlation_advice(checks$correlations, model) %||% width_advice(model),
-    unlist(lapply(model$groups, shape_advice), use.names = FALSE),
+    unlist(lapply(plain_view(model)$groups, shape_advice), use.names = FALSE),
     smoothing_advice(model)
   )
 }
@@ -148,7 +146,7 @@ correlation_advice <- function(correlations, model) {
       paste(verb, count_of(nrow(pairs) - 1L, "other pair"))
     },
     if (is_calibrated(model)) {
-      paired <- any(vapply(model$groups, has_pairs, NA))
+      paired <- length(pair_features(model)) > 0L
       paste(
         ". This model's", if (paired) "pairs and weights" else "weights",
         "allow for that: see with nb_evaluate() how well they do on new rows."

@@ -66,8 +66,8 @@ class_samples <- function(rows, members, groups, ids) {
     if (group_is(group, "shared")) row_totals(rows$sources[[group$id]])
   })
   columns <- Map(function(feature, id) {
-    source <- rows$sources[[id]]
-    values <- source_values(source, match(feature, source$features))
+    j <- match(feature, groups[[id]]$features)
+    values <- source_values(rows$sources[[id]], j)
     values[is.infinite(values)] <- NA
     if (isTRUE(group_kind(groups[[id]])$binary)) values <- 1 * (values != 0)
     lapply(members, function(own) {

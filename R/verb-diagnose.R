@@ -97,9 +97,10 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
   totals <- new_labels(rows$class, length(model$classes), rows$weights)$totals
   members <- class_members(rows, totals)
   samples <- class_samples(rows, members, model$groups, ids)
+  plain <- plain_view(model)
   asks_for <- function(check) {
     asks <- function(group) identical(group_likelihood(group)$check, check)
-    unname(vapply(model$groups, asks, NA)[ids])
+    features %in% joined(Filter(asks, plain$groups), "features")
   }
   numeric <- asks_for("normality")
   checks <- list(

@@ -154,7 +154,7 @@ printed_effects <- function(view, n) {
   chosen <- lapply(split_rows(feature, min(max(feature), n)), function(own) {
     along <- !is.na(view$number[own[1L]]) && !view$paired[own[1L]]
     aside <- along &
-      view$number[own] %in% c(NA, view$apart[[view$feature[own[1L]]]])
+      view$number[own] %in% c(NA, view$irregular[[view$feature[own[1L]]]])
     beside <- utils::head(own[aside], each %/% 2L)
     own <- own[!aside]
     y <- view$y[own, , drop = FALSE]

@@ -20,19 +20,28 @@ print.nbayes_explanation <- function(x, row = NULL, n = 5L, ...) {
   invisible(x)
 }
 
+step_text <- function(size, scale) {
+  if (scale != "points") {
+    return(format_digits(size, "+"))
+  }
+  replace(sprintf("%+d", size), 1L, size[1L])
+}
+
 print_contrast <- function(contrast, ...) {
   cat("Row ", contrast$row, ": ", contrast_title(contrast), "\n", sep = "")
   if (length(contrast$classes) < 2L) {
     return()
   }
   steps <- contrast$steps
-  side <- c(contrast$classes[2L], "", contrast$classes[1L])
+  side <- c(contrast$sides[2L], "", contrast$sides[1L])
+  favours <- side[sign(steps$size) + 2]
+  # A card's baseline is where its scale starts, and favours no class.
+  if (contrast$scale == "points") favours[1L] <- ""
   table <- data.frame(
     feature = steps$feature, value = steps$value,
-    "log odds" = format_digits(steps$log_odds, "+"),
-    favours = side[sign(steps$log_odds) + 2],
-    check.names = FALSE
+    size = step_text(steps$size, contrast$scale), favours = favours
   )
+  names(table)[3L] <- contrast$scale
   print_columns(table, left = c("feature", "value", "favours"), ...)
 }
 
@@ -56,13 +65,15 @@ plot.nbayes_explanation <- function(x, row = 1L, n = 10L, class = NULL,
 
 # Only then do the lines add up to predictions.
 is_whole_explanation <- function(x) {
-  identical(names(x), c("row", "feature", "value", "class", "evidence")) &&
+  columns <- c("row", "feature", "value", "class", "evidence")
+  identical(names(x), c(columns, if (!is.null(attr(x, "good"))) "points")) &&
     identical(attr(x, "lines"), nrow(x)) && has_every_class(x) &&
     isFALSE(is.unsorted(x$row))
 }
 
 # One row's evidence for a class against another: their labels and
-# probabilities, and the steps that add up to their log odds.
+# probabilities, and the `steps` that add up to their log odds, or to a card's
+# score. A positive step favours the first of the `sides`.
 row_contrast <- function(x, row, n, class = NULL, against = NULL, room = NULL) {
   row <- check_count(row, "row")
   lines <- which(x$row == row)
@@ -82,15 +93,19 @@ row_contrast <- function(x, row, n, class = NULL, against = NULL, room = NULL) {
   pair <- contrast_pair(score, classes, class, against)
   width <- if (is.null(room)) plot_letters else 20L
   first <- lines[x$class[lines] == classes[1L]]
+  good <- match(attr(x, "good"), classes)
+  in_points <- length(good) > 0L
+  sides <- if (in_points) c(good, 3L - good) else pair
   list(
     row = row, classes = label_text(classes[pair], width), prob = prob[pair],
-    colours = colours_of(pair, seq_along(classes)),
+    scale = if (in_points) "points" else "log odds",
+    sides = label_text(classes[sides], width),
+    colours = colours_of(sides, seq_along(classes)),
     steps = if (length(pair) == 2L) {
-      odds_steps(
-        x$feature[first], x$value[first],
-        evidence[pair[1L], ] - evidence[pair[2L], ], n, isTRUE(attr(x, "top")),
-        room
-      )
+      size <- x[["points"]][first] %||%
+        (evidence[pair[1L], ] - evidence[pair[2L], ])
+      top <- isTRUE(attr(x, "top"))
+      largest_steps(x$feature[first], x$value[first], size, n, top, room)
     }
   )
 }
@@ -114,9 +129,9 @@ contrast_pair <- function(score, classes, class, against) {
 # The baseline, the `n` largest steps, and the sum of the others. The steps of a
 # `top` explanation come ranked, with the baseline last. A feature and its value
 # get about `room` letters, or all that they need if it is NULL.
-odds_steps <- function(feature, value, log_odds, n, top, room) {
+largest_steps <- function(feature, value, size, n, top, room) {
   last <- length(feature)
-  ranked <- if (top) seq_len(last - 1L) else 1L + order(-abs(log_odds[-1L]))
+  ranked <- if (top) seq_len(last - 1L) else 1L + order(-abs(size[-1L]))
   # Summing a single feature would hide its name and save no space.
   if (length(ranked) == n + 1L) n <- n + 1L
   shown <- c(if (top) last else 1L, utils::head(ranked, n))
@@ -129,47 +144,55 @@ odds_steps <- function(feature, value, log_odds, n, top, room) {
     labels <- label_text(feature[shown], max(room - max(nchar(values)), 24L))
   }
   steps <- data.frame(
-    feature = labels, log_odds = log_odds[shown],
+    feature = labels, size = size[shown],
     value = replace(values, c(1L, if (top) which(shown == last - 1L)), "")
   )
   if (length(others) == 0L) {
     return(steps)
   }
   count <- if (!top) paste0(format_count(length(others)), " ")
-  rbind(steps, list(paste0("(", count, "others)"), sum(log_odds[others]), ""))
+  rbind(steps, list(paste0("(", count, "others)"), sum(size[others]), ""))
 }
 
 contrast_title <- function(contrast) {
   percent <- sprintf("%.1f%%", 100 * contrast$prob)
   percent[contrast$prob < 0.001] <- "<0.1%"
   if (length(percent) > 1L) percent[contrast$prob > 0.999] <- ">99.9%"
-  paste0(contrast$classes, " (", percent, ")", collapse = " against ")
+  title <- paste0(contrast$classes, " (", percent, ")", collapse = " against ")
+  if (contrast$scale != "points") {
+    return(title)
+  }
+  paste0(count_of(sum(contrast$steps$size), "point"), ", ", title)
 }
 
 draw_waterfall <- function(contrast, given) {
   steps <- contrast$steps
-  total <- cumsum(steps$log_odds)
-  # The last bar is the result, from 0.
-  from <- c(0, total[-length(total)], 0)
+  total <- cumsum(steps$size)
+  # The last bar is the result. Points start at the baseline, and odds at 0.
+  in_points <- contrast$scale == "points"
+  origin <- if (in_points) total[1L] else 0
+  from <- c(origin, total[-length(total)], origin)
   to <- c(total, total[length(total)])
   labels <- paste0(
     steps$feature, ifelse(nzchar(steps$value), " = ", ""), steps$value
   )
-  numbers <- format_digits(to - from, "+")
+  numbers <- step_text(c(steps$size, sum(steps$size)), contrast$scale)
+  if (in_points) numbers[length(numbers)] <- sum(steps$size)
   sides <- given[["col"]] %||% contrast$colours
   sides <- rep_len(sides, 2L)
-  key <- new_key(contrast$classes)
+  key <- new_key(contrast$sides)
   key$labels <- paste("for", key$labels)
   ends <- range(from, to)
   style <- list(
-    xlim = ends + c(0, 0.2 * max(diff(ends), 1e-9)), xlab = "Log odds",
+    xlim = ends + c(0, 0.2 * max(diff(ends), 1e-9)),
+    xlab = if (in_points) "Points" else "Log odds",
     main = paste0("Row ", contrast$row, ": ", contrast_title(contrast))
   )
   restore <- start_rows(c(labels, "Total"), style, given, key)
   on.exit(graphics::par(restore))
   at <- seq_along(to)
   last <- length(at)
-  graphics::segments(0, 0.4, 0, last + 0.6, col = "grey40")
+  graphics::segments(origin, 0.4, origin, last + 0.6, col = "grey40")
   graphics::segments(total, at[-last], total, at[-1L], col = "grey55")
   fill <- sides[1L + (to < from)]
   graphics::rect(from, at - 0.34, to, at + 0.34, col = fill, border = fill)

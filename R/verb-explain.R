@@ -111,160 +111,8 @@ nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
     leading_evidence(read, sources, log_prob, top, values / rows, class)
   }
   asked <- if (!is.null(class)) model$classes[class]
-  structure(new_explanation(found, model), reasons_for = asked)
-}
-
-# How many values a full explanation lists.
-count_values <- function(group, source, folded) {
-  if (!folded) {
-    return(as.double(source$rows) * length(group$features))
-  }
-  used <- source$position[which(source$position > 0L)]
-  if (isS4(source$data)) {
-    return(sum(as.double(diff(source$data@p)[used])))
-  }
-  sum(vapply(used, function(j) {
-    source$rows - sum(table_columns(source, j)[[1L]] == 0, na.rm = TRUE)
-  }, 0))
-}
-
-# The listed values of all groups: their `row`, `group`, `feature` in it,
-# `values` and `evidence`, which like the `baseline` has a column per class.
-row_evidence <- function(model, scorer, sources, folded) {
-  parts <- lapply(seq_along(sources), function(g) {
-    part <- group_evidence(model$groups[[g]], sources[[g]], folded[[g]], model)
-    for (filled in fill_terms(scorer, sources, g)) {
-      part <- add_fill_evidence(part, filled, model$class_weights)
-    }
-    part
-  })
-  rows <- sources[[1L]]$rows
-  offset <- matrix(each_class(scorer$offset, rows), rows, length(scorer$offset))
-  found <- bind_evidence(parts, c("row", "feature", "values", "evidence"))
-  found$group <- rep(seq_along(parts), lengths(lapply(parts, `[[`, "row")))
-  found$baseline <- Reduce(function(sum, part) sum + part$absent, parts, offset)
-  found
-}
-
-bind_evidence <- function(parts, fields) {
-  sapply(fields, simplify = FALSE, function(field) {
-    pieces <- unname(lapply(parts, `[[`, field))
-    do.call(if (is.matrix(pieces[[1L]])) rbind else c, pieces)
-  })
-}
-
-# As read(sources), with each row's `top` values in order and the sum of the
-# `others`. It goes a block of rows at a time, each of about `width` values.
-leading_evidence <- function(read, sources, log_prob, top, width, class) {
-  rows <- seq_len(nrow(log_prob))
-  best <- rep_len(class %||% max.col(log_prob, "first"), length(rows))
-  log_prob[cbind(rows, best)] <- -Inf
-  second <- max.col(log_prob, "first")
-  blocks <- index_blocks(rows, max(width * ncol(log_prob) / 2, 1))
-  parts <- lapply(blocks, function(block) {
-    all <- length(blocks) == 1L
-    found <- read(if (all) sources else lapply(sources, source_rows, block))
-    chosen <- in_core(core_leading_evidence(
-      found$evidence, found$row, best[block], second[block], top
-    ))
-    kept <- chosen$kept
-    found$row <- block[found$row]
-    c(lapply(found[c("row", "group", "feature", "values")], `[`, kept), list(
-      evidence = found$evidence[kept, , drop = FALSE], others = chosen$others,
-      baseline = found$baseline
-    ))
-  })
-  bind_evidence(parts, names(parts[[1L]]))
-}
-
-# The values of a source as list(row, feature, values), feature by feature.
-source_entries <- function(source, count, folded) {
-  if (folded && isS4(source$data)) {
-    return(sparse_entries(source))
-  }
-  features <- if (folded) which(source$position > 0L) else seq_len(count)
-  rows <- seq_len(source$rows)
-  columns <- lapply(features, function(j) {
-    values <- source_values(source, j, unseen_level)
-    if (!folded) {
-      return(list(row = rows, values = values))
-    }
-    listed <- which(is.na(values) | values != 0)
-    list(row = listed, values = values[listed])
-  })
-  row <- lapply(columns, `[[`, "row")
-  list(
-    row = as.integer(unlist(row)), feature = rep(features, lengths(row)),
-    values = joined(columns, "values") %||% double()
-  )
-}
-
-sparse_entries <- function(source) {
-  data <- source$data
-  features <- which(source$position > 0L)
-  first <- data@p[source$position[features]]
-  size <- data@p[source$position[features] + 1L] - first
-  stored <- sequence(size, from = first + 1L)
-  values <- data@x[stored]
-  listed <- is.na(values) | values != 0
-  list(
-    row = data@i[stored][listed] + 1L, feature = rep(features, size)[listed],
-    values = values[listed]
-  )
-}
-
-# One group's listed values with their evidence, a column per class. `absent`
-# is the evidence of each row's folded zeros.
-group_evidence <- function(group, source, folded, model) {
-  entries <- source_entries(source, length(group$features), folded)
-  evidence <- function(...) value_evidence(group, model, ...)
-  absent <- 0
-  if (folded) {
-    # A feature that is missing throughout has no zeros, nor has a missing text.
-    zeros <- 0 * source$position
-    absent <- absent_evidence(
-      evidence(seq_along(zeros), zeros), entries, source$rows
-    )
-    absent[source$missing_rows, ] <- 0
-  }
-  c(entries, list(
-    evidence = evidence(entries$feature, entries$values), absent = absent
-  ))
-}
-
-# A fill is part of its feature's evidence. An absent column of sparse data is
-# not listed, so its fill goes with the zeros.
-add_fill_evidence <- function(part, filled, class_weights) {
-  own <- which(part$feature == filled$feature)
-  if (length(own) == 0L) {
-    part$absent <- part$absent + as_evidence(filled$terms, class_weights)
-    return(part)
-  }
-  terms <- part$evidence[own, , drop = FALSE] + filled$terms[part$row[own], ]
-  part$evidence[own, ] <- as_evidence(terms, class_weights)
-  part
-}
-
-# The sum of `zero`, the evidence of each feature's 0, over the features that a
-# row does not list.
-absent_evidence <- function(zero, entries, rows) {
-  # Taking a huge number away from a total would take the small ones with it.
-  huge <- row_max(abs(zero)) > 1e4
-  total <- colSums(zero[!huge, , drop = FALSE])
-  absent <- matrix(each_class(total, rows), rows, ncol(zero))
-  plain <- !huge[entries$feature]
-  row <- entries$row[plain]
-  found <- unique(row)
-  absent[found, ] <- absent[found, ] -
-    rowsum(zero[entries$feature[plain], , drop = FALSE], row, reorder = FALSE)
-  listed <- split(
-    entries$row[!plain], factor(entries$feature[!plain], which(huge))
-  )
-  for (j in which(huge)) {
-    lacks <- setdiff(seq_len(rows), listed[[as.character(j)]])
-    absent[lacks, ] <- absent[lacks, ] + each_class(zero[j, ], length(lacks))
-  }
-  absent
+  explanation <- structure(new_explanation(found, model), reasons_for = asked)
+  if (is.null(prior)) with_points(explanation, model) else explanation
 }
 
 new_explanation <- function(found, model) {
@@ -302,4 +150,18 @@ new_explanation <- function(found, model) {
     evidence_lines(parts, c("row", "feature", "value"), order, model$classes),
     class = c("nbayes_explanation", "data.frame"), top = if (top) TRUE
   )
+}
+
+# A scorecard's explanation gains the `points` of each line's feature.
+with_points <- function(explanation, model) {
+  card <- model[["scorecard"]]
+  if (is.null(card)) {
+    return(explanation)
+  }
+  good <- explanation$class == card$good
+  odds <- explanation$evidence[good] - explanation$evidence[!good]
+  first <- explanation$feature[good] == "(baseline)"
+  points <- round((odds - first * zero_odds(card)) / point_value(card))
+  explanation$points <- each_class(as.integer(points), 2L)
+  structure(explanation, good = card$good)
 }

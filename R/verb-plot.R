@@ -58,7 +58,8 @@ plot.nbayes <- function(x, which = NULL, ask = FALSE, legend = TRUE,
   }
   features <- drawn_features(model, which)
   plain <- if (!weighted) intersect(features, model$inputs$names)
-  panels <- distribution_panels(model, plain, prob, all, for_lines$xlim)
+  panels <-
+    distribution_panels(plain_view(model), plain, prob, all, for_lines$xlim)
   added <- setdiff(features, plain)
   if (length(added) > 0L) {
     view <- effects_view(effects_table(model, added, TRUE), most_class_rows)
@@ -107,7 +108,7 @@ plot_arguments <- function(common, own, name) {
 # user did not choose the features.
 is_drawn_together <- function(group, model, all = TRUE) {
   group_is(group, "shared") || (all && group_kind(group)$input == "counts" &&
-    folds_zeros(group, model$inputs$sparse) && length(group$features) > 16L)
+    sum(folds_zeros(group, model$inputs$sparse)) > 16L)
 }
 
 # One page, on which a text counts as one term.

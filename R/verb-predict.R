@@ -6,6 +6,16 @@
 #' In a model of term counts alone, a document with no known term gets the
 #' prior, and one warning of class `nbayes_no_terms` counts such rows.
 #'
+#' @section Terms:
+#' With two classes, `type = "terms"` gives what each feature and pair adds to
+#' the log odds of the second class against the first. As in [predict.glm()],
+#' the matrix has the attribute `"constant"`, and a row's sum plus the constant
+#' is its log odds. For a scorecard they are points, and the constant is the
+#' baseline. The words of a text are one term.
+#'
+#' A plain model's terms are not centred: each is the log likelihood ratio of
+#' its value, or 0 if that is missing. For more classes, see [nb_explain()].
+#'
 #' @section Zero counts:
 #' With no smoothing, a value that a class never had would rule that class out.
 #' A small number stands in for the zero, so as never to outweigh rows that were
@@ -26,8 +36,8 @@
 #'   dbplyr lazy table is scored inside its database: see [nb_sql()].
 #' @param type A string: `"class"`; `"prob"`, or e1071's `"raw"`, for
 #'   probabilities; `"log_prob"` for their logarithms; `"log_joint"` for the log
-#'   prior plus the log likelihood; or `"points"` for the score of a card from
-#'   [nb_scorecard()].
+#'   prior plus the log likelihood; `"points"` for the score of a card from
+#'   [nb_scorecard()]; or `"terms"` for what each term adds: see "Terms".
 #' @param threshold A number that stands in for every probability of zero, or
 #'   `NULL` for the rule under "Zero counts".
 #' @param eps A number. If it is above 0, every probability, density and
@@ -44,8 +54,8 @@
 #'   `cost`. [nb_evaluate()] lists the rates at each cut-off.
 #'
 #' @return For `type = "class"` a factor, where a tie goes to the first class.
-#'   For `"points"` an integer vector. Otherwise a matrix with a column per
-#'   class.
+#'   For `"points"` an integer vector. Otherwise a matrix, with a column per
+#'   term for `"terms"` and else per class.
 #' @examples
 #' model <- naive_bayes(Species ~ ., data = iris)
 #' flowers <- iris[c(1, 71, 78), ]
@@ -57,11 +67,15 @@
 #' cost[2, -2] <- 10
 #' predict(model, flowers, cost = cost)
 #' predict(model, flowers, cutoff = c(versicolor = 0.1))
+#'
+#' # What each feature adds to the log odds
+#' two <- naive_bayes(Species == "virginica" ~ ., data = iris)
+#' predict(two, flowers, type = "terms")
 #' @export
 predict.nbayes <- function(object, newdata = NULL,
                            type = c(
                              "class", "prob", "raw", "log_prob",
-                             "log_joint", "points"
+                             "log_joint", "points", "terms"
                            ),
                            threshold = NULL, eps = 0, ..., prior = NULL,
                            cost = NULL, cutoff = NULL) {
@@ -83,6 +97,9 @@ predict.nbayes <- function(object, newdata = NULL,
   if (type == "points") {
     return(predict_points(model, newdata, prior))
   }
+  if (type == "terms") {
+    return(predict_terms(model, scorer, newdata, prior))
+  }
   ready <- score_ready_rows(model, scorer, newdata, type, cost, cutoff)
   if (!is.null(ready)) {
     return(ready)
@@ -103,11 +120,24 @@ predict_rows <- function(model, scorer, newdata, type, cost, cutoff) {
   score_documents(model, scorer, sources, type, cost, rows, cutoff)
 }
 
-predict_points <- function(model, newdata, prior) {
+predict_terms <- function(model, scorer, newdata, prior) {
+  if (!is.null(model[["scorecard"]])) scorer <- card_scorer(model, prior)
+  if (inherits(newdata, "tbl_lazy")) {
+    return(predict_remote_terms(model, scorer, newdata))
+  }
+  term_contributions(model, scorer, newdata)
+}
+
+card_scorer <- function(model, prior) {
   scorer <- points_scorer(model)
   if (!is.null(prior)) {
     abort("`prior` does not change a card's points. Leave it out.")
   }
+  scorer
+}
+
+predict_points <- function(model, newdata, prior) {
+  scorer <- card_scorer(model, prior)
   if (inherits(newdata, "tbl_lazy")) {
     model$classes <- scorer$classes
     return(predict_remote(model, scorer, newdata, "log_joint", NULL))
@@ -124,7 +154,7 @@ fitted.nbayes <- function(object, ...) stats::predict(object, NULL, ...)
 
 # A script may copy a peer's whole default, such as c("class", "raw").
 check_type <- function(type) {
-  types <- c(names(prediction_types), "points")
+  types <- c(names(prediction_types), "points", "terms")
   if (!is.character(type) || length(type) == 0L || anyNA(match(type, types))) {
     return(check_choice(type, types, "type"))
   }

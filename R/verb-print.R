@@ -21,8 +21,9 @@
 #'     `"curve"`, `"table"`, `"slope"` or `"pair"`.
 #'   * `missing`: the share of the training rows that lack it, if that is known.
 #'   * `importance`: in bits, as in [nb_importance()].
-#'   * `value`, `class` and `evidence`: its line of [nb_effects()] with the most
-#'     evidence.
+#'   * `value`, `class`, `evidence` and `log_odds`: its strongest line of
+#'     [nb_effects()]. With two classes that is the line of greatest `log_odds`,
+#'     which is what prints. With more it is that of greatest `evidence`.
 #' @examples
 #' model <- naive_bayes(prog ~ science + ses, data = students)
 #' print(model, digits = 3)
@@ -72,17 +73,16 @@ summary.nbayes <- function(object, n = 20L, ...) {
 
 # What print() and summary() both start with.
 model_overview <- function(model) {
-  sizes <- lengths(lapply(model$groups, `[[`, "features"))
-  count_by <- function(key) vapply(split(sizes, key)[unique(key)], sum, 0L)
+  count_by <- function(key) c(table(factor(key, unique(key))))
   summary <- list(
     call = model$call, laplace = shown_laplace(model),
     classes = length(model$classes), rows = as_whole(sum(model$class_weights)),
     features = length(model$inputs$names),
-    likelihoods = count_by(joined(model$groups, "likelihood")),
-    forms = count_by(group_forms(model)),
+    likelihoods = count_by(term_likelihoods(plain_view(model))),
+    forms = count_by(term_forms(model)),
     prior = stats::setNames(class_prior(model), model$classes),
     calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]]),
-    scorecard = !is.null(model[["scorecard"]]),
+    scorecard = !is.null(model[["scorecard"]]), odds = has_two_classes(model),
     monotone = model$settings[["monotone"]],
     special = model$settings[["special"]], origin = model[["origin"]]
   )
@@ -91,44 +91,68 @@ model_overview <- function(model) {
 
 # A fitted term no longer has the form of the likelihood that it started from.
 fitted_forms <- c(
-  quadratic = "curve", piecewise = "curve", lookup = "table", linear = "slope",
-  grid = "pair"
+  quadratic = "curve", piecewise = "curve", lookup = "table", linear = "slope"
 )
 
-group_forms <- function(model) {
+# by_term(group) has one value, or one for each of the group's terms. The result
+# is named by term.
+over_terms <- function(model, by_term) {
+  values <- lapply(unname(model$groups), function(group) {
+    `names<-`(rep_len(by_term(group), length(group$features)), group$features)
+  })
+  unlist(values)
+}
+
+term_likelihoods <- function(model) {
+  over_terms(model, function(group) group$likelihood)
+}
+
+term_forms <- function(model) {
   if (!is_calibrated(model)) {
-    return(joined(model$groups, "likelihood"))
+    return(term_likelihoods(model))
   }
-  unname(fitted_forms[joined(lapply(model$groups, `[[`, "terms"), "shape")])
+  over_terms(model, function(group) {
+    terms <- group$terms
+    if (!is_binned(group)) {
+      return(fitted_forms[[terms$shape]])
+    }
+    coded <- is_coded(terms, seq_along(group$features))
+    c("curve", "table", "pair")[1L + coded + (terms$second > 0L)]
+  })
 }
 
 leading_terms <- function(model, n) {
   best <- lapply(rank_features(model), utils::head, n)
-  features <- lapply(model$groups, `[[`, "features")
-  place <- match(best$feature, unlist(features, use.names = FALSE))
-  missing <- lapply(model$groups, missing_shares, sum(model$class_weights))
+  forms <- term_forms(model)
+  place <- match(best$feature, names(forms))
+  missing <- over_terms(model, function(group) {
+    # Sums of weights differ by rounding, which is no missing value.
+    round(missing_shares(group, sum(model$class_weights)), 10L) + 0
+  })
   effects <- effects_table(model, best$feature)
-  strongest <- order(-effects$evidence)
+  scale <- if (has_two_classes(model)) "log_odds" else "evidence"
+  strongest <- order(-effects[[scale]])
   line <- strongest[match(best$feature, effects$feature[strongest])]
   data.frame(
-    term = best$feature,
-    form = rep(group_forms(model), lengths(features))[place],
-    missing = unlist(missing, use.names = FALSE)[place],
-    importance = best$importance, value = effect_labels(effects)[line],
-    class = effects$class[line], evidence = effects$evidence[line]
+    term = best$feature, form = unname(forms[place]),
+    missing = unname(missing[place]), importance = best$importance,
+    value = effect_labels(effects)[line], class = effects$class[line],
+    evidence = effects$evidence[line], log_odds = effects$log_odds[line]
   )
 }
 
+has_two_classes <- function(model) sum(model$class_weights > 0) == 2L
+
 missing_shares <- function(group, total) {
-  observed <- observed_weights(group)
-  if (is.null(observed)) {
-    return(rep(NA_real_, length(group$features)))
+  if (is_binned(group)) {
+    last_share <- function(counts) sum(counts[, ncol(counts)]) / total
+    shares <- vapply(group$stats$counts, last_share, 0)
+    return(replace(shares, group$terms$second > 0L, NA))
   }
-  # Sums of weights differ by rounding, which is no missing value.
-  round(1 - colSums(observed) / total, 10L) + 0
+  observed <- observed_weights(group)
+  if (is.null(observed)) NA_real_ else 1 - colSums(observed) / total
 }
 
-#' @export
 print.summary.nbayes <- function(x, ...) {
   titles <- c("Naive", "Calibrated naive", "Semi-naive")
   title <- paste(titles[1L + sum(x$calibrated, x$semi)], "Bayes model")
@@ -148,7 +172,9 @@ print.summary.nbayes <- function(x, ...) {
   )
   prior <- utils::head(x$prior, most_classes_shown)
   print(stats::setNames(prior, shorten_label(names(prior), 24L)), ...)
-  if (!is.null(x[["terms"]])) print_leading_terms(x$terms, sum(x$forms))
+  if (!is.null(x[["terms"]])) {
+    print_leading_terms(x$terms, sum(x$forms), isTRUE(x$odds))
+  }
   invisible(x)
 }
 
@@ -178,18 +204,23 @@ fitted_lines <- function(x) {
   )
 }
 
-print_leading_terms <- function(terms, total) {
+print_leading_terms <- function(terms, total, odds) {
   cat(
     "\n", if (nrow(terms) < total) {
       paste("The leading", nrow(terms), "of", count_of(total, "term"))
     } else {
       "Terms"
     },
-    ", and the strongest evidence that each gives:\n",
+    if (odds) {
+      ", and the most that each adds to a class's log odds:\n"
+    } else {
+      ", and the strongest evidence that each gives:\n"
+    },
     sep = ""
   )
   blank <- function(text, where) replace(text, where, "")
-  idle <- is.na(terms$evidence) | terms$evidence == 0
+  by <- if (odds) terms$log_odds else terms$evidence
+  idle <- is.na(by) | by == 0
   lacking <- !is.na(terms$missing) & terms$missing > 0
   missing <- sprintf("%.1f%%", 100 * terms$missing)
   table <- data.frame(
@@ -198,7 +229,7 @@ print_leading_terms <- function(terms, total) {
     bits = format_digits(terms$importance),
     at = blank(short_values(terms$value, 24L - 8L * any(lacking)), idle),
     favours = blank(label_text(terms$class, 10L), idle),
-    by = blank(format_digits(terms$evidence, "+"), idle)
+    by = blank(format_digits(by, "+"), idle)
   )
   if (!any(lacking)) table$missing <- NULL
   print_columns(table, left = c("term", "form", "at", "favours"))
