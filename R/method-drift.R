@@ -10,8 +10,6 @@
 #   unseen   whether each cell lies outside what training had
 
 score_line <- "(score)"
-other_label <- "(other)"
-
 # The usual stand-in for the share of an empty bin, whose logarithm is infinite.
 empty_share <- 1e-4
 
