@@ -7,15 +7,43 @@ migrate_model <- function(model, variance) {
   if (version == 1L) model <- migrate_groups(model)
   if (version == 2L) model$inputs <- with_former_words(model$inputs)
   if (is_calibrated(model)) {
-    # Only a damaged model can make it fail.
-    model <- tryCatch(
-      migrate_terms(model, variance),
-      error = function(condition) abort_damaged(),
-      warning = function(condition) abort_damaged()
-    )
+    former <- model[intersect(fitted_fields, names(model))]
+    model[names(former)] <- NULL
+    migrated <- recall_migration(former, variance)
+    model[names(migrated)] <- migrated
   }
   model$format_version <- current_format
   model
+}
+
+# All that migrate_terms() reads.
+fitted_fields <- c(
+  "classes", "class_weights", "log_prior", "intercept", "groups", "fill",
+  "scorecard"
+)
+
+# Migrating takes a thousand times as long as scoring a row, so a service must
+# not do it for each. The last few results are kept beside what they came from,
+# and a model that has been edited is no longer identical to that.
+migrations <- new.env(parent = emptyenv())
+most_migrations <- 8L
+
+recall_migration <- function(former, variance) {
+  for (known in migrations$recent) {
+    if (known$variance >= variance && identical(known$former, former)) {
+      return(known$migrated)
+    }
+  }
+  # Only a damaged model can make it fail.
+  migrated <- tryCatch(
+    migrate_terms(former, variance),
+    error = function(condition) abort_damaged(),
+    warning = function(condition) abort_damaged()
+  )
+  known <- list(former = former, variance = variance, migrated = migrated)
+  migrations$recent <-
+    utils::head(c(list(known), migrations$recent), most_migrations)
+  migrated
 }
 
 # Format 1 had one group per likelihood, and left the rest to the `style`.

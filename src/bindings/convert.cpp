@@ -145,7 +145,8 @@ SEXP field(SEXP list, const char* name) {
   const SEXP* strings = STRING_PTR_RO(names);
   const Index count = Rf_xlength(names);
   for (Index i = 0; i < count; ++i) {
-    if (std::strcmp(CHAR(strings[i]), name) == 0) {
+    const char* own = CHAR(strings[i]);
+    if (*own == *name && std::strcmp(own, name) == 0) {
       return VECTOR_ELT(list, i);
     }
   }

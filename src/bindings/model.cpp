@@ -1,9 +1,10 @@
 // What every prediction asks of the model and of its new rows. Written in R,
 // these would take most of the time to score one row.
 #include <algorithm>
+#include <functional>
 #include <limits>
 #include <stdexcept>
-#include <unordered_map>
+#include <utility>
 
 #include "bindings/convert.h"
 #include "exports.h"
@@ -96,10 +97,9 @@ class ReadyRows {
     SEXP names = Rf_getAttrib(columns, R_NamesSymbol);
     columns_.reserve(Rf_xlength(names));
     for (Index j = 0; j < Rf_xlength(names); ++j) {
-      const auto [place, first] =
-          columns_.emplace(STRING_ELT(names, j), VECTOR_ELT(columns, j));
-      if (!first) place->second = R_NilValue;
+      columns_.emplace_back(STRING_ELT(names, j), VECTOR_ELT(columns, j));
     }
+    std::sort(columns_.begin(), columns_.end(), by_name);
     for (Index i = 0; i < rows; ++i) row_numbers_[i] = static_cast<int>(i + 1);
   }
 
@@ -147,11 +147,18 @@ class ReadyRows {
   }
 
  private:
+  using NamedColumn = std::pair<SEXP, SEXP>;
+
+  static bool by_name(const NamedColumn& a, const NamedColumn& b) {
+    return std::less<>()(a.first, b.first);
+  }
+
   // The one vector of this name with a value for each row, or NULL.
   SEXP find(SEXP name) const {
-    const auto found = columns_.find(name);
-    if (found == columns_.end()) return R_NilValue;
-    SEXP column = found->second;
+    const auto [first, last] = std::equal_range(
+        columns_.begin(), columns_.end(), NamedColumn{name, R_NilValue}, by_name);
+    if (last - first != 1) return R_NilValue;
+    SEXP column = first->second;
     const bool fits = Rf_xlength(column) == rows_ &&
                       Rf_getAttrib(column, R_DimSymbol) == R_NilValue;
     return fits ? column : R_NilValue;
@@ -203,7 +210,7 @@ class ReadyRows {
 
   Index rows_;
   Rcpp::IntegerVector row_numbers_;
-  std::unordered_map<SEXP, SEXP> columns_;
+  std::vector<NamedColumn> columns_;
 };
 
 // NULL unless `columns` is a data frame or list of a few rows that are ready.

@@ -1,5 +1,5 @@
-# A model of two numbers, a factor and their pair, with terms set by hand. Only
-# the second class has any, so they add up to its log odds.
+# A model of two numbers, a factor and a pair, with terms set by hand. Only the
+# second class has any, so they add up to its log odds.
 hand_model <- function() {
   train <- data.frame(
     x = c(0, 1, 2, 3), w = c(1, 3, 2, 5), g = c("1", "2", "3", "1"),
@@ -7,26 +7,29 @@ hand_model <- function() {
   )
   model <-
     unclass(suppressWarnings(naive_bayes(y ~ ., train, usekernel = TRUE)))
-  second <- function(...) rbind(0, c(...))
-  # x runs from 0 at 0 to 3 at 3, and w adds nothing.
-  model$groups$kernel$terms <- list(
-    shape = "piecewise", limit = c(3, 5), size = c(3L, 1L),
-    knots = c(0, 0, 3, 1),
-    coefficients = rbind(second(0, 0, 3, 0), second(0, 1, 0, 0), 0, 0),
-    apart = list(
-      size = c(3L, 0L), values = c(-999, NA, 2), table = second(10, 20, 30)
-    )
+  term <- function(axes, values, ...) {
+    new_term(axes, rbind(0, c(values)), ..., counts = rbind(1, c(values) * 0))
+  }
+  levels <- c("1", "2", "3")
+  # By x: under 0, to 1.5, to 3 itself, over 3, special and missing.
+  # By g: "2", "1", other and missing.
+  pair <- cbind(matrix(1:9, 3L)[, 1:2], 0, 7:9)
+  pair <- rbind(0, pair[1:2, ], 0, pair[c(3L, 3L), ]) / 1000
+  terms <- list(
+    # x runs from 0 at 0 to 3 at 3, and w adds nothing.
+    term(
+      list(new_axis("x", 1.5, knots = c(0, 3), special = c(-999, 2))),
+      c(0, 3, 10, 30, 20),
+      interpolate = TRUE
+    ),
+    term(list(new_axis("w")), c(0, 0)),
+    term(list(new_axis("g", levels = levels)), c(0.1, 0.2, 0.3, 0, 0.4)),
+    term(list(
+      new_axis("x", c(0, 1.5, 3.000001), special = -999),
+      new_axis("g", levels = levels, bin = c(2L, 1L, 0L))
+    ), pair)
   )
-  model$groups$categorical$terms$table <- second(0.1, 0.2, 0.3)
-  model$groups$categorical$terms$apart <-
-    list(size = 1L, values = NA_real_, table = second(0.4))
-  axes <- list(
-    x = list(breaks = 1.5, missing = TRUE, special = -999, limits = c(0, 3)),
-    g = list(levels = c("2", "1"), missing = TRUE)
-  )
-  model$groups$pairs <-
-    pair_group(axes, 1L, 2L, second(1:9 / 1000), matrix(1, 2L, 9L))
-  structure(model, class = "nbayes")
+  structure(set_terms(model, terms), class = "nbayes")
 }
 
 log_odds <- function(model, newdata) {
@@ -34,24 +37,26 @@ log_odds <- function(model, newdata) {
   unname(score[, 2L] - score[, 1L])
 }
 
-# The rows x classes terms that the fill adds, by its formula.
-reference_fill <- function(model, newdata) {
-  fill <- model$fill
-  classes <- length(model$classes)
-  inputs <- lapply(seq_along(fill$group), function(i) {
-    group <- model$groups[[fill$group[i]]]
-    j <- fill$feature[i]
-    x <- newdata[[group$features[j]]] %||% rep(NA_real_, nrow(newdata))
-    levels <- group$terms$levels[[j]]
+# The rows x classes scores that the imputation adds, by its formula: for the
+# terms named `features`, or for all.
+reference_imputation <- function(model, newdata, features = NULL) {
+  imputation <- model$imputation
+  terms <- model_terms(model)[imputation$term]
+  inputs <- Map(function(term, high, low) {
+    axis <- term$axes[[1L]]
+    x <- newdata[[axis$feature]] %||% rep(NA_real_, nrow(newdata))
+    levels <- axis$levels
     missing <- if (is.null(levels)) !is.finite(x) else is.na(x)
     values <- if (is.null(levels)) as.double(x) else match(x, levels, 0L)
-    terms <- term_values(group, classes, j, values)
-    z <- terms[, fill$high[i]] - terms[, fill$low[i]]
-    known <- !missing & (is.null(levels) | z != 0)
-    list(z = z, missing = missing, known = known)
-  })
-  added <- matrix(0, nrow(newdata), classes)
-  for (target in fill$targets) {
+    scores <- term_at(term, values)
+    z <- scores[, high] - scores[, low]
+    unseen <- FALSE
+    if (!is.null(levels)) unseen <- z == 0 | c(0L, axis$bin)[values + 1L] == 0L
+    list(z = z, missing = missing, known = !missing & !unseen)
+  }, terms, imputation$high, imputation$low)
+  added <- matrix(0, nrow(newdata), length(model$classes))
+  for (target in imputation$targets) {
+    if (!names(inputs)[target$input] %in% (features %||% names(inputs))) next
     own <- inputs[[target$input]]
     for (row in which(!own$known & (target$missing | !own$missing))) {
       known <- vapply(inputs[target$from], function(x) x$known[row], NA)

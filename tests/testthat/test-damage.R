@@ -72,6 +72,17 @@ test_that("a damaged semi-naive model is refused, or still works", {
   expect_setequal(outcomes, c("refused", "fine"))
 })
 
+test_that("a damaged model of format 3 is refused, or still works", {
+  parts <- c(semi = "groups", card = "scorecard")
+  for (name in names(parts)) {
+    saved <- readRDS(test_path("fixtures", "format-3", paste0(name, ".rds")))
+    outcomes <- damaged_outcomes(saved$model, parts[[name]], c(
+      function(broken) probabilities(broken, saved$newdata)
+    ))
+    expect_setequal(outcomes, c("refused", "fine"))
+  }
+})
+
 for (name in all_likelihoods) {
   test_that(paste("a damaged", name, "model is refused, or still works"), {
     data <- random_data(name, 30L, columns = 2L)
@@ -97,9 +108,9 @@ for (name in all_likelihoods) {
 
 test_that("a newer format, or none, is refused", {
   model <- naive_bayes(y ~ ., toy_data())
-  model$format_version <- 4L
+  model$format_version <- 5L
   for (verb in c(predict, print, coef, nb_merge)) {
-    expect_nb_error(verb(model), "version 4.*Update")
+    expect_nb_error(verb(model), "version 5.*Update")
   }
   expect_nb_error(predict(structure(list(), class = "nbayes")), "damaged")
 })

@@ -108,7 +108,7 @@ test_that("a fitted model's bands cover the true terms", {
   }
 })
 
-test_that("the band of a missing value rests on all its rows, filled or not", {
+test_that("the band of a missing value rests on all its rows, imputed or not", {
   withr::local_seed(3L)
   z <- replicate(12L, {
     twin <- rnorm(20000L)

@@ -12,7 +12,7 @@ coded_rows <- function() {
   data.frame(x = replace(x, 1:160, rep(c(-9999, NA), c(100L, 60L))), g, y)
 }
 
-test_that("values follow the rows, and a code and missing values stand apart", {
+test_that("values follow the rows, and codes and missing values have lines", {
   data <- coded_rows()
   x <- data$x[-(1:160)]
   models <- list(
@@ -27,9 +27,10 @@ test_that("values follow the rows, and a code and missing values stand apart", {
     expect_gte(nrow(curve), 25L)
     expect_near(range(curve$number), unname(quantile(x, c(0.01, 0.99))), 2)
     nearest <- max.col(-abs(outer(x, curve$number, `-`)), "first")
-    # The model has its rows in bins or cells, which it does not split.
-    cells <- model$groups$kernel$cells
-    most <- max(20, if (!is.null(cells)) colSums(cells$counts)[!cells$apart])
+    # The model has its rows in bins, which it does not split.
+    term <- model_terms(model)$x
+    regular <- if (!is.null(term)) seq_len(regular_size(term$axes$x))
+    most <- max(20, if (!is.null(term)) colSums(term$counts)[regular])
     wanted <- tabulate(nearest, nrow(curve))
     expect_near(cumsum(curve$rows), cumsum(wanted), most)
     expect_equal(sum(lines$rows), 2000)

@@ -1,4 +1,5 @@
-# The evidence that nb_explain() gives to the values of one feature's `lines`.
+# What nb_explain() says of the values of one feature's `lines`, with the scores
+# that are `imputed` for them.
 explained <- function(model, lines, row) {
   first <- lines[lines$class == lines$class[1L], ]
   feature <- first$feature[1L]
@@ -12,18 +13,21 @@ explained <- function(model, lines, row) {
     new[[second]] <- read(first$value2, first$number2)
   }
   why <- nb_explain(model, new)
-  why[why$feature == feature, ]
+  imputed <- reference_imputation(model, new, feature)
+  cbind(why[why$feature == feature, ], imputed = c(t(imputed)))
 }
 
 expect_effects_law <- function(model, row) {
-  model$fill <- NULL
   effects <- nb_effects(model)
   testthat::expect_identical(
     unique(effects$feature), nb_importance(model)$feature
   )
   for (lines in split(as.data.frame(effects), effects$feature)) {
     why <- explained(model, lines, row)
-    testthat::expect_equal(lines$evidence, why$evidence, tolerance = 1e-12)
+    scores <- matrix(lines$evidence + why$imputed, length(model$classes))
+    mean <- log(crossprod(proportions(model$class_weights), exp(scores)))
+    wanted <- c(sweep(scores, 2L, mean))
+    testthat::expect_equal(why$evidence, wanted, tolerance = 1e-12)
     testthat::expect_identical(lines$class, why$class)
     if (anyNA(lines$value2 %||% NA)) {
       value <- replace(why$value, is.na(why$value), "(missing)")
@@ -39,10 +43,10 @@ for (name in all_likelihoods) {
     for (fit in list(naive_bayes, calibrated_naive_bayes)) {
       model <- fit(data$x, data$y, likelihood = name, keep_data = FALSE)
       effects <- expect_effects_law(model, data$x[1L, ])
-      expect_named(
-        effects,
-        c("feature", "value", "number", "class", "evidence", "rows", "se")
-      )
+      expect_named(effects, c(
+        "feature", "value", "number", "class", "evidence", "rows", "log_odds",
+        "se"
+      ))
       expect_identical(all(is.na(effects$number)), name == "categorical")
       expect_one_screen(effects)
       expect_silent(drawing(plot(effects)))
@@ -50,13 +54,60 @@ for (name in all_likelihoods) {
   })
 }
 
-test_that("a pair's effects equal its explanations, cell by cell", {
+test_that("an explanation adds the imputed term to the effect of missing", {
+  model <- hand_model()
+  model$imputation <- list(
+    term = c(1L, 3L), high = c(2L, 2L), low = c(1L, 1L), targets = list(list(
+      input = 1L, missing = TRUE, from = 2L, slope = c(0, 1),
+      weights = matrix(c(0, 5), 1L), constant = matrix(c(0, 0, 0, 0.25), 2L)
+    ))
+  )
+  row <- data.frame(x = NA, w = 1, g = "2")
+  effects <- subset(nb_effects(model, "x"), is.na(number))
+  why <- subset(nb_explain(model, row), feature == "x")
+  expect_equal(effects$log_odds, c(-20, 20))
+  expect_equal(diff(why$evidence), 20 + 0.25 + 5 * 0.2)
+  expect_equal(c(reference_imputation(model, row)), c(0, 1.25))
+})
+
+test_that("`log_odds` is that of a class against the rest", {
+  counts <- unclass(table(students$prog, students$ses))
+  others <- rep(colSums(counts), each = 3L) - counts
+  wanted <- log(counts / others) - log(rowSums(counts) / rowSums(others))
+  effects <- nb_effects(naive_bayes(prog ~ ses, students))
+  expect_equal(effects$log_odds, c(wanted))
+  two <- suppressWarnings(
+    naive_bayes(prog ~ ses, subset(students, prog != levels(prog)[1L]))
+  )
+  odds <- matrix(nb_effects(two)$log_odds, 3L)
+  weight <- unname(diff(log(proportions(counts[-1L, ], 1L))))
+  expect_equal(odds, rbind(NA, -weight, weight))
+})
+
+test_that("with case-control weights, effects average 0 as the weights count", {
+  withr::local_seed(1L)
+  y <- gl(2L, 1000L)
+  x <- pmin(pmax(round(rnorm(2000L, 2 * (y == 2L))), -2), 4)
+  data <- data.frame(x, g = letters[1L + rbinom(2000L, 2L, c(0.2, 0.7)[y])])
+  weights <- c(20, 1)[y]
+  model <- calibrated_naive_bayes(data, y, weights = weights)
+  terms <- predict(model, data, type = "terms")
+  expect_near(unname(apply(terms, 2L, weighted.mean, weights)), c(0, 0), 0.01)
+  expect_gt(min(colMeans(terms)), 0.3)
+  effects <- subset(nb_effects(model), class == "2")
+  for (lines in split(effects, effects$feature)) {
+    expect_equal(sum(lines$rows), sum(weights))
+    expect_near(weighted.mean(lines$log_odds, lines$rows), 0, 0.01)
+  }
+})
+
+test_that("a pair's effects equal its explanations, entry by entry", {
   model <- semi_naive_bayes(
     prog ~ math * ses + read:write + ses:female, students
   )
   effects <- expect_effects_law(model, students[1L, ])
-  cells <- subset(effects, feature == "ses:female" & class == "general")
-  expect_identical(c(table(cells$value, cells$value2)), rep(1L, 6L))
+  entries <- subset(effects, feature == "ses:female" & class == "general")
+  expect_identical(c(table(entries$value, entries$value2)), rep(1L, 6L))
   expect_true(all(is.na(effects$value2[effects$feature == "math"])))
   expect_one_screen(effects)
   text <- drawn_text(drawing(plot(nb_effects(model, "ses:female"))))
@@ -74,6 +125,13 @@ test_that("two classes give the weight of evidence", {
   expect_output(print(effects), sprintf("%+.2f", weight[1L]), fixed = TRUE)
   turned <- drawing(plot(effects, class = c("vocational", "academic")))
   expect_equal(drawn_bars(turned)$top, -weight)
+  one <- drawing(plot(effects, class = "academic"))
+  expect_equal(drawn_bars(one)$top, -weight)
+  expect_equal(effects$log_odds, c(rbind(-weight, weight)))
+  summary <- summary(naive_bayes(prog ~ ses, data))
+  expect_equal(summary$terms$log_odds, max(abs(weight)))
+  strongest <- sprintf("log odds.*[+]%.2f", max(abs(weight)))
+  expect_output(print(summary), strongest)
 
   lines <- drawn_lines(drawing(plot(nb_effects(model, "math"))))
   expect_length(lines, 1L)

@@ -8,7 +8,7 @@ test_that("every format has a saved model of every kind", {
     paste0("format-2/", c(kinds, "klar", "semi", "words"), ".rds"),
     paste0("format-3/", c(kinds, "klar", "semi", "words", "card"), ".rds")
   )
-  expect_identical(current_format, 3L)
+  expect_identical(current_format, 4L)
   expect_setequal(sub(".*fixtures/", "", saved_files), expected)
 })
 
@@ -91,6 +91,14 @@ for (file in saved_files) {
     expect_near(as.matrix(prob), saved$prob, 1e-9)
   })
 }
+
+test_that("an old model that is edited after it was opened is read anew", {
+  saved <- readRDS(test_path("fixtures", "format-3", "card.rds"))
+  card <- saved$model
+  points <- predict(card, saved$newdata, type = "points")
+  card$scorecard$terms[[1L]]$points <- card$scorecard$terms[[1L]]$points + 5L
+  expect_identical(predict(card, saved$newdata, type = "points"), points + 5L)
+})
 
 test_that("a model of 10 numbers, 10 factors and 5 classes is under 50 KB", {
   fit_inside <- function(rows) {

@@ -48,6 +48,7 @@ test_that("summary() ranks the terms, with each one's strongest value", {
   expect_equal(terms$missing, c(0, 0.2))
   expect_identical(terms$value, c("q", "v"))
   expect_identical(as.character(terms$class), c("yes", "yes"))
+  expect_equal(terms$log_odds, log(c(0.75 / (1 / 6), 0.5 / 0.25)))
   # The log of the value's share in the class over its share in all rows.
   expect_equal(terms$evidence, log(c(0.75 / 0.4, 0.5 / 0.35)))
   expect_output(print(summary(model)), "weak +categorical +20.0% .* v +yes")

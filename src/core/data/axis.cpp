@@ -61,6 +61,7 @@ bool ascends(Span<const double> values) {
   using Two = double __attribute__((vector_size(2 * sizeof(double))));
   auto rising = Two{} == Two{};
   Index i = 0;
+#pragma GCC unroll 4
   for (; i + 2 < values.size; i += 2) {
     rising &=
         Two{values[i], values[i + 1]} <= Two{values[i + 1], values[i + 2]};

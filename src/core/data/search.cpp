@@ -86,6 +86,14 @@ void BreakSearch::count(const double* x, Index size, int* counts) const {
   const Index whole = size - size % kSearches;
   for (Index i = 0; i < whole; i += kSearches) batch(x + i, counts + i);
   if (whole == size) return;
+  if (size == 1) {
+    // A whole batch would show in the time to score one row.
+    const auto is_passed = [=](double at) { return *x >= at; };
+    const double* end = breaks_.data + breaks_.size;
+    *counts = static_cast<int>(
+        std::partition_point(breaks_.data, end, is_passed) - breaks_.data);
+    return;
+  }
   std::array<double, kSearches> rest{};
   std::array<int, kSearches> found{};
   std::copy(x + whole, x + size, rest.begin());

@@ -78,23 +78,23 @@ struct BinnedPair {
   const int* first;
   const int* second;
   int height;
-  const double* table;
+  Span<const double> table;
 };
 
-// Adds kPairs pairs in one pass over the scores.
+// Adds kPairs pairs to the rows from `begin` to `end`, in one pass.
 template <std::size_t kPairs, typename Classes>
-void add_some_pairs(const BinnedPair* given, Index rows, Classes classes,
-                    double* scores) {
+void add_some_pairs(const BinnedPair* given, Index begin, Index end,
+                    Classes classes, double* scores) {
   std::array<BinnedPair, kPairs> pair{};
   std::copy_n(given, kPairs, pair.begin());
-  for (Index i = 0; i < rows; ++i, scores += classes) {
+  for (Index i = begin; i < end; ++i) {
     std::array<const double*, kPairs> own{};
 #pragma GCC unroll 4
     for (std::size_t p = 0; p < kPairs; ++p) {
       const Index entry = pair[p].first[i] + pair[p].second[i] * pair[p].height;
-      own[p] = pair[p].table + entry * classes;
+      own[p] = pair[p].table.data + entry * classes;
     }
-    update_row(scores, classes, [&](auto sum, Index k) {
+    update_row(scores + i * classes, classes, [&](auto sum, Index k) {
 #pragma GCC unroll 4
       for (const double* term : own) sum += load<decltype(sum)>(term + k);
       return sum;
@@ -102,17 +102,32 @@ void add_some_pairs(const BinnedPair* given, Index rows, Classes classes,
   }
 }
 
+// The tables outgrow the cache, and a row would wait for each entry. So while
+// some pairs are added, the next ones' tables are fetched a share at a time.
 template <typename Classes>
 void add_pairs(const std::vector<BinnedPair>& pairs, Index rows,
                Classes classes, double* scores) {
-  constexpr Index kAtOnce = 3;
+  constexpr Index kAtOnce = 2;
+  constexpr Index kRunRows = 64;
+  constexpr Index kLine = 8;
+  const Index count = length(pairs);
+  const Index runs = rows / kRunRows;
   Index j = 0;
-  for (; j + kAtOnce <= length(pairs); j += kAtOnce) {
-    add_some_pairs<kAtOnce>(&pairs[j], rows, classes, scores);
+  for (; j + kAtOnce <= count; j += kAtOnce) {
+    for (Index run = 0; run < runs; ++run) {
+      for (Index p = j + kAtOnce; p < std::min(j + 2 * kAtOnce, count); ++p) {
+        const Span<const double> next = pairs[p].table;
+        const Index lines = std::min(next.size / kLine / runs + 1, kRunRows);
+        for (Index line = run * lines; line < (run + 1) * lines; ++line) {
+          prefetch(next.data, line * kLine);
+        }
+      }
+      add_some_pairs<kAtOnce>(&pairs[j], run * kRunRows, (run + 1) * kRunRows,
+                              classes, scores);
+    }
+    add_some_pairs<kAtOnce>(&pairs[j], runs * kRunRows, rows, classes, scores);
   }
-  for (; j < length(pairs); ++j) {
-    add_some_pairs<1>(&pairs[j], rows, classes, scores);
-  }
+  for (; j < count; ++j) add_some_pairs<1>(&pairs[j], 0, rows, classes, scores);
 }
 
 }  // namespace
@@ -219,7 +234,7 @@ std::vector<Index> BinnedScorer::add(const BinnedTerms& terms,
     if (!term.is_pair()) continue;
     pairs.push_back({bins_of(term.first), bins_of(term.second),
                      static_cast<int>(terms.axes[term.first].size()),
-                     term.table.data});
+                     term.table});
   }
   specialise(classes_, [&](auto classes) {
     add_pairs(pairs, rows_, classes, by_row_.data());

@@ -110,6 +110,7 @@ void SparsePlan::add_group(Index group, const Table& table,
   const auto* quadratic = std::get_if<QuadraticTerms>(&terms.shape);
   const bool by_cell = table.is_sparse() && !terms.floor &&
                        (linear != nullptr || quadratic != nullptr);
+  if (!by_cell) tiled_[group].reserve(table.features());
   Part part;
   part.group = group;
   part.table = &table;

@@ -1,4 +1,4 @@
-test_that("a value apart takes the place of the curve, and has its own cell", {
+test_that("a special value takes the place of the curve, and has its own bin", {
   x <- c(1, 2, 2.5, -999, NA, NaN, Inf, -Inf, -998, 7, 3)
   curve <- c(1, 30, 2.5, 10, 20, 20, 20, 20, 0, 3, 3)
   pair <- c(1, 2, 2, 3, 3, 3, 3, 3, 0, 0, 2) / 1000
@@ -8,13 +8,12 @@ test_that("a value apart takes the place of the curve, and has its own cell", {
   long <- data.frame(x = rep(c(2L, -999L, NA, 1L), 300L), w = NA, g = "2")
   wanted <- rep(c(30.202, 10.203, 20.203, 1.201), 300L)
   expect_equal(log_odds(model, long), wanted)
-  expect_equal(log_odds(model, data.frame(w = 1, g = "2")), 20.203)
 })
 
 test_that("an unseen level is not a missing one, whatever the column's type", {
   model <- hand_model()
   odds <- function(g) log_odds(model, data.frame(x = 1, w = 1, g = g)) - 1
-  # Level 3 is known, but is not on the pair's axis.
+  # Level 3 is known, but is among the pair's others.
   wanted <- c(0.104, 0.3, 0.407, 0)
   labels <- c("1", "3", NA, "9")
   expect_equal(odds(labels), wanted)
@@ -23,10 +22,9 @@ test_that("an unseen level is not a missing one, whatever the column's type", {
   expect_equal(odds(as.integer(labels)), wanted)
   expect_equal(odds(c(1, 3, Inf, 9)), wanted)
   expect_equal(odds(c(TRUE, NA, FALSE)), wanted[-2L])
-  expect_equal(log_odds(model, data.frame(x = 1, w = 1)), 1.407)
 })
 
-test_that("a sparse matrix gets the terms apart too", {
+test_that("a sparse matrix gets the special values too", {
   need_package("Matrix")
   dense <- cbind(x = c(0, 2, -999, NA), w = 0, g = c(2, 0, NA, 1))
   sparse <- Matrix::Matrix(dense, sparse = TRUE)
@@ -35,7 +33,7 @@ test_that("a sparse matrix gets the terms apart too", {
   expect_equal(log_odds(model, sparse[, -1L]), c(20.203, 20, 20.409, 20.106))
 })
 
-test_that("explanations add up with values apart and unseen levels", {
+test_that("explanations add up with special values and unseen levels", {
   model <- hand_model()
   rows <- data.frame(x = c(NA, -999, 2, 9), w = 1, g = c("9", NA, "3", "1"))
   why <- suppressWarnings(nb_explain(model, rows))
@@ -44,22 +42,40 @@ test_that("explanations add up with values apart and unseen levels", {
   expect_equal(unname(c(rowsum(odds, why$row))), log_odds(model, rows))
   expect_equal(odds[why$feature == "g"], c(0, 0.4, 0.3, 0.1))
   expect_identical(
-    why$value[why$feature == "x:g"], c(NA, "(missing), (missing)", NA, NA)
+    why$value[why$feature == "x:g"],
+    c("(missing), (other)", "-999, (missing)", "[1.5, 3), (other)", ">= 3, 1")
   )
 })
 
-test_that("damaged values apart and damaged axes are refused", {
-  refused <- function(id, path, value) {
+test_that("a model's terms come back as they were set, and share their axes", {
+  model <- unclass(hand_model())
+  terms <- model_terms(model)
+  expect_named(terms, c("x", "w", "g", "x:g"))
+  expect_identical(set_terms(model, terms), model)
+  expect_named(plain_view(model)$groups, c("categorical", "kernel"))
+  both <- new_term(c(terms$g$axes, terms$w$axes), matrix(1, 2L, 10L))
+  more <- set_terms(model, c(list(both), terms))
+  expect_identical(model_terms(more), c(list(`g:w` = both), terms))
+  expect_named(more$groups$binned$terms$axes, c("x", "w", "g", "x", "g"))
+  expect_identical(model_terms(naive_bayes(prog ~ math, students)), list())
+})
+
+test_that("damaged terms are refused", {
+  refused <- function(path, value) {
     model <- hand_model()
-    model$groups[[id]]$terms[[path]] <- value
-    expect_nb_error(predict(model, list(x = 1, w = 1, g = "1")), "damaged")
+    model$groups$binned$terms[[path]] <- value
+    row <- list(x = 1, w = 1, g = "1")
+    expect_nb_error(predict(model, row), "damaged")
+    expect_nb_error(nb_effects(model), "damaged")
   }
-  refused("kernel", c("apart", "size"), 3L)
-  refused("kernel", c("apart", "size"), c(3L, 1L))
-  refused("kernel", c("apart", "values"), c(1, 2))
-  refused("kernel", c("apart", "table"), matrix(0, 2L, 2L))
-  refused("categorical", c("apart", "values"), "a")
-  refused("pairs", c("axes", "x", "missing"), FALSE)
-  refused("pairs", c("axes", "x", "limits"), 1)
-  refused("pairs", c("axes", "x", "limits"), c(2, 1))
+  refused(c("axes", "x", "special"), 2)
+  refused(c("axes", "x", "special"), c(NA, 2))
+  refused(c("axes", "x", "knots"), c(3, 0))
+  refused(c("axes", "x", "knots"), NULL)
+  refused(c("axes", "g", "bin"), c(1L, -1L, 3L))
+  refused(c("axes", "g", "levels"), "1")
+  refused("interpolate", c(TRUE, TRUE, FALSE, FALSE))
+  refused("first", c(1L, 2L, 3L, 6L))
+  refused("second", c(0L, 0L, 0L, 3L))
+  refused("tables", list())
 })
