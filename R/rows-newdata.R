@@ -132,7 +132,7 @@ model_sources <- function(model, newdata) {
   if (!matched || length(absent) > 0L) {
     report_absent(absent, matched, table, model$inputs)
   }
-  if (length(unseen) > 0L) warn_unseen(unseen)
+  if (length(unseen) > 0L) warn_unseen(unseen[!duplicated(names(unseen))])
   sources
 }
 
