@@ -7,15 +7,43 @@ migrate_model <- function(model, variance) {
   if (version == 1L) model <- migrate_groups(model)
   if (version == 2L) model$inputs <- with_former_words(model$inputs)
   if (is_calibrated(model)) {
-    # Only a damaged model can make it fail.
-    model <- tryCatch(
-      migrate_terms(model, variance),
-      error = function(condition) abort_damaged(),
-      warning = function(condition) abort_damaged()
-    )
+    former <- model[intersect(fitted_fields, names(model))]
+    model[names(former)] <- NULL
+    migrated <- recall_migration(former, variance)
+    model[names(migrated)] <- migrated
   }
   model$format_version <- current_format
   model
+}
+
+# All that migrate_terms() reads.
+fitted_fields <- c(
+  "classes", "class_weights", "log_prior", "intercept", "groups", "fill",
+  "scorecard"
+)
+
+# Migrating takes a thousand times as long as scoring a row, so a service must
+# not do it for each. The last few results are kept beside what they came from,
+# and a model that has been edited is no longer identical to that.
+migrations <- new.env(parent = emptyenv())
+most_migrations <- 8L
+
+recall_migration <- function(former, variance) {
+  for (known in migrations$recent) {
+    if (known$variance >= variance && identical(known$former, former)) {
+      return(known$migrated)
+    }
+  }
+  # Only a damaged model can make it fail.
+  migrated <- tryCatch(
+    migrate_terms(former, variance),
+    error = function(condition) abort_damaged(),
+    warning = function(condition) abort_damaged()
+  )
+  known <- list(former = former, variance = variance, migrated = migrated)
+  migrations$recent <-
+    utils::head(c(list(known), migrations$recent), most_migrations)
+  migrated
 }
 
 # Format 1 had one group per likelihood, and left the rest to the `style`.
@@ -47,17 +75,21 @@ migrate_terms <- function(model, variance) {
     terms <- lapply(model$scorecard$terms, card_term, model)
     model <- without_card_terms(model)
   } else {
-    singles <- Filter(function(x) !is.null(x[["cells"]]), old[names(old) != "pairs"])
-    terms <- unlist(lapply(unname(singles), single_terms), recursive = FALSE)
+    singles <- old[names(old) != "pairs"]
+    fitted <- Filter(function(group) !is.null(group[["cells"]]), singles)
+    terms <- unlist(lapply(unname(fitted), single_terms), recursive = FALSE)
     terms <- c(terms, pair_terms(old[["pairs"]], old[["categorical"]]))
-    model$groups <- lapply(old[names(old) != "pairs"], `[[<-`, "cells", NULL)
+    model$groups <- lapply(singles, `[[<-`, "cells", NULL)
   }
-  if (variance) terms <- lapply(terms, with_former_variance, model$class_weights)
+  if (variance) {
+    terms <- lapply(terms, with_former_variance, model$class_weights)
+  }
   model <- set_terms(model, terms)
   fill <- model[["fill"]]
   model$fill <- NULL
   if (!is.null(fill)) {
-    features <- mapply(function(g, j) old[[g]]$features[j], fill$group, fill$feature)
+    name <- function(group, j) group$features[j]
+    features <- mapply(name, old[fill$group], fill$feature)
     term <- match(features, model$groups$binned$features)
     model$imputation <- c(list(term = term), fill[c("high", "low", "targets")])
   }
@@ -143,11 +175,11 @@ former_curve <- function(old, own, values) {
 # `factors` is the group that had all the levels of each factor.
 pair_terms <- function(group, factors) {
   old <- group$terms
-  sides <- Map(function(axis, name) {
+  all_sides <- Map(function(axis, name) {
     pair_side(axis, name, factors$stats$levels[[match(name, factors$features)]])
   }, old$axes, names(old$axes))
   convert <- function(first, second, own) {
-    sides <- sides[c(first, second)]
+    sides <- all_sides[c(first, second)]
     columns <- function(field) {
       before <- (sides[[2L]][[field]] - 1L) * sides[[1L]]$size
       own[outer(sides[[1L]][[field]], before, `+`)]
