@@ -115,9 +115,10 @@ former_term <- function(axes, table, cells, columns, interpolate = FALSE) {
   ))
 }
 
-# The positions of each owner's items, which stood end to end.
-owned_by <- function(size, count = length(size)) {
-  split_rows(rep(seq_along(size), size %||% integer()), count)
+# The positions of each owner's `items`, which stood end to end.
+owned_by <- function(size, items) {
+  stopifnot(is.integer(size), sum(size + 0) == items)
+  split_rows(rep(seq_along(size), size), length(size))
 }
 
 single_terms <- function(group) {
@@ -155,8 +156,10 @@ single_terms <- function(group) {
     term
   }
   Map(
-    convert, seq_len(count), owned_by(old$size),
-    owned_by(old[["apart"]]$size, count), owned_by(cells$size)
+    convert, seq_len(count),
+    owned_by(old$size, ncol(old$table %||% old$coefficients)),
+    owned_by(old$apart$size %||% integer(count), length(old$apart$values)),
+    owned_by(cells$size, length(cells$at))
   )
 }
 
@@ -175,11 +178,15 @@ former_curve <- function(old, own, values) {
 # `factors` is the group that had all the levels of each factor.
 pair_terms <- function(group, factors) {
   old <- group$terms
+  if (is.null(old)) {
+    return(NULL)
+  }
   all_sides <- Map(function(axis, name) {
     pair_side(axis, name, factors$stats$levels[[match(name, factors$features)]])
   }, old$axes, names(old$axes))
   convert <- function(first, second, own) {
     sides <- all_sides[c(first, second)]
+    stopifnot(length(own) == sides[[1L]]$size * sides[[2L]]$size)
     columns <- function(field) {
       before <- (sides[[2L]][[field]] - 1L) * sides[[1L]]$size
       own[outer(sides[[1L]][[field]], before, `+`)]
@@ -189,7 +196,7 @@ pair_terms <- function(group, factors) {
       group[["cells"]] %||% group$stats, columns("counted")
     )
   }
-  Map(convert, old$first, old$second, owned_by(old$size))
+  Map(convert, old$first, old$second, owned_by(old$size, ncol(old$table)))
 }
 
 # The new `axis`, with the old one's `size`. By new bin, `scored` is the old bin
@@ -228,6 +235,7 @@ card_term <- function(term, model) {
     missing <- regular_size(axis) + 1L
     c(seq_len(axis_size(axis))[-missing], missing)
   })
+  stopifnot(length(term$points) == term_size(axes))
   columns <- bin_entries(axes, as.matrix(expand.grid(bins)))
   points <- term$points[columns] * point_value(card)
   sums <- term$sums
