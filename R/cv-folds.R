@@ -114,7 +114,7 @@ warn_split_clusters <- function(folds, clusters) {
   if (share > 0.2) {
     warn(
       "In these `folds`, ", round(100 * share), "% of the held-out rows have ",
-      if (clusters$grouped) "a near copy or a row of their group" else "a copy",
+      if (clusters$grouped) "a row of their group" else "a copy",
       " among the rows that are fitted, which flatters the scores. Give a ",
       "number of folds, which keeps such rows together."
     )

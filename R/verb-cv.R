@@ -1,53 +1,57 @@
 #' Compare models by cross-validation
 #'
-#' Predicts each fold of the rows with a model of all the other folds, and
-#' compares settings by those predictions. Every combination of `method`,
-#' `usekernel`, `laplace`, `adjust` and `top` is tried, on the same folds.
+#' Estimates how well a model predicts new rows, by k-fold cross-validation, and
+#' picks the setting with the least log loss. Every combination of `method`,
+#' `usekernel`, `laplace`, `adjust`, `pairs` and `top` is tried on the same
+#' folds.
 #'
-#' A fold's model equals a direct fit on its training rows. So it ranks the
-#' features itself, and knows only those rows' words. Two things are learnt from
-#' all the rows: the parameters of a formula term such as `scale(x)`, and the
-#' ratio of a `bw` rule that needs the raw values to the default rule.
+#' @section Folds:
+#' Random folds are stratified by class, and rows that are not independent share
+#' a fold:
+#' * With `groups`, the rows of each group do, so the scores are those of new
+#'   groups. A group of several classes is stratified by the rarest. There are
+#'   no more folds than groups.
+#' * Without it, exact copies do, such as up-sampled rows. So do the rows of a
+#'   subject, if a number names subjects by the rule in
+#'   [calibrated_naive_bayes()]. `print()` says when one does.
 #'
-#' For plain models the rows are counted once for each value of `usekernel`,
-#' whatever the number of folds and settings: a fold's model is a sum of the
-#' other folds' statistics, which agrees with a direct fit as closely as
-#' [nb_merge()] does. The other methods are fitted anew in each fold, and so
-#' are plain models on splits that do not divide the rows into
-#' folds, such as those in time order. A long run shows its progress in an
-#' interactive session.
+#' Repeats that chance explains, as in a table of a few factors, are independent
+#' observations. There a weight is a frequency, and is shared among the folds. A
+#' contingency table is first expanded to a row per observation.
+#'
+#' Folds that you give stand as they are. There is a warning if over a fifth of
+#' the held-out rows have a copy, or a row of their group, among those fitted.
+#'
+#' @section The model of a fold:
+#' It equals a direct fit on the other folds' rows, with their `weights` and
+#' `groups`. So it selects its own features, and knows only those rows' words.
+#' Three things come from all the rows:
+#' * the parameters of a formula term such as `scale(x)`;
+#' * the ratio of a `bw` rule that needs the raw values to the default rule;
+#' * the prior, if most folds lack a class, as in leave-one-out. Holding a row
+#'   out would otherwise make its class the rarer, and bias the AUC downwards.
 #'
 #' A fit to features that were selected on its own rows is too sure. So with
 #' `top`, the evidence of a calibrated or semi-naive model is multiplied by the
 #' share of it that holds for the held-out rows, in the folds and in `model`.
 #'
-#' Where most folds lack a class, as in leaving out single rows, each fold would
-#' make its own classes the rarer. All then take the prior of all the rows.
-#'
-#' @section Cases:
-#' Random folds are dealt case by case, so that no row is judged by a model of
-#' its own copy. Rows of one class are one case if they share more values than
-#' chance explains: rows that were up-sampled, with or without jitter in a few
-#' columns, or the visits of one subject. Near copies are found if they differ
-#' in the same columns, and make up a fifth of some class. Fitted weights follow
-#' the same rule.
-#'
-#' Repeats that chance explains, as in a table of a few factors, are separate
-#' cases. There a weight is a frequency, and is shared among the folds. A
-#' contingency table is first expanded to a row per case.
-#'
-#' Folds that you give stand as they are, with a warning if they part many
-#' copies. Give them whenever you know of groups, such as shops or patients.
+#' A plain model's statistics add up, so its rows are counted once for each
+#' value of `usekernel`, whatever the number of folds and settings. That agrees
+#' with a direct fit as closely as [nb_merge()] does. The other methods are
+#' fitted anew in each fold, and so are plain models on splits that are no
+#' partition of the rows, such as those in time order.
 #'
 #' @inheritParams naive_bayes
+#' @param groups A vector with the group of each row, such as its patient or
+#'   shop, looked up in `data`. `.` leaves out a column that is named here.
 #' @param x A data frame, matrix or sparse matrix of features. For `print()` and
 #'   `plot()`, an object of class `nbayes_cv`.
 #' @param data A data frame, matrix, list or contingency table with the
 #'   formula's variables.
-#' @param ... Arguments of the fitting function, by name. `laplace`, `adjust`
-#'   and `usekernel` may be vectors; left out, they have each method's own
-#'   default. A plain model ignores the `monotone` and `special` that are given
-#'   for the methods beside it. For `plot()`, graphical parameters. For
+#' @param ... Arguments of the fitting function, by name. `laplace`, `adjust`,
+#'   `usekernel` and `pairs` may be vectors; left out, they have each method's
+#'   own default. A plain model ignores the `monotone` and `special` that are
+#'   given for the methods beside it. For `plot()`, graphical parameters. For
 #'   `predict()`, arguments of [predict.nbayes()].
 #' @param folds One of:
 #'   * a whole number of folds, drawn at random with each class spread evenly
@@ -70,10 +74,11 @@
 #'   least log loss. As it is picked from many, its own scores flatter it a
 #'   little.
 #'   * `results`: a data frame with a row per setting: `laplace`, `adjust`,
-#'     `method`, `usekernel` and `top`; the `accuracy`, `log_loss`, `brier` and
-#'     `auc` of all the held-out rows together, as [nb_evaluate()] defines them;
-#'     and `log_loss_se`, the standard error of the log loss across the folds.
-#'     Repeats hold out the same rows, so they do not shrink it.
+#'     `method`, `usekernel`, `top`, and `pairs` if several were tried; the
+#'     `accuracy`, `log_loss`, `brier` and `auc` of all the held-out rows
+#'     together, as [nb_evaluate()] defines them; and `log_loss_se`, the
+#'     standard deviation of the folds' log losses over the root of their
+#'     number. Repeats hold out the same rows, so they do not shrink it.
 #'   * `prob`: the matrix of out-of-fold probabilities under the best setting. A
 #'     row that has no class, or is never held out, is `NA`. One that is held
 #'     out several times, or in shares, has those of the first time.
@@ -81,6 +86,8 @@
 #'     `predict()` uses it. With `top` it keeps no rows, as in [nb_select()].
 #'   * `folds`: an integer vector with the fold behind each row of `prob`. If
 #'     the folds divide the rows, pass it as `folds` to try another model.
+#'   * `clusters`: for grouped rows, the `count` of groups, and the features
+#'     that they were `named_by` if `groups` was not given.
 #'   * `held_out`: the best setting's predictions, for [nb_evaluate()].
 #' @examples
 #' set.seed(1)
@@ -92,6 +99,9 @@
 #'
 #' # The calibrated model, on the same folds
 #' nb_cv(iris[1:4], iris$Species, method = "calibrated", folds = result$folds)
+#'
+#' # Each chick is weighed many times, so whole chicks are held out
+#' nb_cv(Diet ~ weight + Time, ChickWeight, groups = Chick, folds = 5)
 #' @export
 nb_cv <- function(x, ...) UseMethod("nb_cv")
 
@@ -113,12 +123,7 @@ nb_cv.formula <- function(formula, data = NULL, ..., folds = 10, subset = NULL,
     given <- formula_table(data)
     if (!is.null(given$counts)) training <- expand_cells(training)
     read <- names(given$data) %in% training$inputs$recipe$variables
-    call <- match.call()
-    # A plain model has no `groups` to keep their column out of `.`.
-    for (name in setdiff(training$inputs$recipe$groups, all.vars(formula))) {
-      formula[[3L]] <- call("-", formula[[3L]], as.name(name))
-      if ("." %in% all.vars(formula)) call$formula <- formula
-    }
+    call <- without_column(match.call(), formula, training$inputs$recipe$groups)
     cross_validate(training, grid, folds, call, given$data[read])
   })
 }
@@ -134,6 +139,16 @@ nb_cv.default <- function(x, y, ..., folds = 10, weights = NULL,
     training <- xy_training(x, y, weights, grid[[1L]]$settings, groups)
     cross_validate(training, grid, folds, match.call())
   })
+}
+
+# The call of a plain model has no `groups` to keep their `column` out of `.`.
+without_column <- function(call, formula, column) {
+  named <- all.vars(formula)
+  if (length(column) > 0L && "." %in% named && !column %in% named) {
+    formula[[3L]] <- call("-", formula[[3L]], as.name(column))
+    call$formula <- formula
+  }
+  call
 }
 
 # Each setting would repeat the warnings about the arguments and the data.

@@ -47,10 +47,10 @@ nb_cv(x, ...)
 
 \item{digits}{A whole number: the significant digits to print.}
 
-\item{...}{Arguments of the fitting function, by name. \code{laplace}, \code{adjust}
-and \code{usekernel} may be vectors; left out, they have each method's own
-default. A plain model ignores the \code{monotone} and \code{special} that are given
-for the methods beside it. For \code{plot()}, graphical parameters. For
+\item{...}{Arguments of the fitting function, by name. \code{laplace}, \code{adjust},
+\code{usekernel} and \code{pairs} may be vectors; left out, they have each method's
+own default. A plain model ignores the \code{monotone} and \code{special} that are
+given for the methods beside it. For \code{plot()}, graphical parameters. For
 \code{predict()}, arguments of \code{\link[=predict.nbayes]{predict.nbayes()}}.}
 
 \item{measure}{A string: the measure to draw, which is \code{"log_loss"},
@@ -79,6 +79,9 @@ over them: see \code{\link[=set.seed]{set.seed()}};
 count rows: a weight of 3 equals three copies of the row. \code{.} leaves out a
 column that is named here.}
 
+\item{groups}{A vector with the group of each row, such as its patient or
+shop, looked up in \code{data}. \code{.} leaves out a column that is named here.}
+
 \item{na.action}{A function that handles missing values. The default keeps
 every row; \code{\link[stats:na.fail]{stats::na.omit()}} drops the incomplete ones.}
 
@@ -101,10 +104,11 @@ least log loss. As it is picked from many, its own scores flatter it a
 little.
 \itemize{
 \item \code{results}: a data frame with a row per setting: \code{laplace}, \code{adjust},
-\code{method}, \code{usekernel} and \code{top}; the \code{accuracy}, \code{log_loss}, \code{brier} and
-\code{auc} of all the held-out rows together, as \code{\link[=nb_evaluate]{nb_evaluate()}} defines them;
-and \code{log_loss_se}, the standard error of the log loss across the folds.
-Repeats hold out the same rows, so they do not shrink it.
+\code{method}, \code{usekernel}, \code{top}, and \code{pairs} if several were tried; the
+\code{accuracy}, \code{log_loss}, \code{brier} and \code{auc} of all the held-out rows
+together, as \code{\link[=nb_evaluate]{nb_evaluate()}} defines them; and \code{log_loss_se}, the
+standard deviation of the folds' log losses over the root of their
+number. Repeats hold out the same rows, so they do not shrink it.
 \item \code{prob}: the matrix of out-of-fold probabilities under the best setting. A
 row that has no class, or is never held out, is \code{NA}. One that is held
 out several times, or in shares, has those of the first time.
@@ -112,50 +116,59 @@ out several times, or in shares, has those of the first time.
 \code{predict()} uses it. With \code{top} it keeps no rows, as in \code{\link[=nb_select]{nb_select()}}.
 \item \code{folds}: an integer vector with the fold behind each row of \code{prob}. If
 the folds divide the rows, pass it as \code{folds} to try another model.
+\item \code{clusters}: for grouped rows, the \code{count} of groups, and the features
+that they were \code{named_by} if \code{groups} was not given.
 \item \code{held_out}: the best setting's predictions, for \code{\link[=nb_evaluate]{nb_evaluate()}}.
 }
 }
 \description{
-Predicts each fold of the rows with a model of all the other folds, and
-compares settings by those predictions. Every combination of \code{method},
-\code{usekernel}, \code{laplace}, \code{adjust} and \code{top} is tried, on the same folds.
+Estimates how well a model predicts new rows, by k-fold cross-validation, and
+picks the setting with the least log loss. Every combination of \code{method},
+\code{usekernel}, \code{laplace}, \code{adjust}, \code{pairs} and \code{top} is tried on the same
+folds.
 }
-\details{
-A fold's model equals a direct fit on its training rows. So it ranks the
-features itself, and knows only those rows' words. Two things are learnt from
-all the rows: the parameters of a formula term such as \code{scale(x)}, and the
-ratio of a \code{bw} rule that needs the raw values to the default rule.
+\section{Folds}{
 
-For plain models the rows are counted once for each value of \code{usekernel},
-whatever the number of folds and settings: a fold's model is a sum of the
-other folds' statistics, which agrees with a direct fit as closely as
-\code{\link[=nb_merge]{nb_merge()}} does. The other methods are fitted anew in each fold, and so
-are plain models on splits that do not divide the rows into
-folds, such as those in time order. A long run shows its progress in an
-interactive session.
+Random folds are stratified by class, and rows that are not independent share
+a fold:
+\itemize{
+\item With \code{groups}, the rows of each group do, so the scores are those of new
+groups. A group of several classes is stratified by the rarest. There are
+no more folds than groups.
+\item Without it, exact copies do, such as up-sampled rows. So do the rows of a
+subject, if a number names subjects by the rule in
+\code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}. \code{print()} says when one does.
+}
+
+Repeats that chance explains, as in a table of a few factors, are independent
+observations. There a weight is a frequency, and is shared among the folds. A
+contingency table is first expanded to a row per observation.
+
+Folds that you give stand as they are. There is a warning if over a fifth of
+the held-out rows have a copy, or a row of their group, among those fitted.
+}
+
+\section{The model of a fold}{
+
+It equals a direct fit on the other folds' rows, with their \code{weights} and
+\code{groups}. So it selects its own features, and knows only those rows' words.
+Three things come from all the rows:
+\itemize{
+\item the parameters of a formula term such as \code{scale(x)};
+\item the ratio of a \code{bw} rule that needs the raw values to the default rule;
+\item the prior, if most folds lack a class, as in leave-one-out. Holding a row
+out would otherwise make its class the rarer, and bias the AUC downwards.
+}
 
 A fit to features that were selected on its own rows is too sure. So with
 \code{top}, the evidence of a calibrated or semi-naive model is multiplied by the
 share of it that holds for the held-out rows, in the folds and in \code{model}.
 
-Where most folds lack a class, as in leaving out single rows, each fold would
-make its own classes the rarer. All then take the prior of all the rows.
-}
-\section{Cases}{
-
-Random folds are dealt case by case, so that no row is judged by a model of
-its own copy. Rows of one class are one case if they share more values than
-chance explains: rows that were up-sampled, with or without jitter in a few
-columns, or the visits of one subject. Near copies are found if they differ
-in the same columns, and make up a fifth of some class. Fitted weights follow
-the same rule.
-
-Repeats that chance explains, as in a table of a few factors, are separate
-cases. There a weight is a frequency, and is shared among the folds. A
-contingency table is first expanded to a row per case.
-
-Folds that you give stand as they are, with a warning if they part many
-copies. Give them whenever you know of groups, such as shops or patients.
+A plain model's statistics add up, so its rows are counted once for each
+value of \code{usekernel}, whatever the number of folds and settings. That agrees
+with a direct fit as closely as \code{\link[=nb_merge]{nb_merge()}} does. The other methods are
+fitted anew in each fold, and so are plain models on splits that are no
+partition of the rows, such as those in time order.
 }
 
 \examples{
@@ -168,4 +181,7 @@ predict(result, iris[c(1, 71, 150), ])
 
 # The calibrated model, on the same folds
 nb_cv(iris[1:4], iris$Species, method = "calibrated", folds = result$folds)
+
+# Each chick is weighed many times, so whole chicks are held out
+nb_cv(Diet ~ weight + Time, ChickWeight, groups = Chick, folds = 5)
 }

@@ -36,7 +36,7 @@ test_that("copies and near copies of noise share a fold, and score chance", {
     # Over two standard errors for 20 observations against 180.
     expect_lt(result$results$auc, 0.65)
     with_one_warning(
-      nb_cv(data$x, data$y, folds = rep_len(1:7, length(data$y))), "copy"
+      nb_cv(data$x, data$y, folds = rep_len(1:7, length(data$y))), "flatters"
     )
   }
 })

@@ -10,8 +10,10 @@ namespace {
 // A sample of this many times the root of the rows holds both rows of about
 // 2,000 subjects, even if each subject has only two.
 constexpr double kSampleFactor = 64;
-// A value that holds more than this share of the rows is a code, not a subject.
+// A value that holds more than this share of the rows is a code, such as 0 or
+// missing, and no subject. Its rows become one cluster, so they must be few.
 constexpr double kMostShare = 0.1;
+constexpr double kMostCoded = 1.0 / 3;
 // One value counts for no more repeats than this, so that it cannot decide.
 constexpr double kMostRepeats = 4;
 // "Seldom" is under this share of what it is compared with.
@@ -56,12 +58,14 @@ bool names_subjects(const std::vector<Run>& runs, double rows,
   double next = 0;
   double random = 0;
   double changes = 0;
+  double coded = 0;
   std::vector<double> own(class_share.size());
   for (Index v = 0; v < length(runs); ++v) {
     const Run& run = runs[v];
     const double size = run.size();
-    if (size > kMostShare * rows) return false;
-    if (size == 1) continue;
+    const bool is_code = size > kMostShare * rows;
+    if (is_code) coded += size;
+    if (is_code || size == 1) continue;
     for (const Ranked* at = run.begin; at != run.end; ++at) ++own[at->truth];
     const Run& below = runs[v > 0 ? v - 1 : v + 1];
     const Run& above = runs[v + 1 < length(runs) ? v + 1 : v - 1];
@@ -74,7 +78,7 @@ bool names_subjects(const std::vector<Run>& runs, double rows,
     for (const Ranked* at = run.begin; at != run.end; ++at) own[at->truth] = 0;
   }
   return same < kSeldom * next && next > kSeldom * random &&
-         changes >= kLeastChanges &&
+         changes >= kLeastChanges && coded <= kMostCoded * rows &&
          next - same > kLeastGap * std::sqrt(next + same);
 }
 
