@@ -1,5 +1,15 @@
 # From new rows to a decision: what predict() and nb_evaluate() share.
 
+# The `cost` and `cutoff` that choose a class, and the `prices` of the answers.
+# Given both, the cut-off chooses.
+check_rule <- function(cost, cutoff, classes) {
+  prices <- check_cost(cost, classes)
+  list(
+    cost = if (is.null(cutoff)) prices, cutoff = check_cutoff(cutoff, classes),
+    prices = prices
+  )
+}
+
 check_cost <- function(cost, classes) {
   if (is.null(cost)) {
     return(NULL)

@@ -36,12 +36,36 @@ rank_rows <- function(scores, prob, labels, cutoffs = FALSE) {
   in_core(core_rank(scores, prob, labels, cutoffs, threading()))
 }
 
-# The fields of nb_evaluate(). `labels` has the classes' `names`, and `shares`
-# are the classes' weights in training.
-evaluate_scores <- function(scores, labels, shares, cost, cutoff) {
-  prob <- finish_scores(scores, "prob")
-  # With a cut-off, `cost` only prices the answers.
-  answers <- finish_scores(scores, "class", if (is.null(cutoff)) cost, cutoff)
+# The rows' labels. Their `names` are the model's classes, then any others.
+true_labels <- function(model, rows, count) {
+  given <- label_table(
+    list(rows = count), rows$y, rows$weights, model$inputs, "data"
+  )
+  totals <- given$labels$totals
+  if (sum(totals) == 0) abort("There are no rows with a known class to judge.")
+  unknown <- setdiff(levels(given$y)[totals > 0], model$classes)
+  if (length(unknown) == sum(totals > 0)) {
+    abort(
+      "The rows' classes, ", quote_values(unknown), ", are none of the ",
+      "model's: ", quote_values(model$classes), ". Code them in the same way."
+    )
+  }
+  if (length(unknown) > 0L) {
+    warn(
+      "The model does not know the class ", quote_values(unknown),
+      ", so those rows count as mistakes."
+    )
+  }
+  names <- c(model$classes, unknown)
+  class <- match(levels(given$y), names)[given$y]
+  c(new_labels(class, length(names), given$labels$weights), list(names = names))
+}
+
+# The fields of nb_evaluate(). `labels` has the classes' `names`, and `rule` is
+# check_rule(). A card needs the `scorer` that gave the scores.
+evaluate_scores <- function(model, scores, labels, rule, scorer = NULL,
+                            prob = finish_scores(scores, "prob")) {
+  answers <- finish_scores(scores, "class", rule$cost, rule$cutoff)
   size <- labels$classes
   cells <- fold_labels(
     labels$class, size, as.integer(answers), size, labels$weights
@@ -51,7 +75,18 @@ evaluate_scores <- function(scores, labels, shares, cost, cutoff) {
     ranks = rank_rows(scores, prob, labels, cutoffs = TRUE),
     bins = probability_bins(prob, labels)
   )
-  new_evaluation(measures, labels, shares, cost)
+  roles <- two_class_roles(model, labels, scorer)
+  if (!is.null(roles)) {
+    k <- roles$ranked
+    rows <- list(
+      side = match(seq_len(size), c(k, roles$rival))[labels$class],
+      weight = labels$weights, prob = prob[, k],
+      odds = scores[, k] - scores[, roles$rival]
+    )
+    measures$two_class <-
+      two_class_measures(rows, measures$ranks, k, roles, labels$names)
+  }
+  new_evaluation(measures, labels, model$class_weights, rule$prices)
 }
 
 probability_bins <- function(prob, labels) {
@@ -59,7 +94,8 @@ probability_bins <- function(prob, labels) {
 }
 
 # `measures` has the weights of the `confusion` table's cells, the sums of the
-# `losses`, the `ranks` of rank_rows() and the probability_bins().
+# `losses`, the `ranks` of rank_rows(), the probability_bins() and any
+# `two_class` measures. `shares` are the classes' weights in training.
 new_evaluation <- function(measures, labels, shares, cost) {
   confusion <- as.table(matrix(
     as_whole(measures$confusion), labels$classes,
@@ -79,9 +115,7 @@ new_evaluation <- function(measures, labels, shares, cost) {
     baseline = baseline_measures(shares / sum(shares), labels$totals),
     cutoffs = class_frame(ranks$cutoffs, labels$names)
   )
-  if (sum(shares > 0) == 2L) {
-    result$ks <- unname(ranks$by_class[which.max(shares > 0), "ks"])
-  }
+  result <- c(result, measures$two_class)
   if (!is.null(cost)) {
     priced <- nrow(cost) == nrow(confusion)
     result$cost <- if (priced) sum(cost * proportions(confusion)) else NA_real_
@@ -98,14 +132,14 @@ class_frame <- function(cells, classes) {
 
 class_rates <- function(confusion, areas) {
   right <- unname(diag(confusion))
-  known <- function(total) unname(replace(total, total == 0, NA))
   rows <- rowSums(confusion)
-  answered <- known(colSums(confusion))
+  answered <- positive_or_na(colSums(confusion))
   place <- seq_along(right)
   data.frame(
     class = class_factor(place, rownames(confusion)),
     rows = as_whole(unname(rows)), precision = right / answered,
-    recall = right / known(rows), f1 = 2 * right / (answered + known(rows)),
+    recall = right / positive_or_na(rows),
+    f1 = 2 * right / (answered + positive_or_na(rows)),
     auc = unname(areas[, "auc"])[place],
     average_precision = unname(areas[, "average_precision"])[place]
   )

@@ -50,14 +50,14 @@ most_rank_scans <- 12L
 
 # As evaluate_scores(). `rows` are remote_model_rows(), and `labels` has a row
 # for each of their classes.
-evaluate_remote <- function(model, scorer, rows, labels, cost, cutoff) {
-  rule <- list(cost = if (is.null(cutoff)) cost, cutoff = cutoff)
+evaluate_remote <- function(model, scorer, rows, labels, rule) {
   sums <- fetch_fine_bins(model, scorer, rows, labels, rule)
   answers <- sums[sums$k == 0L, ]
   sums <- sums[sums$k > 0L, ]
   classes <- length(model$classes)
   unknown <- sum(labels$totals[-seq_len(classes)])
-  parts <- lapply(split(sums, sums$k), measure_bins)
+  roles <- two_class_roles(model, labels, scorer)
+  parts <- lapply(split(sums, sums$k), measure_bins, roles, labels$names)
   stacked <- function(name) do.call(rbind, unname(lapply(parts, `[[`, name)))
   measures <- list(
     confusion = sum_by(answers$weight, answers$bin, labels$classes^2),
@@ -66,9 +66,10 @@ evaluate_remote <- function(model, scorer, rows, labels, cost, cutoff) {
       brier = sum(sums$brier) + unknown
     ),
     bins = stacked("bins"),
-    ranks = list(by_class = stacked("by_class"), cutoffs = stacked("cutoffs"))
+    ranks = list(by_class = stacked("by_class"), cutoffs = stacked("cutoffs")),
+    two_class = if (!is.null(roles)) parts[[roles$ranked]]$two_class
   )
-  new_evaluation(measures, labels, model$class_weights, cost)
+  new_evaluation(measures, labels, model$class_weights, rule$prices)
 }
 
 # fetch_predictions(), in bins that meet the rank_tolerance.
@@ -122,7 +123,7 @@ finer_breaks <- function(sums) {
 
 # One class against the rest. Each bin stands for three rows, with the weights
 # of the class, its rivals and unknown classes, so the core can measure them.
-measure_bins <- function(sums) {
+measure_bins <- function(sums, roles, classes) {
   k <- sums$k[1L]
   weights <- c(sums$own, sums$rivals, sums$unknown)
   used <- which(weights > 0)
@@ -137,6 +138,10 @@ measure_bins <- function(sums) {
   balanced <- rank_rows(scores, prob, new_labels(class, 3L, balanced))
   by_class[, "pairwise_auc"] <- balanced$by_class[1L, "pairwise_auc"]
   mean <- pmin(pmax(sums$p / sums$weight, sums$least), 1)
+  rows <- list(
+    side = c(1L, 2L, NA)[class], weight = labels$weights, prob = mean[bin],
+    odds = (sums$low + sums$high)[bin] / 2, low = sums$low[bin]
+  )
   own <- function(cells) {
     cells <- cells[cells[, "class"] == 1L, , drop = FALSE]
     cells[, "class"] <- k
@@ -144,7 +149,10 @@ measure_bins <- function(sums) {
   }
   list(
     by_class = by_class, cutoffs = own(ranks$cutoffs),
-    bins = own(probability_bins(mean[bin], labels))
+    bins = own(probability_bins(mean[bin], labels)),
+    two_class = if (isTRUE(k == roles$ranked)) {
+      two_class_measures(rows, ranks, 1L, roles, classes)
+    }
   )
 }
 

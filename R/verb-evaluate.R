@@ -1,7 +1,46 @@
 #' Judge a model on rows with known classes
 #'
-#' Compares a model's predictions with the true classes. Give it rows that the
-#' model was not fitted on: the training rows flatter it.
+#' Compares a model's predictions with the true classes: how often it is right,
+#' how well it ranks the rows, and whether its probabilities can be trusted.
+#' Give it rows that the model was not fitted on, since the training rows
+#' flatter it. `nb_evaluate(p, y = )` judges the probabilities of any other
+#' model in the same way.
+#'
+#' A weight counts as that many rows in every measure. Rows with a missing class
+#' are dropped, and rows of a class that the model does not know count as
+#' mistakes, each with a warning.
+#'
+#' @section Two classes:
+#' The *event* is the class that is not a card's `good`, or else the rarer class
+#' among the rows judged (the second, if they are as common). With \eqn{p} its
+#' predicted probability, the result also has:
+#'
+#' * `event`: its name.
+#' * `auc_se`: the standard error of `auc` (DeLong et al., 1988), for
+#'   independent rows. Weights that are not counts should add up to the number
+#'   of rows. `print()` gives the 95% interval, `auc` plus or minus 1.96 of it.
+#' * `ks`: the Kolmogorov-Smirnov statistic: the widest gap between the two
+#'   classes' cumulative distributions of \eqn{p}.
+#' * `calibration_slope`: the slope of `glm(event ~ qlogis(p), binomial)` (Cox,
+#'   1958). It should be 1, and is less if the model is too sure. It is `NA` if
+#'   \eqn{p} is constant or separates the classes.
+#' * `calibration_intercept`: the intercept with that slope held at 1.
+#'   It should be 0, and is more if the event is commoner than predicted. In
+#'   both fits, infinite log odds count as those of a probability 1e-15 from 0
+#'   or 1.
+#' * `gains`: a data frame of ten bands of about equal rows, from the band where
+#'   the event is likeliest. Tied rows stay together, so there may be fewer.
+#'   A band has the rows with `lower <= score < upper`.
+#'
+#' | In `gains` | Holds |
+#' |---|---|
+#' | `lower`, `upper` | Limits of a card's points, or else of \eqn{p} |
+#' | `rows` | The band's rows |
+#' | `rate`, `predicted` | The event's share of them, and their mean \eqn{p} |
+#' | `cumulative_rows` | The share of all rows, down to this band |
+#' | `cumulative_<class>` | The same share of each class's rows |
+#'
+#' These measures leave out rows of a class that the model does not know.
 #'
 #' @section Plots:
 #' * `"calibration"` sorts the predictions into ten bins by probability, and
@@ -28,19 +67,27 @@
 #'
 #' @section Tables in a database:
 #' The engine scores a lazy table and sums its predictions, so no rows come
-#' back. The counts, the losses and `calibration` are exact. Rows are ranked in
-#' narrow bins, which keeps `auc` and `ks` within 0.001 and makes
-#' `average_precision` approximate. See [nb_sql()].
+#' back. The counts, the losses and `calibration` are exact, and up to 5,000
+#' rows so is the rest. More rows are ranked in narrow bins of the log odds.
+#' That keeps `auc` and `ks` within 0.001, and makes `average_precision`,
+#' `auc_se` and the calibration slope and intercept approximate. The bands of
+#' `gains` then end where bins do. See [nb_sql()].
 #'
-#' @param model A model of class `nbayes`, or the result of [nb_cv()]. Without
-#'   `data`, that result's out-of-fold predictions are judged.
+#' @param model One of:
+#'   * a model of class `nbayes`;
+#'   * the result of [nb_cv()]. Without `data`, its out-of-fold predictions are
+#'     judged;
+#'   * a numeric matrix or data frame of probabilities from any model, with a
+#'     row for each value of `y` and a column for each class. Columns are named
+#'     by class, with or without `.pred_`, or else are in the order of the
+#'     levels of `y`. Each row adds up to 1.
 #' @param data A data frame, matrix or sparse matrix of rows to predict. For a
 #'   model fitted by formula it holds the response too, and may be a contingency
 #'   table or a dbplyr lazy table.
-#' @param y A factor or vector of the rows' classes, for a model fitted on `x`
-#'   and `y`, as a workflow's engine is. Give that engine `data` as the
-#'   workflow's recipe leaves it. With a lazy table, `y` is a string: the name
-#'   of the classes' column.
+#' @param y A factor or vector of the rows' classes, for probabilities, or for
+#'   a model fitted on `x` and `y`, as a workflow's engine is. Give that engine
+#'   `data` as the workflow's recipe leaves it. With a lazy table, `y` is a
+#'   string: the name of the classes' column.
 #' @param weights A numeric vector of case weights, looked up in `data`. If the
 #'   model's own `weights` named a column, that column is the default.
 #' @param prior,threshold,eps As in [predict.nbayes()].
@@ -69,25 +116,30 @@
 #'   * `calibration`: a data frame of the bins that `plot()` draws: `class`,
 #'     `predicted`, `observed` and `rows`.
 #'   * `auc`: the area under the ROC curve: the chance that a row of a class
-#'     ranks above a row of another. With more than two classes it is the mean
-#'     over the pairs that have rows (Hand and Till, 2001). Rows rank by log
-#'     odds, so probabilities that round to 1 do not tie.
+#'     ranks above a row of another, with a tie as half. With more than two
+#'     classes it is the mean over the pairs that have rows (Hand and Till,
+#'     2001). Rows rank by log odds, so probabilities that round to 1 do not
+#'     tie.
 #'   * `balanced_accuracy`: the mean recall of the classes that have rows.
 #'   * `baseline`: a list of the `accuracy` and `log_loss` of always answering
-#'     with the classes' shares of the training rows.
+#'     with the classes' shares of the training rows or, for a matrix of
+#'     probabilities, of `y`.
 #'   * `cutoffs`: a data frame of `class`, `cutoff`, `precision`, `recall` and
 #'     `specificity`, with at most 1,000 rows for each class. Passing a row's
 #'     cut-off as `cutoff` gives that row's rates.
-#'   * `ks`: for two classes only, the Kolmogorov-Smirnov statistic: the widest
-#'     gap between the two classes' cumulative distributions of the score.
 #'   * `cost`: the mean cost of a row, if `cost` was given. It is `NA` if some
 #'     rows have a class that the model does not know.
+#'   * For two classes, the measures of the section below.
+#' @references Cox, D. R. (1958). Two further applications of a model for binary
+#'   regression. *Biometrika*, 45.
 #'
-#'   Rows with a missing class are dropped, and rows of a class that the model
-#'   does not know count as mistakes, each with a warning.
-#' @references Hand, D. J. and Till, R. J. (2001). A simple generalisation of
-#'   the area under the ROC curve for multiple class classification problems.
-#'   *Machine Learning*, 45.
+#'   DeLong, E. R., DeLong, D. M. and Clarke-Pearson, D. L. (1988). Comparing
+#'   the areas under two or more correlated receiver operating characteristic
+#'   curves: a nonparametric approach. *Biometrics*, 44.
+#'
+#'   Hand, D. J. and Till, R. J. (2001). A simple generalisation of the area
+#'   under the ROC curve for multiple class classification problems. *Machine
+#'   Learning*, 45.
 #' @seealso [nb_cv()] when there are no rows to spare.
 #' @examples
 #' model <- naive_bayes(Species ~ ., iris[c(TRUE, FALSE), ])
@@ -98,38 +150,46 @@
 #'
 #' # Answer virginica from a probability of 0.1
 #' nb_evaluate(model, iris[c(FALSE, TRUE), ], cutoff = c(virginica = 0.1))
+#'
+#' # Two classes, beside a logistic regression
+#' train <- infert[c(TRUE, FALSE), ]
+#' test <- infert[c(FALSE, TRUE), ]
+#' formula <- factor(case) ~ spontaneous + induced + age
+#' nb_evaluate(naive_bayes(formula, train), test)$gains
+#' p <- predict(glm(formula, binomial, train), test, type = "response")
+#' nb_evaluate(cbind("0" = 1 - p, "1" = p), y = test$case)
 #' @export
 nb_evaluate <- function(model, data, y = NULL, weights = NULL, ...,
                         prior = NULL, cost = NULL, cutoff = NULL,
                         threshold = NULL, eps = 0) {
   report_unknown(dots_names(...), names(formals(nb_evaluate)), abort)
+  given <- names(match.call())
+  if (is.numeric(model) || is.matrix(model) || is.data.frame(model)) {
+    return(evaluate_probabilities(model, y, weights, cost, cutoff, given))
+  }
   cv <- if (inherits(model, "nbayes_cv")) model
   model <- open_model(cv$model %||% model)
-  cost <- check_cost(cost, model$classes)
-  cutoff <- check_cutoff(cutoff, model$classes)
-  if (!missing(data) && !is.null(data)) {
-    scorer <- model_scorer(model, threshold, eps, prior)
-    if (inherits(data, "tbl_lazy")) {
-      rows <- remote_model_rows(
-        model, data, "data", remote_response(model, y), substitute(weights),
-        parent.frame()
-      )
-      y <- factor(rows$classes, rows$classes)
-      given <- list(y = y, weights = rows$totals)
-      labels <- true_labels(model, given, length(y))
-      return(evaluate_remote(model, scorer, rows, labels, cost, cutoff))
-    }
-    rows <- labelled_rows(model, data, y, substitute(weights), parent.frame())
-    sources <- model_sources(model, rows$x)
-    labels <- true_labels(model, rows, sources[[1L]]$rows)
-    check_evaluation_size(sources[[1L]]$rows, labels$classes)
-    scores <- score_documents(model, scorer, sources, "log_joint")
-  } else {
-    check_held_out(cv[["held_out"]], names(match.call()))
-    labels <- cv$held_out$labels
-    scores <- cv$held_out$scores
+  rule <- check_rule(cost, cutoff, model$classes)
+  if (missing(data) || is.null(data)) {
+    held_out <- check_held_out(cv[["held_out"]], given)
+    return(evaluate_scores(model, held_out$scores, held_out$labels, rule))
   }
-  evaluate_scores(scores, labels, model$class_weights, cost, cutoff)
+  scorer <- model_scorer(model, threshold, eps, prior)
+  if (inherits(data, "tbl_lazy")) {
+    rows <- remote_model_rows(
+      model, data, "data", remote_response(model, y), substitute(weights),
+      parent.frame()
+    )
+    y <- factor(rows$classes, rows$classes)
+    labels <- true_labels(model, list(y = y, weights = rows$totals), length(y))
+    return(evaluate_remote(model, scorer, rows, labels, rule))
+  }
+  rows <- labelled_rows(model, data, y, substitute(weights), parent.frame())
+  sources <- model_sources(model, rows$x)
+  labels <- true_labels(model, rows, sources[[1L]]$rows)
+  check_evaluation_size(sources[[1L]]$rows, labels$classes)
+  scores <- score_documents(model, scorer, sources, "log_joint")
+  evaluate_scores(model, scores, labels, rule, scorer)
 }
 
 check_held_out <- function(held_out, given) {
@@ -143,69 +203,5 @@ check_held_out <- function(held_out, given) {
       " cannot apply. Give `weights` and `prior` to nb_cv(), or pass `data`."
     )
   }
-}
-
-# The rows' labels. Their `names` are the model's classes, then any others.
-true_labels <- function(model, rows, count) {
-  given <- label_table(
-    list(rows = count), rows$y, rows$weights, model$inputs, "data"
-  )
-  totals <- given$labels$totals
-  if (sum(totals) == 0) abort("`data` has no rows with a known class.")
-  unknown <- setdiff(levels(given$y)[totals > 0], model$classes)
-  if (length(unknown) == sum(totals > 0)) {
-    abort(
-      "The rows' classes, ", quote_values(unknown), ", are none of the ",
-      "model's: ", quote_values(model$classes), ". Code them in the same way."
-    )
-  }
-  if (length(unknown) > 0L) {
-    warn(
-      "The model does not know the class ", quote_values(unknown),
-      ", so those rows count as mistakes."
-    )
-  }
-  names <- c(model$classes, unknown)
-  class <- match(levels(given$y), names)[given$y]
-  c(new_labels(class, length(names), given$labels$weights), list(names = names))
-}
-
-#' @rdname nb_evaluate
-#' @export
-print.nbayes_evaluation <- function(x, digits = 3L, ...) {
-  cat("Evaluation on ", count_of(sum(x$confusion), "row"), "\n", sep = "")
-  print_measures(x, digits)
-  total <- nrow(x$confusion)
-  shown <- largest_classes(x$by_class$rows + 1, 10L)
-  note <- classes_note(length(shown), total)
-  cat("\n", sprintf("Only %s ($confusion and $by_class have all):\n", note),
-    sep = ""
-  )
-  confusion <- x$confusion[shown, shown, drop = FALSE]
-  rownames(confusion) <- shorten_label(rownames(confusion), 20L)
-  rates <- x$by_class[shown, ]
-  rates$class <- colnames(confusion) <- rownames(confusion)
-  if (sum(nchar(rates$class, "width") + 1L) > 56L) {
-    # The names do not fit side by side, so numbers stand for them.
-    colnames(confusion) <- seq_along(shown)
-    rownames(confusion) <- paste(format(seq_along(shown)), rates$class)
-  }
-  print(confusion, digits = digits)
-  cat("\n")
-  rates[-(1:2)] <- round(rates[-(1:2)], digits)
-  print(rates, digits = digits, row.names = FALSE)
-  invisible(x)
-}
-
-print_measures <- function(x, digits) {
-  fields <- intersect(names(measure_names), names(x))
-  cells <- vapply(fields, function(field) {
-    values <- format(c(x[[field]], x$baseline[[field]]),
-      digits = digits, nsmall = digits, scientific = 2L
-    )
-    c(values, "")[1:2]
-  }, character(2L))
-  rownames(cells) <- c("This model", "Baseline (no features)")
-  colnames(cells) <- measure_names[fields]
-  print(cells, quote = FALSE, right = TRUE)
+  held_out
 }

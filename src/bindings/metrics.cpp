@@ -38,7 +38,8 @@ SEXP core_losses(SEXP prob, SEXP labels) {
                                      Rcpp::Named("brier") = sums.brier);
 }
 
-// Two matrices: `by_class`, and the `cutoffs` of one class after another.
+// Two matrices: `by_class`, and the `cutoffs` of one class after another. And
+// by class, the row numbers of its `deciles`.
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                SEXP threading) {
   nbayes::Workers workers = nbayes::as_workers(threading);
@@ -47,15 +48,21 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                            labels_of_rows(labels), with_cutoffs, workers);
   Index count = 0;
   for (const nbayes::Ranking& own : rankings) count += length(own.cutoffs);
-  Rcpp::NumericMatrix by_class = new_table(
-      length(rankings), {"auc", "average_precision", "pairwise_auc", "ks"});
+  Rcpp::NumericMatrix by_class =
+      new_table(length(rankings),
+                {"auc", "average_precision", "pairwise_auc", "ks", "auc_se"});
   Rcpp::NumericMatrix cutoffs = new_table(
       count, {"class", "cutoff", "precision", "recall", "specificity"});
+  Rcpp::List deciles(length(rankings));
   Index row = 0;
   for (Index k = 0; k < length(rankings); ++k) {
     const nbayes::Ranking& own = rankings[k];
-    set_row(by_class, k,
-            {own.auc, own.average_precision, own.pairwise_auc, own.ks});
+    set_row(
+        by_class, k,
+        {own.auc, own.average_precision, own.pairwise_auc, own.ks, own.auc_se});
+    Rcpp::IntegerVector rows(own.deciles.begin(), own.deciles.end());
+    for (int& number : rows) ++number;
+    deciles[k] = rows;
     for (const nbayes::Cutoff& cutoff : own.cutoffs) {
       set_row(cutoffs, row++,
               {static_cast<double>(k + 1), cutoff.at, cutoff.precision,
@@ -63,7 +70,8 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
     }
   }
   return Rcpp::List::create(Rcpp::Named("by_class") = by_class,
-                            Rcpp::Named("cutoffs") = cutoffs);
+                            Rcpp::Named("cutoffs") = cutoffs,
+                            Rcpp::Named("deciles") = deciles);
 }
 
 SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds) {

@@ -98,6 +98,28 @@ test_on_engines("bins that stay coarse end in an error", engines = "SQLite", {
   )
 })
 
+test_on_engines("two classes have the measures that they have in memory", {
+  set.seed(1)
+  rows <- data.frame(x = stats::rnorm(8000L), g = c("u", "v"), w = 1:4)
+  risk <- stats::plogis(1.5 * rows$x + (rows$g == "u") - 2)
+  rows$y <- ifelse(stats::runif(8000L) < risk, "bad", "good")
+  model <- naive_bayes(y ~ x + g, rows[1:200, ], weights = w)
+  card <- nb_scorecard(calibrated_naive_bayes(y ~ x + g, rows[1:2000, ]))
+  table <- upload(con, rows)
+  expect_equal(nb_evaluate(card, table), nb_evaluate(card, rows))
+  found <- nb_evaluate(model, table)
+  expected <- nb_evaluate(model, rows)
+  for (field in c("auc_se", "calibration_slope", "calibration_intercept")) {
+    expect_equal(found[[field]], expected[[field]], tolerance = 1e-4)
+  }
+  gains <- found$gains[10:1, ]
+  band <- findInterval(probabilities(model, rows)[, "bad"], gains$lower)
+  expect_equal(gains$rows, c(rowsum(rows$w, band)))
+  bad <- rows$w * (rows$y == "bad")
+  expect_equal(gains$rate * gains$rows, c(rowsum(bad, band)))
+  expect_close(gains$rows / sum(rows$w), rep(0.1, 10L), 0.002)
+})
+
 test_on_engines("unknown and missing classes count as in memory", {
   rows <- mixed_rows(120L)
   model <- naive_bayes(rows[rows$y != "a", c("x", "g")], rows$y[rows$y != "a"])

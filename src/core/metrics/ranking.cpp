@@ -75,6 +75,29 @@ class RankValues {
   Buffer<Ends> ends_;  // Set for the rows that need them.
 };
 
+// Running sums of one class's placements: for each of its rows, the share of
+// the other class that ranks above it.
+struct Placements {
+  double total;
+  double weight = 0;
+  double sum = 0;
+  double squares = 0;
+
+  double share(double more) const { return (weight + more) / total; }
+
+  void add(double more, double placement) {
+    weight += more;
+    sum += more * placement;
+    squares += more * placement * placement;
+  }
+
+  double mean_variance() const {
+    const double mean = sum / total;
+    const double spread = std::max(squares / total - mean * mean, 0.0);
+    return total > 1 ? spread / (total - 1) : kNaN;
+  }
+};
+
 // Ranks one class at a time, in buffers that it keeps between them.
 class Ranker {
  public:
@@ -91,7 +114,7 @@ class Ranker {
     sort_rows(k);
     Ranking result = areas(k);
     if (with_cutoffs) {
-      result.ks = widest_gap(k);
+      compare_with_rivals(k, result);
       result.cutoffs = rates_at(choose_cutoffs(k), k);
     }
     return result;
@@ -180,24 +203,39 @@ class Ranker {
     return result;
   }
 
-  double widest_gap(Index k) const {
+  void compare_with_rivals(Index k, Ranking& result) const {
     const Index columns = prob_.size / rows();
     const auto is_rival = [&](Index j) { return j != k && j < columns; };
     double rivals = 0;
     for (Index j = 0; j < columns; ++j) rivals += is_rival(j) ? totals_[j] : 0;
-    if (totals_[k] == 0 || rivals == 0) return kNaN;
-    double found = 0;
-    double passed = 0;
+    Placements found{totals_[k]};
+    Placements passed{rivals};
     double widest = 0;
+    double last_tenth = 0;
+    Index last_row = -1;
     each_tie(k, [&](Index begin, Index end, double own, double /*all*/) {
-      found += own;
+      double rival = 0;
       for (Index i = begin; i < end; ++i) {
-        passed += labels_.weight_of(items_[i].row) *
-                  static_cast<double>(is_rival(items_[i].truth));
+        rival += labels_.weight_of(items_[i].row) *
+                 static_cast<double>(is_rival(items_[i].truth));
       }
-      widest = std::max(widest, std::abs(found / totals_[k] - passed / rivals));
+      if (own + rival == 0) return;
+      // Ties fall in the tenth that holds their middle.
+      const double middle = found.weight + passed.weight + (own + rival) / 2;
+      const double tenth = std::floor(10 * middle / (found.total + rivals));
+      if (tenth > last_tenth && last_row >= 0) {
+        result.deciles.push_back(last_row);
+      }
+      last_tenth = tenth;
+      last_row = items_[begin].row;
+      const double own_above = found.share(own / 2);
+      found.add(own, passed.share(rival / 2));
+      passed.add(rival, own_above);
+      widest = std::max(widest, std::abs(found.share(0) - passed.share(0)));
     });
-    return widest;
+    if (found.total == 0 || rivals == 0) return;
+    result.ks = widest;
+    result.auc_se = std::sqrt(found.mean_variance() + passed.mean_variance());
   }
 
   // Every distinct probability if they are few. Otherwise the whole percents,

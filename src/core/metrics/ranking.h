@@ -26,16 +26,23 @@ struct Ranking {
   // over the classes is the measure of Hand and Till (2001).
   double pairwise_auc = kNaN;
   double average_precision = kNaN;
-  // Kolmogorov and Smirnov's statistic: the widest gap between the distribution
-  // of this class's rows and that of the other classes that have a column.
+  // The next three set the class against its rivals: the others with a column.
+  // Kolmogorov and Smirnov's statistic: the widest gap between their two
+  // distributions.
   double ks = kNaN;
+  // The standard error of their area (DeLong et al., 1988), where a weight
+  // counts rows.
+  double auc_se = kNaN;
+  // The least probable row of each tenth of their weight but the last. Tied
+  // rows stay together, so there may be fewer than nine.
+  std::vector<Index> deciles;
   std::vector<Cutoff> cutoffs;  // Ascending.
 };
 
 // One Ranking for each column of `prob`, the softmax of the rows x classes
 // `scores`. Probabilities that round to 0 or 1 are ordered by their log odds.
 // As in sum_losses(), the labels may have more classes than there are columns.
-// `ks` comes with the cut-offs.
+// `ks`, `auc_se` and `deciles` come with the cut-offs.
 std::vector<Ranking> rank_classes(Span<const double> scores,
                                   Span<const double> prob, const Labels& labels,
                                   bool with_cutoffs, Workers& workers);
