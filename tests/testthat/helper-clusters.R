@@ -40,3 +40,11 @@ subject_rows <- function(subjects, each, odds, fixed = FALSE) {
   draw <- if (fixed) by_subject(runif) else runif(length(id))
   cbind(rows, y = factor(draw < plogis(odds)))
 }
+
+# The log loss on new subjects, less that of glm() on the same columns.
+loss_over_glm <- function(model, rows, odds, formula = y ~ a + b + u + v + w) {
+  new <- subject_rows(10000L, 1L, odds)
+  risk <- predict(glm(formula, binomial, rows), new, type = "response")
+  nb_evaluate(model, new)$log_loss +
+    mean(dbinom(new$y == "TRUE", 1L, risk, log = TRUE))
+}

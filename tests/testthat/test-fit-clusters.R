@@ -27,14 +27,6 @@ test_both("the visits of a subject score as the plain model does", {
   }
 })
 
-# The log loss on new subjects, less that of glm() on the same columns.
-loss_over_glm <- function(model, rows, odds, formula = y ~ a + b + u + v + w) {
-  new <- subject_rows(10000L, 1L, odds)
-  risk <- predict(glm(formula, binomial, rows), new, type = "response")
-  nb_evaluate(model, new)$log_loss +
-    mean(dbinom(new$y == "TRUE", 1L, risk, log = TRUE))
-}
-
 test_both("subjects with one class each are found, and print() says so", {
   odds <- quote(0.8 * a - 0.5 * b)
   rows <- subject_rows(500L, 10L, odds, fixed = TRUE)
