@@ -7,10 +7,13 @@
 #' caret turns each factor into 0/1 numbers before the model sees it, and stops
 #' at a missing value. `x` may be a sparse matrix.
 #'
-#' `train()` passes its other arguments, such as `likelihood`, `prior`, `pairs`
-#' and `monotone`, on to the fitting function. `keep_data` defaults to `FALSE`.
-#' `weights` count rows, so scale relative weights to a mean of 1. `varImp()`
-#' gives [nb_importance()].
+#' `train()` passes its other arguments, such as `prior`, `pairs` and
+#' `monotone`, on to the fitting function. `monotone` refers to the second level
+#' of `y`, although caret takes the first as the event. `keep_data` defaults to
+#' `FALSE`. `weights` count rows, so scale relative weights to a mean of 1.
+#'
+#' `varImp()` gives [nb_importance()], with a pair's importance shared by its
+#' two features, so `caret::rfe()` works with every method.
 #'
 #' @section Tuning parameters:
 #' * `laplace` takes `tuneLength` values from 0.1 to 10, if a column is
@@ -26,7 +29,8 @@
 #' @param method A string: `"plain"` for [naive_bayes()], which is the default,
 #'   `"calibrated"` for [calibrated_naive_bayes()], or `"semi"` for
 #'   [semi_naive_bayes()].
-#' @param ... Not used. Give the fitting function's arguments to `train()`.
+#' @param likelihood,usepoisson As in [naive_bayes()]. Give them here, and not
+#'   to `train()`, so that the grid holds the parameters that they read.
 #' @return A list that describes the model to caret. The `$finalModel` of the
 #'   result of `train()` is a model of class `nbayes`.
 #' @seealso [nbayes-parsnip], [nbayes-mlr3] and
@@ -48,11 +52,10 @@
 #' }
 #' }
 #' @export
-nb_caret <- function(method = "plain", ...) {
-  if (is.logical(method) || "calibrate" %in% dots_names(...)) {
-    abort(calibrate_message)
-  }
-  report_unknown(dots_names(...), "method", abort)
+nb_caret <- function(method = "plain", likelihood = NULL, usepoisson = NULL) {
+  own <- list(likelihood = likelihood, usepoisson = usepoisson)
+  own <- Filter(Negate(is.null), own)
+  settings <- settings_from(own)
   method <- host_method(method)
   prefix <- c(plain = "", calibrated = "Calibrated ", semi = "Semi-")
   list(
@@ -67,9 +70,12 @@ nb_caret <- function(method = "plain", ...) {
       class = c("numeric", "logical", "numeric"),
       label = c("Laplace Correction", "Kernel Densities", "Bandwidth Factor")
     ),
-    grid = caret_grid,
+    grid = function(x, y, len = 3L, search = "grid") {
+      caret_grid(acting_parameters(x, settings), len, search)
+    },
     fit = function(x, y, wts, param, lev, last, classProbs, ...) {
-      arguments <- caret_arguments(param, list(...), method)
+      arguments <- caret_arguments(param, utils::modifyList(own, list(...)))
+      arguments$method <- method
       fit_for_host(list(x = x, y = y), wts, arguments)
     },
     predict = function(modelFit, newdata, submodels = NULL) {
@@ -79,7 +85,7 @@ nb_caret <- function(method = "plain", ...) {
       probability_frame(predict(modelFit, newdata, type = "prob"))
     },
     varImp = function(object, ...) {
-      importance <- named_importance(object)
+      importance <- column_importance(object)
       data.frame(Overall = unname(importance), row.names = names(importance))
     },
     predictors = function(x, ...) x$inputs$names,
@@ -89,21 +95,22 @@ nb_caret <- function(method = "plain", ...) {
   )
 }
 
-caret_arguments <- function(param, given, method) {
+caret_arguments <- function(param, given) {
   twice <- intersect(names(given), names(param))
   if (length(twice) > 0L) {
     abort("caret tunes ", quote_names(twice), ". Set it in `tuneGrid`.")
   }
-  given$method <- method
+  # The grid cannot see a `likelihood` that was given to train().
+  if (excludes_kernels(check_likelihood(given[["likelihood"]]))) {
+    param$usekernel <- FALSE
+  }
   c(as.list(param), given)
 }
 
-# Which of the parameters can change the model of `x`, given train()'s other
-# `arguments`.
-acting_parameters <- function(x, arguments) {
+# Which of the parameters can change the model of `x`.
+acting_parameters <- function(x, settings) {
   table <- as_feature_table(x, "x")
   table$names <- complete_names(table)
-  settings <- settings_from(arguments)
   groups <- function(usekernel) {
     assign_groups(table, replace(settings, "usekernel", usekernel))
   }
@@ -117,14 +124,7 @@ acting_parameters <- function(x, arguments) {
 }
 
 # A parameter that cannot change the model is held still.
-caret_grid <- function(x, y, len = 3L, search = "grid") {
-  # train() does not hand its `...` to a grid, so they are read where they lie.
-  frame <- parent.frame()
-  given <- if (exists("...", frame, inherits = FALSE)) {
-    eval(quote(list(...)), frame)
-  }
-  chosen <- intersect(names(given), c("likelihood", "usepoisson"))
-  acts <- acting_parameters(x, as.list(given)[chosen])
+caret_grid <- function(acts, len, search) {
   steps <- function() {
     if (search != "grid") {
       return(stats::runif(len, -1, 1))

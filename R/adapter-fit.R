@@ -9,9 +9,6 @@ host_method <- function(method) {
   check_choice(method %||% "plain", names(host_methods), "method")
 }
 
-calibrate_message <-
-  "`calibrate` was replaced by `method`. Write `method = \"calibrated\"`."
-
 # The arguments that only some methods take.
 method_arguments <- list(
   pairs = "semi", monotone = c("calibrated", "semi"),
@@ -19,7 +16,6 @@ method_arguments <- list(
 )
 
 check_host_arguments <- function(given, method) {
-  if ("calibrate" %in% given) abort(calibrate_message)
   for (name in intersect(given, names(method_arguments))) {
     takers <- method_arguments[[name]]
     if (!method %in% takers) {
@@ -37,14 +33,17 @@ with_kernels <- function(arguments) {
     arguments$usekernel <- arguments[["usekernel"]] %||% TRUE
   }
   asked <- check_likelihood(arguments[["likelihood"]])
-  for_all <- is.null(names(asked)) && !is.null(asked)
-  if (isTRUE(arguments[["usekernel"]]) && for_all && asked != "kernel") {
+  if (isTRUE(arguments[["usekernel"]]) && excludes_kernels(asked)) {
     abort(
       "`likelihood = \"", asked, "\"` leaves no column a kernel, so ",
       quote_names(c(shaping, "usekernel")[1L]), " would change nothing."
     )
   }
   arguments
+}
+
+excludes_kernels <- function(likelihood) {
+  !is.null(likelihood) && is.null(names(likelihood)) && likelihood != "kernel"
 }
 
 # `inputs` is list(x, y) or list(formula, data). `arguments` is a list of the
@@ -71,9 +70,15 @@ fit_for_host <- function(inputs, weights, arguments) {
   with_number_counts(model, inputs$x, inputs$y, weights)
 }
 
-named_importance <- function(model) {
+# The hosts rank only their own columns, so a pair gives each of its two a half.
+column_importance <- function(model) {
   ranked <- nb_importance(model)
-  stats::setNames(ranked$importance, ranked$feature)
+  own <- stats::setNames(ranked$importance, ranked$feature)
+  pairs <- model[["pairs"]]
+  own <- own[names(own) %in% model$inputs$names]
+  place <- match(c(pairs$first, pairs$second), names(own))
+  shares <- sum_by(rep(pairs$importance / 2, 2L), place, length(own))
+  sort(own + shares, decreasing = TRUE)
 }
 
 # as.data.frame() alone would rename a class called "".

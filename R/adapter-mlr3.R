@@ -25,6 +25,10 @@
 #' | `special` | named list | `NULL` | [calibrated_naive_bayes()] |
 #' | `threshold` | number, 0 or more | `NULL` | [predict.nbayes()] |
 #' | `eps` | number, 0 or more | 0 | [predict.nbayes()] |
+#' | `threads` | whole number | `options(nbayes.threads)` | [nbayes-package] |
+#'
+#' `monotone` refers to the second level of the target in the data, whichever
+#' class the task takes as positive. `mlr3::set_threads()` sets `threads`.
 #'
 #' `method` chooses [naive_bayes()], [calibrated_naive_bayes()] or
 #' [semi_naive_bayes()]. For the last two, `laplace` is 1 and `usekernel` is
@@ -81,29 +85,39 @@ mlr3_learner <- function() {
     ),
     private = list(
       .train = function(task) {
-        fit_for_host(
-          list(x = task$data(cols = task$feature_names), y = task$truth()),
-          private$.get_weights(task), self$param_set$get_values(tags = "train")
-        )
+        x <- task$data(cols = task$feature_names)
+        inputs <- list(x = x, y = task_classes(task))
+        with_threads(self$param_set$get_values(tags = "train"), function(own) {
+          fit_for_host(inputs, private$.get_weights(task), own)
+        })
       },
       .predict = function(task) {
         newdata <- task$data(cols = task$feature_names)
         type <- c(response = "class", prob = "prob")[[self$predict_type]]
         score <- function(...) predict(self$model, newdata, type, ...)
-        scored <- do.call(score, self$param_set$get_values(tags = "predict"))
+        values <- self$param_set$get_values(tags = "predict")
+        scored <- with_threads(values, function(own) do.call(score, own))
         stats::setNames(list(scored), self$predict_type)
       }
     )
   )
 }
 
-# mlr3 ranks only the task's columns, so a pair gives each of its two a half.
-column_importance <- function(model) {
-  pairs <- model[["pairs"]]
-  own <- named_importance(model)[model$inputs$names]
-  place <- match(c(pairs$first, pairs$second), names(own))
-  shares <- sum_by(rep(pairs$importance / 2, 2L), place, length(own))
-  sort(own + shares, decreasing = TRUE)
+# mlr3 moves the positive class to the front, which would reverse `monotone`.
+# Its backend has the classes in the data's own order.
+task_classes <- function(task) {
+  y <- task$truth()
+  given <- task$backend$data(task$row_ids, task$target_names)[[1L]]
+  factor(y, union(intersect(levels(as.factor(given)), levels(y)), levels(y)))
+}
+
+# Calls `run` with the learner's `values`, of which `threads` is an option.
+with_threads <- function(values, run) {
+  if (!is.null(values$threads)) {
+    before <- options(nbayes.threads = values$threads)
+    on.exit(options(before))
+  }
+  run(values[names(values) != "threads"])
 }
 
 # mlr3 refuses a property that it does not know, and "new_levels" is recent.
@@ -132,8 +146,7 @@ mlr3_parameters <- function() {
     prior = paradox::p_uty(default = NULL, tags = "train"),
     monotone = paradox::p_uty(default = NULL, tags = "train"),
     special = paradox::p_uty(default = NULL, tags = "train"),
-    # Only so that the error can give the new name.
-    calibrate = paradox::p_uty(tags = "train"),
+    threads = paradox::p_int(1L, tags = c("train", "predict", "threads")),
     method = paradox::p_fct(
       names(host_methods),
       default = "plain", tags = "train"

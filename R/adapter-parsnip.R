@@ -24,7 +24,14 @@
 #'   [calibrated_naive_bayes()] or `"semi"` for [semi_naive_bayes()], each with
 #'   its own defaults.
 #' * That function's other arguments, such as `likelihood`, `prior`, `pairs`,
-#'   `monotone` and `special`. `keep_data` is `FALSE` by default.
+#'   `monotone` and `special`. `keep_data` is `FALSE` by default. `pairs` can be
+#'   tuned, by default from 0 to 10. `monotone` refers to the second class,
+#'   whatever the `event_level`.
+#'
+#' @section Text:
+#' The model's formula may have [nb_words()] terms, whose columns must arrive as
+#' text. A workflow's recipe turns text into factors, which is an error here,
+#' unless its blueprint has `strings_as_factors = FALSE`: see the vignette.
 #'
 #' @section Sparse data:
 #' A sparse matrix, or a tibble whose features are all sparse, is fitted with no
@@ -63,6 +70,13 @@ register_parsnip <- function(...) {
       has_submodel = FALSE
     )
   }
+  # This only gives tune() a range. parsnip drops an engine's argument that
+  # stands here under its `original` name.
+  parsnip::set_model_arg(
+    model, engine, "pairs", ".pairs",
+    list(pkg = "dials", fun = "num_terms", range = c(0L, 10L)),
+    has_submodel = FALSE
+  )
   # Any other interface has parsnip drop the rows with a missing value. parsnip
   # calls exported functions only, so exec() forwards to ours.
   parsnip::set_fit(model, mode, engine, list(
@@ -93,10 +107,26 @@ parsnip_prediction <- function(type) {
 
 fit_parsnip <- function(formula, data, weights = NULL, ...) {
   arguments <- list(...)
+  check_raw_text(formula, data)
   inputs <- sparse_inputs(formula, data, arguments[["likelihood"]])
   fit_for_host(
     inputs %||% list(formula = formula, data = data), weights, arguments
   )
+}
+
+# A recipe makes text a factor of the training texts, and every new text NA.
+check_raw_text <- function(formula, data) {
+  terms <- parse_formula(formula, names(data), pairs = TRUE)$derived
+  read <- unlist(lapply(Filter(is_words_call, terms), all.vars))
+  factors <- names(Filter(is.factor, as.list(data)[read]))
+  if (length(factors) > 0L) {
+    abort(
+      "nb_words() needs ", name_columns(factors), " as text, not as a factor: ",
+      "a workflow would turn every new text into NA. Keep it as text in the ",
+      "data, and give add_recipe() `blueprint = hardhat::",
+      "default_recipe_blueprint(strings_as_factors = FALSE)`."
+    )
+  }
 }
 
 # parsnip hands a sparse matrix over as a data frame of sparse vectors, which

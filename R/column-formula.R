@@ -270,15 +270,26 @@ take_rows <- function(picked, subset) {
   )
 }
 
-apply_na_action <- function(picked, na_action) {
+# A function of a data frame, or NULL to keep every row.
+check_na_action <- function(na_action, blank_missing) {
   if (is.null(na_action) || identical(na_action, stats::na.pass)) {
-    return(picked)
+    return(NULL)
   }
   if (is.character(na_action) && length(na_action) == 1L) {
     na_action <- get0(na_action, asNamespace("stats"), mode = "function")
   }
   if (!is.function(na_action)) {
     abort("`na.action` must be a function, such as na.pass or na.omit.")
+  }
+  function(frame) {
+    if (blank_missing) frame[] <- lapply(frame, blanks_to_na)
+    na_action(frame)
+  }
+}
+
+apply_na_action <- function(picked, na_action) {
+  if (is.null(na_action)) {
+    return(picked)
   }
   own <- list("(response)" = picked$y, "(row)" = seq_len(NROW(picked$y)))
   # A block stands in the frame as a column that is NA where it has no text.

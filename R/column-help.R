@@ -10,8 +10,10 @@
 #'   once [data.frame()] has changed it, from `"a b"` to `"a.b"` or from none to
 #'   `"X1"`.
 #' * A named vector or list is one row of new data.
-#' * A column that new data lacks is missing, with a warning. It is an error if
-#'   all are absent.
+#' * If new data lacks a column, a plain model leaves that feature out, with a
+#'   warning. For a calibrated or semi-naive model or a scorecard it is an
+#'   error, since a missing value has an effect there. Give a column of `NA` to
+#'   say that the values are unknown.
 #' * Duplicate names, list columns and matrix columns are errors.
 #'
 #' @section Sparse matrices and terms:
@@ -41,7 +43,13 @@
 #'   10,000, they are left unsorted.
 #'
 #' @section Missing values:
-#' * `NA` and `NaN` are skipped for their own feature only.
+#' * A plain model skips `NA` and `NaN` for their own feature only. The other
+#'   models learn an effect for them.
+#' * A blank is a label that is empty, or only spaces and tabs. `read.csv()`
+#'   keeps it and readr makes it `NA`, so calibrated and semi-naive models and
+#'   scorecards take it as missing, in the response too. A plain model fits it
+#'   as a level, as other packages do. In new data it is missing unless the
+#'   model has that level. A formula term, such as `I(x == "")`, sees the blank.
 #' * `Inf` is an error when fitting. When predicting it is missing, with a
 #'   warning, as is a level never seen in training.
 #' * A row with a missing response is dropped, with a warning.

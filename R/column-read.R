@@ -116,7 +116,8 @@ number_column <- function(column, name, rows, unit) {
 numbers_from_labels <- function(column, name) {
   coded <- coded_column(column, name, length(column))
   numbers <- suppressWarnings(as.numeric(coded$labels))
-  used <- code_counts(coded) > 0L & !is.na(coded$labels)
+  used <- code_counts(coded) > 0L & !is.na(coded$labels) &
+    !is_blank(coded$labels)
   odd <- used & is.na(numbers) & !is.nan(numbers)
   if (any(odd) || any(used) && !is.factor(column)) {
     abort(
@@ -156,6 +157,21 @@ coded_column <- function(column, name, rows) {
       declared = FALSE, numbers = numbers, infinite = any(is.infinite(column))
     )
   }
+}
+
+# read.csv() keeps a field of only spaces and tabs, and readr makes it NA.
+is_blank <- function(labels) {
+  grepl("^[ \t]*\\z", labels, perl = TRUE, useBytes = TRUE)
+}
+
+blanks_to_na <- function(column) {
+  if (is.factor(column)) {
+    blank <- is_blank(levels(column))
+    if (any(blank)) levels(column)[blank] <- NA
+  } else if (is.character(column)) {
+    column[is_blank(column)] <- NA
+  }
+  column
 }
 
 # A double holds every whole number below this.

@@ -16,14 +16,16 @@ number_source <- function(table, position, features, units) {
   new_source(data, table$rows, position, features)
 }
 
-# For fitting: the levels are those that the columns hold.
-training_level_source <- function(table, position, features) {
+# For fitting: the levels are those that the columns hold. Without `blanks`, a
+# blank is missing.
+training_level_source <- function(table, position, features, blanks = TRUE) {
   coded <- Map(
     coded_column, level_columns(table, position), features, table$rows,
     USE.NAMES = FALSE
   )
   abort_infinite(features[vapply(coded, has_infinite, NA)])
   levels <- lapply(coded, column_levels, most = max(9999, 0.5 * table$rows))
+  if (!blanks) levels <- lapply(levels, function(own) own[!is_blank(own)])
   source <- new_source(
     lapply(coded, `[[`, "codes"), table$rows, seq_along(coded), features,
     maps = Map(level_map, coded, levels), levels = levels
@@ -35,7 +37,7 @@ training_level_source <- function(table, position, features) {
 
 # For scoring: the model's `levels` are given. The field `unseen` lists, by
 # feature, the labels that the model does not know, and `infinite` the features
-# that hold Inf.
+# that hold Inf. A blank that is no level is missing.
 known_level_source <- function(table, position, features, levels) {
   columns <- level_columns(table, position)
   present <- !is.na(position)
@@ -50,6 +52,7 @@ known_level_source <- function(table, position, features, levels) {
     if (has_infinite(coded)) source$infinite <- c(source$infinite, features[j])
     if (anyNA(map)) {
       unknown <- is.na(map) & !is.na(coded$labels)
+      unknown[unknown] <- !is_blank(coded$labels[unknown])
       map[unknown] <- unseen_level
       unseen <- unique(coded$labels[unknown & code_counts(coded) > 0L])
       if (length(unseen) > 0L) source$unseen[[features[j]]] <- as.list(unseen)

@@ -52,7 +52,7 @@ write_tables <- function(model, tables, cells, rows) {
   means <- sum_by(table * each_class(share, nrow(table)), owner)
   table <- round(table - means[, owner, drop = FALSE], table_digits)
   # A cell apart that no row has is as unknown as an unseen level.
-  table[, single][, weight[single] == 0 & !cells$on_line] <- 0
+  table[, single[weight[single] == 0 & !cells$on_line]] <- 0
   live <- rows$live
   model$intercept[live] <- model$intercept[live] + rowSums(means)
   fitted <- list(

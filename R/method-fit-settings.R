@@ -21,7 +21,7 @@ calibration_settings <- function(arguments, sparse, style = "naive_bayes") {
       "not ", quote_values(settings$kernel), ". Leave `kernel` out."
     )
   }
-  c(settings, constraints[lengths(constraints) > 0L])
+  c(settings, blank_missing = TRUE, constraints[lengths(constraints) > 0L])
 }
 
 is_named_once <- function(x) {

@@ -67,7 +67,8 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
 
 # The plain model. Only a peer's tables would read its kernels.
 bare_model <- function(training, settings, call) {
-  summary <- summarise_training(training)
+  sources <- training_sources(training, blanks = FALSE)
+  summary <- summarise_training(training, sources)
   left <- if (settings$peer == "none") Filter(has_bandwidth, summary$groups)
   new_model(summary, settings, call, training$data, names(left))
 }

@@ -59,14 +59,6 @@ scoring_prior <- function(summary, prior) {
   log(class_prior(summary, prior))
 }
 
-is_calibrated <- function(model) !is.null(model[["calibration"]])
-
-# The subject of a message about such a model.
-fitted_subject <- function(model) {
-  card <- !is.null(model[["scorecard"]])
-  if (card) "A scorecard" else "A calibrated or semi-naive model"
-}
-
 # The smoothing that the user gave, or else the most that a group uses.
 shown_laplace <- function(model) {
   most <- 0

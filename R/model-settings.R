@@ -34,15 +34,9 @@ kernel_settings <- function(extra, settings) {
     return(default_kernel_settings())
   }
   given <- names(extra) %||% character(length(extra))
-  misplaced <- intersect(given, formula_arguments)
-  if (length(misplaced) > 0L) {
-    warn(
-      quote_names(misplaced), " goes with a formula, and was not used: the ",
-      "features are `x` and the classes `y`."
-    )
-  }
+  check_misplaced(extra)
   report_unknown(
-    given[!given %in% c(kernel_arguments, misplaced)],
+    given[!given %in% c(kernel_arguments, formula_arguments)],
     c(fit_arguments, formula_arguments, "weights", "bw", "adjust", "kernel")
   )
   reads_bw <- function(name) "bw" %in% likelihood(name)$settings
@@ -58,6 +52,32 @@ kernel_settings <- function(extra, settings) {
     default_kernel_settings()
   })
 }
+
+# The package's own arguments, where they do not belong. Those that would have
+# changed the model are errors.
+check_misplaced <- function(extra) {
+  if (identical(extra[["na.action"]], stats::na.pass)) extra$na.action <- NULL
+  given <- names(extra)[lengths(extra) > 0L]
+  for (name in intersect(given, names(argument_homes))) {
+    abort("`", name, "` ", argument_homes[[name]], ".")
+  }
+  if ("data" %in% given) {
+    warn(
+      "`data` goes with a formula, and was not used: the features are `x` and ",
+      "the classes `y`."
+    )
+  }
+}
+
+argument_homes <- local({
+  rows <- "goes with a formula. With `x` and `y`, pass only the rows to use"
+  fitted <- "needs calibrated_naive_bayes() or semi_naive_bayes()"
+  c(
+    formula = "goes first, with `data` in place of `x` and `y`",
+    subset = rows, na.action = rows, monotone = fitted, special = fitted,
+    groups = fitted, pairs = "needs semi_naive_bayes()"
+  )
+})
 
 # Checking them again would take a tenth of a small fit's time.
 default_kernel_settings <- local({

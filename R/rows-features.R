@@ -104,3 +104,11 @@ narrow_group <- function(group, columns) {
   group$features <- group$features[columns]
   group
 }
+
+is_calibrated <- function(model) !is.null(model[["calibration"]])
+
+# The subject of a message about such a model.
+fitted_subject <- function(model) {
+  card <- !is.null(model[["scorecard"]])
+  if (card) "A scorecard" else "A calibrated or semi-naive model"
+}

@@ -15,7 +15,40 @@ newdata_table <- function(model, newdata, argument = "newdata") {
   if (isTRUE(inputs[["former_words"]]) && isS4(table$data)) {
     table$names <- former_names(table$names, variables)
   }
+  if (is_calibrated(model)) check_needed_columns(model, table, argument)
   if (length(recipe$derived) > 0L) add_derived(table, recipe) else table
+}
+
+# A fitted term has an effect for a missing value, which every row would get.
+# An absent term of a vocabulary counts 0.
+check_needed_columns <- function(model, table, argument) {
+  inputs <- model$inputs
+  given <- c(table$names, names(table$blocks))
+  if (all((inputs$recipe$variables %||% inputs$names) %in% given)) {
+    return(invisible())
+  }
+  optional <- lapply(model$groups, function(group) {
+    terms <- absent_is_zero(group, table, inputs)
+    if (terms) group$features else group$features[group$unobserved]
+  })
+  needed <- setdiff(formula_labels(model), unlist(optional))
+  needed <- columns_behind(needed, inputs$recipe$derived)
+  absent <- setdiff(needed, given)
+  if (length(absent) == 0L) {
+    return(invisible())
+  }
+  if (!any(c(needed, inputs$names) %in% given)) {
+    report_absent(absent, FALSE, table, inputs)
+  }
+  abort(
+    "`", argument, "` lacks ", name_columns(absent), ". ",
+    fitted_subject(model), " needs all its columns. Check the names, or add ",
+    "a column of NA if its values really are unknown."
+  )
+}
+
+absent_is_zero <- function(group, table, inputs) {
+  group_kind(group)$input == "counts" && (inputs$vocabulary || isS4(table$data))
 }
 
 # The names under which a table's columns are the model's `variables`.
@@ -155,9 +188,7 @@ group_source <- function(group, table, inputs) {
   matched <- TRUE
   if (anyNA(position)) {
     matched <- !is.null(block) || !all(is.na(position))
-    if (own$kind$input == "counts" && (inputs$vocabulary || isS4(table$data))) {
-      position[is.na(position)] <- 0L
-    }
+    if (absent_is_zero(group, table, inputs)) position[is.na(position)] <- 0L
     absent <- features[setdiff(which(is.na(position)), group$unobserved)]
   }
   # The model knows nothing of a feature that was missing throughout.

@@ -35,6 +35,7 @@ with_clusters <- function(training, groups) {
 # `subset` and `weights` are unevaluated.
 formula_training <- function(formula, data, subset, weights, na_action,
                              settings, caller, ...) {
+  na_action <- check_na_action(na_action, isTRUE(settings$blank_missing))
   rows <- formula_rows(formula, data, subset, weights, na_action, caller, ...)
   kept <- own_rows(rows[c("x", "y")], data, settings)
   training <- new_training(kept$x, kept$y, rows$weights, settings, rows$recipe)
@@ -66,6 +67,7 @@ new_training <- function(x, y, weights, settings, recipe = NULL) {
   # data.table::setnames() edits the names of any data frame in place.
   if (is.list(table$data)) table$names <- table$names[seq_along(table$names)]
   inputs <- describe_inputs(table, settings, recipe, named, argument)
+  if (isTRUE(settings$blank_missing)) y <- blanks_to_na(y)
   training <- label_table(table, y, weights, inputs, argument)
   training$groups <- assign_groups(table, settings)
   training$guessed <- is.null(settings$likelihood)
@@ -186,12 +188,12 @@ extend_training <- function(training, model) {
 }
 
 # The source of each group of a training set. A term that it lacks counts 0.
-training_sources <- function(training) {
+training_sources <- function(training, blanks = TRUE) {
   lapply(training$groups, function(group) {
     table <- group_table(group, training$table)
     position <- feature_positions(group$features, table, absent = 0L)
     source <- if (group_kind(group)$input == "levels") {
-      training_level_source(table, position, group$features)
+      training_level_source(table, position, group$features, blanks)
     } else {
       number_source(table, position, group$features, training$inputs$units)
     }

@@ -4,14 +4,15 @@
 \alias{nb_caret}
 \title{Naive Bayes for caret}
 \usage{
-nb_caret(method = "plain", ...)
+nb_caret(method = "plain", likelihood = NULL, usepoisson = NULL)
 }
 \arguments{
 \item{method}{A string: \code{"plain"} for \code{\link[=naive_bayes]{naive_bayes()}}, which is the default,
 \code{"calibrated"} for \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, or \code{"semi"} for
 \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}.}
 
-\item{...}{Not used. Give the fitting function's arguments to \code{train()}.}
+\item{likelihood, usepoisson}{As in \code{\link[=naive_bayes]{naive_bayes()}}. Give them here, and not
+to \code{train()}, so that the grid holds the parameters that they read.}
 }
 \value{
 A list that describes the model to caret. The \verb{$finalModel} of the
@@ -26,10 +27,13 @@ Give \code{train()} the features as \code{x} and the classes as \code{y}. With a
 caret turns each factor into 0/1 numbers before the model sees it, and stops
 at a missing value. \code{x} may be a sparse matrix.
 
-\code{train()} passes its other arguments, such as \code{likelihood}, \code{prior}, \code{pairs}
-and \code{monotone}, on to the fitting function. \code{keep_data} defaults to \code{FALSE}.
-\code{weights} count rows, so scale relative weights to a mean of 1. \code{varImp()}
-gives \code{\link[=nb_importance]{nb_importance()}}.
+\code{train()} passes its other arguments, such as \code{prior}, \code{pairs} and
+\code{monotone}, on to the fitting function. \code{monotone} refers to the second level
+of \code{y}, although caret takes the first as the event. \code{keep_data} defaults to
+\code{FALSE}. \code{weights} count rows, so scale relative weights to a mean of 1.
+
+\code{varImp()} gives \code{\link[=nb_importance]{nb_importance()}}, with a pair's importance shared by its
+two features, so \code{caret::rfe()} works with every method.
 }
 \section{Tuning parameters}{
 

@@ -16,8 +16,10 @@ names they match by position, if their numbers agree. A name still matches
 once \code{\link[=data.frame]{data.frame()}} has changed it, from \code{"a b"} to \code{"a.b"} or from none to
 \code{"X1"}.
 \item A named vector or list is one row of new data.
-\item A column that new data lacks is missing, with a warning. It is an error if
-all are absent.
+\item If new data lacks a column, a plain model leaves that feature out, with a
+warning. For a calibrated or semi-naive model or a scorecard it is an
+error, since a missing value has an effect there. Give a column of \code{NA} to
+say that the values are unknown.
 \item Duplicate names, list columns and matrix columns are errors.
 }
 }
@@ -59,7 +61,13 @@ needs \code{\link[=nb_words]{nb_words()}}. If half the rows bring a new label, a
 \section{Missing values}{
 
 \itemize{
-\item \code{NA} and \code{NaN} are skipped for their own feature only.
+\item A plain model skips \code{NA} and \code{NaN} for their own feature only. The other
+models learn an effect for them.
+\item A blank is a label that is empty, or only spaces and tabs. \code{read.csv()}
+keeps it and readr makes it \code{NA}, so calibrated and semi-naive models and
+scorecards take it as missing, in the response too. A plain model fits it
+as a level, as other packages do. In new data it is missing unless the
+model has that level. A formula term, such as \code{I(x == "")}, sees the blank.
 \item \code{Inf} is an error when fitting. When predicting it is missing, with a
 warning, as is a level never seen in training.
 \item A row with a missing response is dropped, with a warning.

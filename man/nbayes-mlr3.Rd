@@ -31,8 +31,12 @@ training rows.
    \code{special} \tab named list \tab \code{NULL} \tab \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} \cr
    \code{threshold} \tab number, 0 or more \tab \code{NULL} \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
    \code{eps} \tab number, 0 or more \tab 0 \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
+   \code{threads} \tab whole number \tab \code{options(nbayes.threads)} \tab \link{nbayes-package} \cr
 }
 
+
+\code{monotone} refers to the second level of the target in the data, whichever
+class the task takes as positive. \code{mlr3::set_threads()} sets \code{threads}.
 
 \code{method} chooses \code{\link[=naive_bayes]{naive_bayes()}}, \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} or
 \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}. For the last two, \code{laplace} is 1 and \code{usekernel} is

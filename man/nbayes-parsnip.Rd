@@ -31,8 +31,17 @@ weights count rows, so scale importance weights to a mean of 1.
 \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} or \code{"semi"} for \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}, each with
 its own defaults.
 \item That function's other arguments, such as \code{likelihood}, \code{prior}, \code{pairs},
-\code{monotone} and \code{special}. \code{keep_data} is \code{FALSE} by default.
+\code{monotone} and \code{special}. \code{keep_data} is \code{FALSE} by default. \code{pairs} can be
+tuned, by default from 0 to 10. \code{monotone} refers to the second class,
+whatever the \code{event_level}.
 }
+}
+
+\section{Text}{
+
+The model's formula may have \code{\link[=nb_words]{nb_words()}} terms, whose columns must arrive as
+text. A workflow's recipe turns text into factors, which is an error here,
+unless its blueprint has \code{strings_as_factors = FALSE}: see the vignette.
 }
 
 \section{Sparse data}{

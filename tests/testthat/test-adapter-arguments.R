@@ -24,7 +24,7 @@ host_fits <- list(
     parsnip::fit(spec, y ~ ., data)$fit
   },
   mlr3 = function(data, ...) {
-    task <- mlr3::as_task_classif(data, target = "y", positive = "good")
+    task <- mlr3::as_task_classif(data, target = "y", positive = "bad")
     mlr3::lrn("classif.nbayes", ...)$train(task)$model
   }
 )

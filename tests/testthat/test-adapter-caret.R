@@ -193,7 +193,12 @@ test_that("caret can ask for the semi-naive model", {
     pairs = 1, laplace = trained$bestTune$laplace, usekernel = FALSE
   )
   expect_same_probabilities(predict(trained, data, "prob"), direct, data)
-  expect_match(rownames(caret::varImp(trained)$importance)[1L], "^[ag]:[ag]$")
+  ranked <- nb_importance(direct)
+  bits <- ranked$importance[match(c("a", "g", "z"), ranked$feature)]
+  expect_equal(
+    caret::varImp(trained, scale = FALSE)$importance[c("a", "g", "z"), ],
+    bits + c(0.5, 0.5, 0) * direct$pairs$importance
+  )
   refused <- function(call, message) {
     expect_error(call, message, class = "nbayes_error")
   }
@@ -212,7 +217,7 @@ test_that("each row of caret's grid is another model, whatever `likelihood`", {
   for (likelihood in names(tuned)) {
     results <- caret::train(
       x, text$y,
-      method = nb_caret(), likelihood = likelihood, tuneLength = 2L,
+      method = nb_caret(likelihood = likelihood), tuneLength = 2L,
       metric = "logLoss", trControl = caret::trainControl(
         index = list(half = 1:30), classProbs = TRUE,
         summaryFunction = caret::mnLogLoss
@@ -222,22 +227,27 @@ test_that("each row of caret's grid is another model, whatever `likelihood`", {
     expect_identical(names(which(varied)), tuned[[likelihood]])
     expect_identical(anyDuplicated(results$logLoss), 0L)
   }
-  expect_nb_error(
-    caret::train(
-      x, text$y,
-      method = nb_caret(), likelihood = "multinomial",
-      tuneGrid = data.frame(laplace = 1, usekernel = TRUE, adjust = 2),
-      trControl = caret::trainControl("none")
-    ),
-    "would change nothing"
+  trained <- caret::train(
+    x, text$y,
+    method = nb_caret(), likelihood = "multinomial",
+    tuneGrid = data.frame(laplace = 1, usekernel = TRUE, adjust = 2),
+    trControl = caret::trainControl("none")
   )
+  direct <- naive_bayes(x, text$y, likelihood = "multinomial", laplace = 1)
+  expect_same_probabilities(predict(trained, x, "prob"), direct, x)
 })
 
-test_that("`calibrate` is an error that names `method`", {
+test_that("rfe() keeps the two columns of a pair", {
   need_package("caret")
-  expect_nb_error(nb_caret(calibrate = TRUE), "method = \"calibrated\"")
-  expect_nb_error(nb_caret(TRUE), "method = \"calibrated\"")
-  expect_nb_error(
-    train_once(iris[1:4], iris$Species, calibrate = TRUE), "`method`"
+  data <- host_crossed()
+  withr::local_seed(1)
+  chosen <- caret::rfe(
+    data[-1L], data$y,
+    sizes = 2L, method = nb_caret("semi"),
+    rfeControl = caret::rfeControl(caret::caretFuncs, index = list(1:160)),
+    tuneGrid = data.frame(laplace = 1, usekernel = TRUE, adjust = 1),
+    trControl = caret::trainControl("none")
   )
+  expect_setequal(chosen$optVariables[1:2], c("a", "g"))
+  expect_gt(min(chosen$results$Accuracy), 0.9)
 })

@@ -165,8 +165,6 @@ test_that("a value that shapes kernels turns them on, or is refused", {
   }
   idle <- nbayes_learner(adjust = 3, likelihood = "gaussian")
   expect_nb_error(idle$train(host_task()), "`adjust` would change nothing")
-  renamed <- nbayes_learner(calibrate = TRUE)
-  expect_nb_error(renamed$train(host_task()), "`method`")
 })
 
 test_that("mlr3 passes no `threshold` of its own", {
@@ -175,4 +173,43 @@ test_that("mlr3 passes no `threshold` of its own", {
   learner <- nbayes_learner()$train(host_task(data))
   # One row against half a row.
   expect_equal(learner$predict_newdata(data[4000L, ])$prob[[2L]], 1 / 1.5)
+})
+
+test_that("the positive class does not change the model", {
+  need_package("mlr3")
+  withr::local_seed(1)
+  x <- rnorm(400L)
+  y <- factor(runif(400L) < plogis(2 * x), labels = c("no", "yes"))
+  for (classes in list(c("no", "yes"), c("yes", "no"))) {
+    data <- data.frame(x, y = factor(y, classes))
+    own <- list(
+      monotone = c(x = if (classes[2L] == "yes") 1 else -1), prior = c(0.3, 0.7)
+    )
+    direct <- do.call(calibrated_naive_bayes, c(list(y ~ x, data), own))
+    for (positive in classes) {
+      task <- mlr3::as_task_classif(data, target = "y", positive = positive)
+      learner <- do.call(nbayes_learner, c(own, method = "calibrated"))
+      expect_learner_equals(learner$train(task), direct, data)
+      learner$predict_type <- "response"
+      response <- learner$predict(task)$response
+      expect_identical(as.character(response), as.character(predict(direct)))
+    }
+  }
+})
+
+test_that("set_threads() decides the threads, and leaves the option", {
+  need_package("mlr3")
+  withr::local_options(nbayes.threads = 2L)
+  used <- NULL
+  real <- threading
+  local_mocked_bindings(threading = function() {
+    used <<- union(used, real()$threads)
+    real()
+  })
+  task <- host_task()
+  mlr3::set_threads(nbayes_learner(), 1L)$train(task)$predict(task)
+  expect_identical(used, 1L)
+  used <- NULL
+  nbayes_learner()$train(task)$predict(task)
+  expect_identical(used, 2L)
 })

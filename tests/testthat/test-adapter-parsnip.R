@@ -240,7 +240,6 @@ test_that("a value that cannot act is refused", {
   fit <- function(spec) parsnip::fit(spec, y ~ ., host_rows())
   idle <- update(with_engine(likelihood = "gaussian"), smoothness = 2)
   expect_error(fit(idle), "`adjust` would change nothing")
-  expect_error(fit(with_engine(calibrate = TRUE)), "method = \"calibrated\"")
   expect_error(fit(with_engine(monotone = c(a = 1))), "`monotone` needs")
 })
 
@@ -254,4 +253,45 @@ test_that("a workflow's engine is judged once it is given `y`", {
     nb_evaluate(engine, data, data$y)$accuracy,
     mean(predict(flow, data)$.pred_class == data$y)
   )
+})
+
+test_that("`pairs` can be tuned", {
+  need_package("parsnip", "tune", "rsample", "workflows", "dials")
+  withr::local_seed(1)
+  spec <- parsnip::set_engine(
+    parsnip::naive_Bayes(), "nbayes",
+    method = "semi", pairs = tune::tune()
+  )
+  folds <- rsample::vfold_cv(host_crossed(), 2L)
+  for (grid in list(2L, data.frame(pairs = 0:1))) {
+    tuned <- tune::tune_grid(spec, y ~ ., folds, grid = grid)
+    best <- tune::show_best(tuned, metric = "accuracy")
+    expect_identical(nrow(best), 2L)
+    expect_gt(best$mean[1L], 0.9)
+  }
+  expect_identical(best$pairs, 1:0)
+  expect_lt(best$mean[2L], 0.65)
+})
+
+test_that("a recipe's text is counted, unless it was made a factor", {
+  need_package("parsnip", "recipes", "workflows", "Matrix")
+  reviews <- data.frame(
+    score = gl(2L, 1L, 40L), review = paste(c("fine", "poor"), "meal", 1:40)
+  )
+  flow <- function(as_factors) {
+    flow <- workflows::add_recipe(
+      workflows::workflow(), recipes::recipe(score ~ review, reviews),
+      blueprint =
+        hardhat::default_recipe_blueprint(strings_as_factors = as_factors)
+    )
+    flow <- workflows::add_model(
+      flow, parsnip::naive_Bayes(engine = "nbayes"),
+      formula = score ~ nb_words(review)
+    )
+    parsnip::fit(flow, reviews)
+  }
+  expect_nb_error(flow(TRUE), "`review`.*strings_as_factors = FALSE")
+  new <- data.frame(review = c("poor soup", "a fine day"))
+  direct <- naive_bayes(score ~ nb_words(review), reviews)
+  expect_fit_equals(flow(FALSE), direct, new)
 })

@@ -151,3 +151,18 @@ test_both("terms that are huge and cancel are corrected as their sum", {
   best <- -mean(log(truth[cbind(1:2000, new$y)]))
   expect_lt(nb_evaluate(fit(y ~ . - X1, train), new)$log_loss, best + 0.1)
 })
+
+test_that("one class has probability 1, in a fit and in a fold", {
+  setosa <- cbind(iris[1:50, ], f = gl(2L, 25L))
+  for (fit in c(calibrated_naive_bayes, semi_naive_bayes)) {
+    for (data in list(setosa, droplevels(setosa))) {
+      prob <- probabilities(fit(Species ~ ., data), setosa)
+      expect_identical(unname(prob[, "setosa"]), rep(1, 50L))
+    }
+  }
+  result <- suppressWarnings(
+    nb_cv(Species ~ ., iris[1:51, ], method = "calibrated", folds = 3),
+    classes = "nbayes_warning"
+  )
+  expect_identical(unname(result$prob[51L, "setosa"]), 1)
+})

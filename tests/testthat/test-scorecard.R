@@ -15,7 +15,7 @@ test_that("the table alone gives the points, and they the probability", {
   # Equal points must tie, or AUC and cut-offs would tell such rows apart.
   expect_identical(length(unique(prob[, "good"])), length(unique(points)))
   absent <- transform(awkward, income = NA_real_)
-  expect_equal(points_of(card, absent[-1L]), points_by_hand(table, absent))
+  expect_equal(points_of(card, absent), points_by_hand(table, absent))
 })
 
 test_that("the scale and the good class are the user's", {

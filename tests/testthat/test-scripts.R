@@ -13,7 +13,7 @@ test_that("a response among the features is fitted, and named", {
   expect_silent(naive_bayes(y ~ toupper(y), toy))
 })
 
-test_that("a formula's arguments beside x and y are reported as unused", {
+test_that("`data` beside x and y is reported as unused", {
   expected <- probabilities(naive_bayes(toy[-1L], toy$y))
   for (fit in c(naiveBayes, naive_bayes, NaiveBayes)) {
     model <- with_one_warning(
@@ -21,7 +21,21 @@ test_that("a formula's arguments beside x and y are reported as unused", {
     )
     expect_identical(probabilities(model, toy), expected)
   }
-  with_one_warning(naiveBayes(toy[-1L], toy$y, subset = 1:6), "`subset` goes")
+})
+
+test_that("an argument that would have changed the model is never dropped", {
+  x <- toy[-1L]
+  fits <- c(
+    naiveBayes, naive_bayes, NaiveBayes, calibrated_naive_bayes,
+    semi_naive_bayes, nb_cv
+  )
+  for (fit in fits) {
+    expect_nb_error(fit(x, toy$y, subset = 1:6), "`subset` goes with a formula")
+    expect_nb_error(fit(x, toy$y, na.action = na.omit), "`na.action` goes")
+  }
+  expect_silent(naive_bayes(x, toy$y, subset = NULL, na.action = na.pass))
+  expect_nb_error(naive_bayes(x, toy$y, monotone = c(x = 1)), "calibrated")
+  expect_nb_error(calibrated_naive_bayes(y ~ ., toy, pairs = 2), "semi_naive")
 })
 
 test_that("a kernel argument from another model is reported as unused", {

@@ -190,9 +190,7 @@ test_on_engines("unknown values are filled as in memory", {
   expect_scores_as_in_memory(model, table, rows, "log_prob")
   expect_scores_as_in_memory(model, table, rows, "log_joint")
   table <- dplyr::select(table, -X1, -X4)
-  expect_warning(scored <- predict(model, table, "prob"), "lacks")
-  expected <- suppressWarnings(predict(model, rows[-c(3L, 6L)], "prob"))
-  expect_close(collect_scores(scored), expected, 1e-9)
+  expect_nb_error(predict(model, table, "prob"), "lacks columns `X1` and `X4`")
 })
 
 test_on_engines("a late row with text for a number gets no answer", {
