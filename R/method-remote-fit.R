@@ -19,6 +19,7 @@ sampled_training <- function(formula, data, subset, weights, na_action,
   rows <-
     remote_formula_rows(formula, data, subset, weights, caller, TRUE, groups)
   on.exit(rows$db$progress$erase())
+  rows$blank_missing <- settings$blank_missing
   rows$filters <- c(rows$filters, na_filters(na_action, rows))
   rows <- count_classes(rows)
   check_has_rows(rows$totals, rows$count)
@@ -71,6 +72,7 @@ with_every_level <- function(training, rows) {
   }
   table$data[j] <- Map(function(column, name, levels) {
     own <- coded_column(column, name, table$rows)
+    levels <- levels[!is_blank(levels)]
     level <- match_levels(own, levels)
     class_factor(level[as.integer(own$codes) + is.logical(own$codes)], levels)
   }, table$data[j], table$names[j], fetch_levels(rows, j, list())$levels)

@@ -83,11 +83,14 @@ bin_sql <- function(plan, value, axis, then = NULL) {
   bins <- then %||% seq_len(bin_count(axis))
   missing <- if (isTRUE(axis$missing)) bins[length(bins)]
   if (is.null(axis$breaks)) {
-    when <- if (!is.null(missing)) missing_level_sql(db, value)
     level <- level_sql(db, value, axis$levels, bins[own])
+    if (is.null(missing)) {
+      return(level)
+    }
     # As a column, the search also serves a term with no bin for missing values.
-    if (is.null(then) && !is.null(missing)) level <- add_columns(plan, level)
-    return(sql_case(when, missing, otherwise = level))
+    if (is.null(then)) level <- add_columns(plan, level)
+    present <- present_sql(db, value, c(axis$levels, value$levels))
+    return(sql_case(present, level, otherwise = missing))
   }
   x <- finite_columns(plan, value)
   limits <- sql_number(db, axis$limits)

@@ -5,6 +5,7 @@
 # `number`       function(digits): a double. `infinity` is one too.
 # `half`         Half of an integer, rounded down.
 # `text`         A value as text that compares byte by byte.
+# `not_blank`    Whether a text holds more than spaces and tabs.
 # `not_nan`      A double, or NULL for NaN.
 # `slow_nan_test`  Whether `not_nan` costs much beside the rest of a scan.
 # `range_errors` The operators that fail if a result is too large or too small.
@@ -43,6 +44,7 @@ sql_dialects <- function() {
     double = "DOUBLE", number = standard_number, half = "((%s) >> 1)",
     infinity = "CAST('Infinity' AS DOUBLE)",
     not_nan = "NULLIF(%s, CAST('NaN' AS DOUBLE))", slow_nan_test = FALSE,
+    not_blank = "RTRIM(%s, ' ' || CHR(9)) <> ''",
     flush = "%s", square = "%1$s * %1$s",
     weigh = "w * (%s)", ln = "LN(%s)", greatest = "GREATEST(%s, %s)",
     open_types = FALSE, element = element_by("(%s)[%s]"), fence = "",
@@ -64,6 +66,7 @@ sqlite_dialect <- function() {
     connections = "SQLiteConnection", aliases = "sqlite", open_types = TRUE,
     double = "REAL", infinity = "9e999", not_nan = "%s", range_errors = "^",
     text = "CAST(%s AS TEXT) COLLATE BINARY",
+    not_blank = "RTRIM(%s, CHAR(32, 9)) <> ''",
     # RSQLite's LOG() has base e, and SQLite's own has base 10.
     ln = "(LOG(%s) / LOG(2.718281828459045))", greatest = "MAX(%s, %s)",
     # A number, or the ISO text that RSQLite reads too.
@@ -155,6 +158,7 @@ spark_dialect <- function() {
   list(
     connections = "spark_connection", aliases = "spark",
     text = "CAST(%s AS STRING)", hash = "XXHASH64(%s)", pack = "STRUCT(*)",
+    not_blank = "BTRIM(%s, ' ' || CHR(9)) <> ''",
     days = "UNIX_DATE(%s)", seconds = "(UNIX_MICROS(TIMESTAMP(%s)) / 1e6)",
     array = "CAST(SPLIT('%s', ',') AS ARRAY<DOUBLE>)",
     element = element_by("ELEMENT_AT(%s, %s)"), half = "SHIFTRIGHT(%s, 1)",

@@ -11,8 +11,8 @@ summary_column <- function(plan, terms, value) {
   add_columns(plan, if (is.character(value)) {
     sql_case(sprintf("ABS(%s) < %s", value, plan$db$infinity), gap)
   } else {
-    missing <- missing_level_sql(plan$db, value)
-    sql_case(missing, "NULL", otherwise = sprintf("NULLIF(%s, 0)", gap))
+    present <- present_sql(plan$db, value, value$levels)
+    sql_case(present, sprintf("NULLIF(%s, 0)", gap))
   })
 }
 
@@ -21,8 +21,8 @@ target_sql <- function(plan, target, value, summaries, exact) {
   db <- plan$db
   unknown <- paste(summaries[target$input], "IS NULL")
   if (!target$missing) {
-    missing <- if (is.null(value)) "1 = 1" else missing_level_sql(db, value)
-    unknown <- sprintf("%s AND NOT (%s)", unknown, missing)
+    present <- if (!is.null(value)) present_sql(db, value, value$levels)
+    unknown <- paste(unknown, "AND", present %||% "1 = 0")
   }
   from <- summaries[target$from]
   bits <- sprintf(

@@ -137,7 +137,10 @@ na_filters <- function(na_action, rows) {
   }
   if (is_one_of(c("na.omit", "na.exclude"))) {
     values <- c(list(rows$class), rows$features %||% remote_features(rows))
-    return(paste(vapply(values, `[[`, "", "sql"), "IS NOT NULL"))
+    return(vapply(values, function(value) {
+      blank <- isTRUE(rows$blank_missing) && is_text(value$type)
+      sprintf(if (blank) rows$db$not_blank else "%s IS NOT NULL", value$sql)
+    }, ""))
   }
   if (!is.null(na_action) && !is_one_of("na.pass")) {
     abort(

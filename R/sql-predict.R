@@ -108,6 +108,7 @@ match_table <- function(model, table) {
     table <- check_types(table, used, lazy = TRUE)
   }
   table$coded <- find_columns(table, names(recipe$levels))
+  levels <- feature_levels(model)
   read <- function(feature, as_level) {
     if (!feature %in% matched) {
       none <- list(sql = sprintf(table$db$text, "NULL"), type = character())
@@ -119,7 +120,7 @@ match_table <- function(model, table) {
     if (is.character(term) && !as_level) table$db$not_nan <- "%s"
     value <- term_value(table, term, recipe$scope, feature)
     if (as_level) {
-      return(value)
+      return(c(value, list(levels = as.character(levels[[feature]]))))
     }
     number_sql(table$db, value, feature_unit(inputs, feature))
   }

@@ -148,7 +148,8 @@ read_classes <- function(rows, result, width) {
       count_of(sum(values[, 3L]), "row"), "."
     )
   }
-  y <- as_classes(key_column(result$y, rows$class$type), name)
+  y <- key_column(result$y, rows$class$type)
+  y <- as_classes(if (isTRUE(rows$blank_missing)) blanks_to_na(y) else y, name)
   totals <- by_class(cbind(values[, 1L + weighted]), as.integer(y), levels(y))
   if (sum(totals) > 0) warn_dropped(sum(values[is.na(y), 1L]), name)
   list(

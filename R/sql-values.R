@@ -170,14 +170,21 @@ text_match_sql <- function(db, subject, keys, then) {
   sql_case(sql[rest], then[rest], subject, otherwise = found)
 }
 
-# Whether a value that is read as a level is missing, and not just unknown.
-missing_level_sql <- function(db, value) {
-  missing <- paste(value$sql, "IS NULL")
-  if (!is.double(value$type %||% 0)) {
-    return(missing)
+# True unless a value that is read as a level is missing: NULL, infinite, or a
+# blank that is none of the `levels`. It is then false or NULL.
+present_sql <- function(db, value, levels = character()) {
+  type <- value$type
+  if (is.logical(type)) {
+    return(paste(value$sql, "IS NOT NULL"))
   }
   infinite <- comma_list(sql_number(db, c(-Inf, Inf)))
-  sprintf("(%s OR %s IN (%s))", missing, value$sql, infinite)
+  tests <- c(
+    if (!is_text(type)) sprintf("%s NOT IN (%s)", value$sql, infinite),
+    if (is_text(type) || is.null(type)) sprintf(db$not_blank, value$sql)
+  )
+  blanks <- sql_string(db, levels[is_blank(levels)])
+  known <- if (is_text(type)) sprintf("%s = %s", value$sql, blanks)
+  sql_fold(c(sql_fold(tests, "(%s AND %s)"), known), "(%s OR %s)")
 }
 
 # The number that each label stands for. SQLite stores logicals as 0 and 1,
