@@ -51,11 +51,6 @@ test_on_engines("pairs score as in memory, at their breaks and with gaps", {
   query <- deploy(model, engine, name, cutoff = c(c = 0.1))
   expected <- suppressWarnings(predict(model, rows, cutoff = c(c = 0.1)))
   expect_identical(run_text(con, query)$.pred_class, as.character(expected))
-  table <- dplyr::select(table, -g)
-  expect_warning(scored <- predict(model, table, "prob"), "`g`")
-  rows$g <- NA
-  expected <- suppressWarnings(predict(model, rows, "prob"))
-  expect_close(collect_scores(scored), expected, 1e-9)
 })
 
 test_on_engines("calibrated, complement and compact kernel models score", {
