@@ -27,14 +27,6 @@ test_both("the visits of a subject score as the plain model does", {
   }
 })
 
-# The log loss on new subjects, less that of glm() on the same columns.
-loss_over_glm <- function(model, rows, odds, formula = y ~ a + b + u + v + w) {
-  new <- subject_rows(10000L, 1L, odds)
-  risk <- predict(glm(formula, binomial, rows), new, type = "response")
-  nb_evaluate(model, new)$log_loss +
-    mean(dbinom(new$y == "TRUE", 1L, risk, log = TRUE))
-}
-
 test_both("subjects with one class each are found, and print() says so", {
   odds <- quote(0.8 * a - 0.5 * b)
   rows <- subject_rows(500L, 10L, odds, fixed = TRUE)
@@ -47,6 +39,14 @@ test_both("subjects with one class each are found, and print() says so", {
   apart <- fit(y ~ . - id, rows, groups = seq_len(nrow(rows)))
   expect_output(print(apart), "Groups: 5,000\n")
   expect_gt(loss_over_glm(apart, rows, odds), 0.04)
+})
+
+test_both("subjects are found where their numbers are often missing", {
+  odds <- quote(0.8 * a - 0.5 * b)
+  rows <- subject_rows(500L, 10L, odds, fixed = TRUE)
+  rows$a[rows$id %% 5L == 0L] <- NA
+  rows$b[rows$id %% 4L == 0L] <- NA
+  expect_lt(loss_over_glm(fit(y ~ . - id, rows), rows, odds), 0.04)
 })
 
 test_both("a class that varies around a subject's own rate needs groups", {
