@@ -36,7 +36,7 @@ sampled_training <- function(formula, data, subset, weights, na_action,
   training$table <- with_every_level(training, rows)
   training$more_rows <- list(
     rows = sum(rows$counts), scans = residual_scans,
-    sum_cells = cell_summer(rows)
+    sum_residuals = residual_summer(rows)
   )
   training
 }
@@ -80,22 +80,21 @@ with_every_level <- function(training, rows) {
   table
 }
 
-# function(model, terms): see fetch_residuals(). A term that it has summed
-# before must have the same counts again.
-cell_summer <- function(rows) {
+# function(model, axes): see fetch_residuals(). Bins that it has summed before
+# must have the same counts again.
+residual_summer <- function(rows) {
   rows <- scored_rows(rows, rows$used)
   seen <- list()
-  function(model, terms) {
-    on.exit(rows$db$progress$erase())
-    sums <- fetch_residuals(rows, model, model_scorer(model), terms)
+  function(model, axes = lapply(model_terms(model), `[[`, "axes")) {
+    sums <- fetch_residuals(rows, model, model_scorer(model), axes)
     counts <- lapply(sums, `[[`, "counts")
-    for (t in seq_along(terms)) {
-      same <- Position(function(axes) identical(axes, terms[[t]]), seen$terms)
+    for (t in seq_along(axes)) {
+      same <- Position(function(x) identical(x, axes[[t]]), seen$axes)
       if (is.na(same)) next
       before <- seen$counts[[same]]
       check_same_rows(counts[[t]], before, max(before) / 100)
     }
-    seen <<- list(terms = terms, counts = counts)
+    seen <<- list(axes = axes, counts = counts)
     sums
   }
 }

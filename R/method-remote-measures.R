@@ -170,7 +170,7 @@ remote_drift_rows <- function(model, data, argument) {
   if (sum(rows$totals) == 0) {
     abort("`", argument, "` has no rows, or none with a weight above 0.")
   }
-  # count_remote_cells() reports the columns that the table lacks.
+  # fetch_bin_counts() reports the columns that the table lacks.
   drawn <- if (argument == "reference") {
     suppressWarnings(
       drift_rows(model, draw_rows(rows), argument),
@@ -180,8 +180,19 @@ remote_drift_rows <- function(model, data, argument) {
   c(drawn, list(remote = scored_rows(rows)))
 }
 
-count_remote_cells <- function(model, axes, rows) {
-  on.exit(rows$remote$db$progress$erase())
-  live <- possible_classes(model)
-  fetch_drift_counts(rows$remote, model, model_scorer(model), live, axes)
+# The weight in each entry of each of `axes`, and last in each bin of the axis of
+# the `score`: the log odds of two classes, or else the class that leads.
+fetch_bin_counts <- function(rows, model, axes, score) {
+  score_value <- function(plan, scores) {
+    if (!has_levels(score)) {
+      return(paste(rev(scores[possible_classes(model)]), collapse = " - "))
+    }
+    best <- add_columns(plan, class_sql(plan, scores, model$classes), TRUE)
+    list(sql = sprintf(plan$db$text, best), type = character())
+  }
+  axes <- lapply(axes, function(x) stats::setNames(x, joined(x, "feature")))
+  lapply(fetch_bin_sums(
+    rows, model, model_scorer(model), c(axes, list(list(score))),
+    function(plan, scores) character(), score_value
+  ), c)
 }

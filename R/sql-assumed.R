@@ -31,10 +31,7 @@ assumed_table <- function(db, from, model) {
 assumed_types <- function(model) {
   inputs <- model$inputs
   units <- inputs$units
-  levels <- do.call(c, lapply(unname(model$groups), function(group) {
-    levels <- group$terms$levels
-    if (!is.null(levels)) stats::setNames(levels, group$features)
-  }))
+  levels <- Filter(Negate(is.null), feature_levels(model))
   units[units %in% names(duration_seconds)] <- "difftime"
   known <- c(
     inputs$types, units,
@@ -63,6 +60,9 @@ type_of_labels <- function(labels) {
   if (identical(labels, numbers)) "double" else "text"
 }
 
+# The most that a function takes in older versions of SQLite.
+most_arguments <- 100L
+
 assumed_query <- function(model, scorer, table, request) {
   db <- table$db
   added <- prediction_columns(model, scorer, table, request)
@@ -74,12 +74,18 @@ assumed_query <- function(model, scorer, table, request) {
     return(plan_query(plan, c(row, sql_as(results, names))))
   }
   # In SQLite, only the argument of a function in FROM can see the row.
-  all <- sprintf("JSON_ARRAY(JSON_ARRAY(%s))", comma_list(results))
+  batches <- vapply(in_batches(results, most_arguments), comma_list, "")
+  all <- comma_list(sprintf("JSON_ARRAY(%s)", batches))
+  all <- sprintf("JSON_ARRAY(JSON_ARRAY(%s))", all)
   # Older versions write infinity as Inf, and cannot read that back.
   if (request$type != "class") {
     all <- sprintf("REPLACE(%s, 'Inf', '9e999')", all)
   }
-  each <- sprintf("JSON_EXTRACT(nbayes.value, '$[%d]')", seq_along(names) - 1L)
+  i <- seq_along(names) - 1L
+  each <- sprintf(
+    "JSON_EXTRACT(nbayes.value, '$[%d][%d]')",
+    i %/% most_arguments, i %% most_arguments
+  )
   paste0(
     "SELECT nbayes_rows.*, ", comma_list(sql_as(each, names)), table$from,
     ", JSON_EACH((\n", plan_query(plan, all), "\n)) AS nbayes"

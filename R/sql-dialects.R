@@ -38,7 +38,7 @@
 # `run`          function(con, query): the result.
 # `unpivot`      function(keep, cases, from): see unpivot_query().
 # `group_each`   function(db, keys, keep, aggregates, from): the aggregates of
-#                the columns `keep` by each of `keys` in turn, as `cell`.
+#                the columns `keep` by each of `keys` in turn, as `entry`.
 sql_dialects <- function() {
   standard <- list(
     double = "DOUBLE", number = standard_number, half = "((%s) >> 1)",

@@ -50,6 +50,19 @@ sql_integer <- function(db, values, index) {
   sprintf("CAST(%s AS INTEGER)", sql_element(db, values, index))
 }
 
+used_rows <- function(table) rowSums(is.na(table) | table != 0) > 0
+
+# Each row of a table at `index`, or NA for a row of zeros.
+table_sql <- function(db, table, index, digits = exact_digits) {
+  sql <- rep(NA_character_, nrow(table))
+  for (k in which(used_rows(table))) {
+    sql[k] <- sql_element(db, table[k, ], index, digits)
+  }
+  sql
+}
+
+or_zero <- function(sql) ifelse(is.na(sql), NA, sprintf("COALESCE(%s, 0)", sql))
+
 sql_array <- function(db, values) {
   sprintf(db$array, paste(array_digits(values), collapse = ","))
 }

@@ -129,12 +129,12 @@ unpivot_by_join <- function(keep, cases, from) {
 }
 
 group_unpivoted <- function(db, keys, keep, aggregates, from) {
-  long <- unpivot_query(db, keep, list(cell = keys), from)
-  select_query(c("cell", aggregates), long, " GROUP BY cell")
+  long <- unpivot_query(db, keep, list(entry = keys), from)
+  select_query(c("entry", aggregates), long, " GROUP BY entry")
 }
 
 group_by_sets <- function(db, keys, keep, aggregates, from) {
-  cell <- sprintf("COALESCE(%s, NULL) AS cell", comma_list(keys))
+  entry <- sprintf("COALESCE(%s, NULL) AS entry", comma_list(keys))
   sets <- sprintf(" GROUP BY GROUPING SETS (%s)", comma_list(keys))
-  select_query(c(cell, aggregates), from, sets)
+  select_query(c(entry, aggregates), from, sets)
 }

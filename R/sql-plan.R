@@ -2,7 +2,7 @@
 # a table and from each other. Each goes in the first layer that has its inputs,
 # and is dropped after its last use, since engines limit a layer's columns.
 
-# The most columns that one term keeps alive in a layer: see line_sql().
+# The most columns that one term keeps alive in a layer: see curve_sql().
 columns_per_term <- 5L
 
 # `spare` columns are held back for the results.

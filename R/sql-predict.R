@@ -1,15 +1,18 @@
 # Scores a lazy table inside its engine.
 
 # The columns that predict() adds to a table: the `plan` that computes them,
-# their `names`, and their `sql`. `request` has the `type`, the `cost` and the
-# `cutoff`, which is NULL or list(class, at).
+# their `names`, and their `sql`. `request` has the `type`, and any `cost`,
+# `cutoff` as list(class, at), or `contrast` from score_contrast().
 prediction_columns <- function(model, scorer, table, request) {
   type <- request$type
+  values <- feature_values(model, table)
+  if (type == "terms") {
+    return(term_columns(model, scorer, table, values, request$contrast))
+  }
   classes <- engine_text(scorer$classes)
   names <- paste0(".pred_", if (type == "class") "class" else classes)
-  check_result_names(table$db, setdiff(names(table$types), names), names)
+  check_result_names(table, names, "the classes, or use `type = \"class\"`")
   plan <- scoring_plan(table, scorer)
-  values <- feature_values(model, table)
   scores <- score_sql(plan, scorer, values, exact = type == "log_joint")
   sql <- switch(type,
     class = class_sql(plan, scores, classes, request$cost, request$cutoff),
@@ -19,8 +22,31 @@ prediction_columns <- function(model, scorer, table, request) {
   list(plan = plan, names = names, sql = sql)
 }
 
-predict_remote <- function(model, scorer, newdata, type, cost, cutoff = NULL) {
-  request <- list(type = type, cost = cost, cutoff = cutoff)
+# What each term adds to the log odds of two classes, or to a card's points.
+term_columns <- function(model, scorer, table, values, contrast) {
+  terms <- joined(model$groups, "features")
+  order <- order(match(terms, model$inputs$names))
+  names <- paste0(".term_", engine_text(terms[order]))
+  check_result_names(table, names, "the features")
+  plan <- scoring_plan(table, scorer, spare = length(terms))
+  columns <- rep(NA_character_, length(terms))
+  flags <- NULL
+  visit_terms(plan, scorer, values, FALSE, function(sql, term) {
+    flags <<- c(flags, unfit_flag(plan))
+    sql <- replace(sql, is.na(sql), "0")[rev(contrast$classes), , drop = FALSE]
+    sql <- apply(sql, 2L, paste, collapse = " - ")
+    own <- unique(term)
+    sums <- vapply(own, function(t) {
+      sql_fold(stats::na.omit(c(columns[t], sql[term == t])))
+    }, "")
+    columns[own] <<- add_columns(plan, sums, spare = TRUE)
+  })
+  columns <- replace(columns, is.na(columns), "0")[order]
+  if (length(flags) > 0L) columns <- paste(columns, "+", sql_fold(flags))
+  list(plan = plan, names = names, sql = sql_double(plan$db, columns))
+}
+
+predict_remote <- function(model, scorer, newdata, request) {
   table <- remote_table(newdata, "newdata")
   db <- table$db
   added <- prediction_columns(model, scorer, table, request)
@@ -31,41 +57,43 @@ predict_remote <- function(model, scorer, newdata, type, cost, cutoff = NULL) {
   with_query(newdata, query, c(kept, added$names))
 }
 
-# Engines rename or cut such columns without a word.
-check_result_names <- function(db, kept, added) {
-  names <- c(kept, added)
+# Engines rename or cut such columns without a word. `source` says what the
+# `added` names come from.
+check_result_names <- function(table, added, source) {
+  db <- table$db
+  names <- c(setdiff(names(table$types), added), added)
+  if (length(names) > db$columns) {
+    abort(
+      "The result would have ", format_count(length(names)), " columns, and ",
+      db$engine, " allows ", format_count(db$columns), "."
+    )
+  }
   key <- if (db$folds_case) tolower(names) else names
   unfit <- duplicated(key) | nchar(engine_text(names), "bytes") > db$name_bytes
   if (any(unfit)) {
     abort(
       db$engine, " cannot name the result's ", name_columns(names[unfit]), ": ",
       if (db$folds_case) "it ignores case" else "names have at most 63 bytes",
-      ". Rename the classes, or use `type = \"class\"`."
+      ". Rename ", source, "."
     )
   }
 }
 
-# For each group, the value of each feature, or of each axis of a grid. Numbers
-# are SQL already. An absent one that adds nothing is NULL. The attribute
-# `unfit` has the conditions under which a row cannot be scored.
+# For each group, the value of each feature, or those of each term's axes.
+# Numbers are SQL already. An absent one that adds nothing is NULL. The
+# attribute `unfit` has the conditions under which a row cannot be scored.
 feature_values <- function(model, table, matched = match_table(model, table)) {
-  read <- matched$read
   values <- Map(function(group, source) {
     terms <- group$terms
-    if (terms$shape == "grid") {
-      return(Map(function(feature, axis) {
-        if (feature %in% matched$names || isTRUE(axis$missing)) {
-          read(feature, is.null(axis$breaks))
-        }
-      }, names(terms$axes), terms$axes))
+    if (is_binned(group)) {
+      values <- lapply(terms$axes, matched$read_axis)
+      return(Map(function(a, b) values[c(a, b)], terms$first, terms$second))
     }
     Map(function(position, feature) {
       if (isTRUE(position > 0L)) {
-        read(feature, terms$shape == "lookup")
+        matched$read(feature, terms$shape == "lookup")
       } else if (!is.na(position) && length(terms$base) > 0L) {
         sql_number(table$db, 0)
-      } else if (!is.null(terms[["apart"]])) {
-        read(NA, terms$shape == "lookup")
       }
     }, source$position, group$features)
   }, model$groups, model_sources(matched$model, matched$columns))
@@ -74,20 +102,19 @@ feature_values <- function(model, table, matched = match_table(model, table)) {
 
 # In SQLite any row may hold text, which sorts after every number.
 stray_text_sql <- function(model, table, variables) {
-  lookups <- Filter(function(x) x$terms$shape == "lookup", model$groups)
   types <- model$inputs$types
   labels <- c(
-    joined(lookups, "features"),
+    names(Filter(Negate(is.null), feature_levels(model))),
     names(types)[types %in% c("text", "factor", "logical")]
   )
   open <- vapply(table$types, is.null, NA) & !variables %in% c(labels, NA)
   sprintf("%s > 9e999", sql_name(table$db, names(table$types)[open]))
 }
 
-# Matches a table's columns to a model's features. It gives the `names` of those
-# that the table has, and read(feature, as_level), which is NULL in every row
-# for the others. A number may be NaN. `model` and `columns` match in memory as
-# the model and the table do.
+# Matches a table's columns to a model's features. It gives their values by
+# read(feature, as_level) and read_axis(axis). A number may be NaN. A feature
+# that the table lacks, or that training never saw, is NULL in every row.
+# `model` and `columns` match in memory as the model and the table do.
 match_table <- function(model, table) {
   inputs <- model$inputs
   recipe <- inputs$recipe
@@ -108,9 +135,10 @@ match_table <- function(model, table) {
     table <- check_types(table, used, lazy = TRUE)
   }
   table$coded <- find_columns(table, names(recipe$levels))
-  levels <- feature_levels(model)
+  binned <- model$groups[["binned"]]
+  known <- setdiff(matched, binned$features[binned$unobserved])
   read <- function(feature, as_level) {
-    if (!feature %in% matched) {
+    if (!feature %in% known) {
       none <- list(sql = sprintf(table$db$text, "NULL"), type = character())
       return(if (as_level) none else sql_number(table$db, NA))
     }
@@ -120,12 +148,13 @@ match_table <- function(model, table) {
     if (is.character(term) && !as_level) table$db$not_nan <- "%s"
     value <- term_value(table, term, recipe$scope, feature)
     if (as_level) {
-      return(c(value, list(levels = as.character(levels[[feature]]))))
+      return(value)
     }
     number_sql(table$db, value, feature_unit(inputs, feature))
   }
   list(
-    names = matched, read = read, model = model, columns = columns,
+    read = read, model = model, columns = columns,
+    read_axis = function(axis) read(axis$feature, has_levels(axis)),
     unfit = stray_text_sql(model, table, variable)
   )
 }

@@ -5,55 +5,64 @@
 # A term is NA if it is always 0, and in the engine NULL counts as 0.
 
 # A plan that holds back columns for the scores, odds and results of each class,
-# for the inputs of the fill, and `spare` more.
+# for the inputs of the imputation, and `spare` more.
 scoring_plan <- function(table, scorer, spare = 0L) {
-  own <- 3L * length(scorer$offset) + length(scorer$fill$group) + 4L
+  own <- 3L * length(scorer$offset) + length(scorer$imputation$term) + 4L
   new_plan(table, own + spare)
 }
 
 # The score of each class. Without `exact`, what all classes share may be left
-# out. `values` holds each group's feature_values().
+# out. `values` are the feature_values().
 score_sql <- function(plan, scorer, values, exact) {
-  fill <- scorer$fill
-  plan$unfit <- attr(values, "unfit")
   scores <- sql_number(plan$db, scorer$offset)
-  features <- Map(present_features, scorer$terms, values)
-  group <- rep(seq_along(features), lengths(features))
-  feature <- unlist(features, use.names = FALSE)
-  term <- match(paste(fill$group, fill$feature), paste(group, feature))
-  summaries <- rep(sql_number(plan$db, NA), length(term))
-  for (batch in in_batches(seq_along(group), plan_batch(plan))) {
-    parts <- do.call(cbind, lapply(unique(group[batch]), function(g) {
-      j <- feature[batch][group[batch] == g]
-      sql <- terms_sql(plan, scorer$terms[[g]], values[[g]], j, exact)
-      matrix(sql, length(scores))
-    }))
-    for (i in which(term %in% batch)) {
-      ends <- cbind(c(fill$high[i], fill$low[i]), match(term[i], batch))
-      # As columns, the two terms are written once for both of their uses.
-      used <- ends[!is.na(parts[ends]), , drop = FALSE]
-      parts[used] <- add_columns(plan, parts[used])
-      value <- input_value(values, fill, i)
-      summaries[i] <- summary_column(plan, parts[ends], value)
-    }
-    scores <- add_to_scores(plan, scores, cbind(parts, unfit_flag(plan)))
-  }
-  for (batch in in_batches(fill$targets, plan_batch(plan))) {
-    parts <- lapply(batch, function(target) {
-      value <- input_value(values, fill, target$input)
-      target_sql(plan, target, value, summaries, exact)
-    })
-    scores <- add_to_scores(plan, scores, do.call(cbind, parts))
-  }
+  visit_terms(plan, scorer, values, exact, function(sql, term) {
+    sql <- cbind(scores, sql, unfit_flag(plan))
+    sums <- apply(sql, 1L, function(x) sql_fold(x[!is.na(x)]))
+    scores <<- add_columns(plan, unname(sums), spare = TRUE)
+  })
   scores
 }
 
-# `parts` is a classes x terms matrix.
-add_to_scores <- function(plan, scores, parts) {
-  sums <- apply(cbind(scores, parts), 1L, function(x) sql_fold(x[!is.na(x)]))
-  scores <- add_columns(plan, unname(sums), spare = TRUE)
-  end_batch(plan)
-  scores
+# Calls use(sql, term) for as many terms at a time as the plan has room for, and
+# then for what is imputed. `sql` is a matrix with a row per class, and `term`
+# numbers its columns among the features of all groups.
+visit_terms <- function(plan, scorer, values, exact, use) {
+  plan$unfit <- attr(values, "unfit")
+  group <- rep(seq_along(values), lengths(values))
+  feature <- sequence(lengths(values))
+  imputation <- scorer$imputation
+  # The group of binned terms comes first.
+  inputs <- if (!is.null(imputation)) unpack_terms(scorer$terms[[1L]])
+  value <- function(i) values[[1L]][[imputation$term[i]]][[1L]]
+  summaries <- character(length(imputation$term))
+  present <- which(lengths(do.call(c, lapply(values, as.list))) > 0L)
+  for (batch in in_batches(present, plan_batch(plan))) {
+    sql <- do.call(cbind, lapply(unique(group[batch]), function(g) {
+      j <- feature[batch][group[batch] == g]
+      sql <- shape_sql(plan, scorer$terms[[g]], values[[g]][j], j, exact)
+      matrix(sql, length(scorer$offset))
+    }))
+    for (i in which(imputation$term %in% batch)) {
+      classes <- c(imputation$high[i], imputation$low[i])
+      own <- cbind(classes, match(imputation$term[i], batch))
+      # As columns, the two terms are written once for both of their uses.
+      used <- own[!is.na(sql[own]), , drop = FALSE]
+      sql[used] <- add_columns(plan, sql[used])
+      term <- inputs[[imputation$term[i]]]
+      summaries[i] <- summary_column(plan, term, value(i), sql[own], classes)
+    }
+    use(sql, batch)
+    end_batch(plan)
+  }
+  for (batch in in_batches(imputation$targets, plan_batch(plan))) {
+    term <- imputation$term[joined(batch, "input")]
+    sql <- Map(function(target, term) {
+      axis <- term$axes[[1L]]
+      imputed_sql(plan, target, axis, value(target$input), summaries, exact)
+    }, batch, inputs[term])
+    use(do.call(cbind, sql), rep(term, vapply(sql, ncol, 0L)))
+    end_batch(plan)
+  }
 }
 
 # A lazy query cannot stop at a value that is an error in memory, such as a
@@ -66,26 +75,16 @@ unfit_flag <- function(plan) {
   }
 }
 
-# A grid's values are those of its axes, and its features are the pairs.
-present_features <- function(terms, values) {
-  given <- !vapply(values, is.null, NA)
-  if (terms$shape != "grid") {
-    return(which(given))
-  }
-  which(given[terms$first] & given[terms$second] & terms$size > 0L)
-}
-
-terms_sql <- function(plan, terms, values, j, exact) {
+shape_sql <- function(plan, terms, values, j, exact) {
   shape <- switch(terms$shape,
     quadratic = quadratic_sql, lookup = lookup_sql, linear = linear_sql,
-    piecewise = piecewise_sql, grid = grid_sql, abort_damaged()
+    piecewise = piecewise_sql, binned = binned_sql, abort_damaged()
   )
-  if (terms$shape != "grid") values <- values[j]
   sql <- as.character(shape(plan, terms, values, j, exact))
   if (!is.null(terms$floor) && terms$shape != "lookup") {
     sql <- floor_sql(plan$db, sql, terms$floor)
   }
-  or_zero(sql)
+  if (terms$shape == "binned") sql else or_zero(sql)
 }
 
 floor_sql <- function(db, sql, floor) {
@@ -108,23 +107,27 @@ lookup_sql <- function(plan, terms, values, j, exact) {
   before <- cumsum(terms$size) - terms$size
   mapply(function(value, j) {
     table <- terms$table[, before[j] + seq_len(terms$size[j]), drop = FALSE]
-    apart <- apart_entries(terms, j)
-    binned_sql(plan, value, list(levels = terms$levels[[j]]), table, apart)
+    level <- add_columns(plan, level_sql(plan$db, value, terms$levels[[j]]))
+    table_sql(plan$db, table, level)
   }, values, j)
 }
 
-grid_sql <- function(plan, terms, values, j, exact) {
+piecewise_sql <- function(plan, terms, values, j, exact) {
+  db <- plan$db
   before <- cumsum(terms$size) - terms$size
-  used <- unique(c(terms$first[j], terms$second[j]))
-  bins <- character(length(values))
-  bins[used] <- mapply(bin_column, list(plan), values[used], terms$axes[used])
-  sizes <- axis_sizes(terms$axes)
-  mapply(function(j) {
-    axes <- c(terms$first[j], terms$second[j])
-    table <- terms$table[, before[j] + seq_len(terms$size[j]), drop = FALSE]
-    cell <- cell_sql(bins[axes], sizes[axes[1L]])
-    table_sql(plan$db, short_table(table, !exact), cell, near_digits)
-  }, j)
+  mapply(function(value, j) {
+    own <- before[j] + seq_len(terms$size[j])
+    knots <- terms$knots[own]
+    x <- bounded_columns(plan, value, terms$limit[j])
+    piece <- add_columns(plan, interval_sql(plan, x, knots[-1L]))
+    offset <- add_columns(plan, paste(x, "-", sql_element(db, knots, piece)))
+    by_power <- table_sql(db, terms$coefficients[, own, drop = FALSE], piece)
+    by_power <- matrix(replace(by_power, is.na(by_power), "0"), ncol = 3L)
+    sprintf(
+      "(%2$s + %1$s * (%3$s + %1$s * %4$s))",
+      sprintf(db$flush, offset), by_power[, 1L], by_power[, 2L], by_power[, 3L]
+    )
+  }, values, j)
 }
 
 # kCountLimit in src/core/score/terms.h.

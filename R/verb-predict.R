@@ -105,7 +105,8 @@ predict.nbayes <- function(object, newdata = NULL,
     return(ready)
   }
   if (inherits(newdata, "tbl_lazy")) {
-    return(predict_remote(model, scorer, newdata, type, cost, cutoff))
+    request <- list(type = type, cost = cost, cutoff = cutoff)
+    return(predict_remote(model, scorer, newdata, request))
   }
   predict_rows(model, scorer, newdata, type, cost, cutoff)
 }
@@ -123,7 +124,8 @@ predict_rows <- function(model, scorer, newdata, type, cost, cutoff) {
 predict_terms <- function(model, scorer, newdata, prior) {
   if (!is.null(model[["scorecard"]])) scorer <- card_scorer(model, prior)
   if (inherits(newdata, "tbl_lazy")) {
-    return(predict_remote_terms(model, scorer, newdata))
+    request <- list(type = "terms", contrast = score_contrast(model, scorer))
+    return(predict_remote(model, scorer, newdata, request))
   }
   term_contributions(model, scorer, newdata)
 }
@@ -139,8 +141,7 @@ card_scorer <- function(model, prior) {
 predict_points <- function(model, newdata, prior) {
   scorer <- card_scorer(model, prior)
   if (inherits(newdata, "tbl_lazy")) {
-    model$classes <- scorer$classes
-    return(predict_remote(model, scorer, newdata, "log_joint", NULL))
+    return(predict_remote(model, scorer, newdata, list(type = "log_joint")))
   }
   as.integer(
     score_ready_rows(model, scorer, newdata, "log_joint") %||%

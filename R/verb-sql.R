@@ -1,44 +1,60 @@
 #' Fit and score inside a database
 #'
-#' The fitting functions, [nb_update()], [predict()][predict.nbayes()],
-#' [nb_evaluate()] and [nb_drift()] take a dbplyr lazy table on SQLite, DuckDB,
-#' PostgreSQL or Spark in place of a data frame. The engine does the work, and
-#' nothing is written. `nb_sql()` gives the scoring query as text, to run
-#' without R.
+#' `nb_sql()` writes a model as one SQL query, which scores a table without R.
 #'
-#' @section Fitting:
-#' The model is an ordinary one, and keeps no rows. For a plain model only sums
-#' come back to R, and it equals the fit on the collected rows as closely as
-#' [nb_merge()] does.
-#'
-#' `na.action` can be `na.pass` or `na.omit`. These are errors: a `bw` rule that
-#' needs the raw values, such as `"SJ"`; a fit that would fetch over a million
-#' counts of levels, unless you set `options(nbayes.max_cells)`; and rows that
-#' change from one scan to the next, as those of [dplyr::slice_sample()] do
-#' until [dplyr::compute()] stores it.
-#'
-#' For a calibrated or semi-naive model, a table of up to a million rows comes
-#' into R, and gives the model that those rows give in memory. Of a larger one,
-#' a sample of that size is fitted, which chooses the bins and the pairs. The
-#' engine then lists every level, and in up to three scans sums each term's
-#' residuals by cell over every row. Those sums correct the terms, so R's memory
-#' does not grow with the table. `print()` says what was used, and
-#' `options(nbayes.sample_rows)` moves the limit.
+#' From R you do not need it. The fitting functions, [nb_update()],
+#' [predict()][predict.nbayes()], [nb_evaluate()] and [nb_drift()] take a *lazy
+#' table* in place of a data frame: a [dplyr::tbl()] on SQLite, DuckDB,
+#' PostgreSQL or Spark, whose rows stay in the database. The database does the
+#' work, and nothing is written to it.
 #'
 #' @section Scoring:
-#' `predict()` gives a lazy table with the input's columns, groups and window
-#' order. It adds `.pred_class`, `.pred_points`, or for the other types a column
-#' `.pred_<class>` per class.
-#' NULL, NaN, infinite values and unseen levels are scored as in memory, but
-#' with no warning. A row with a negative count gets NULL.
+#' The query, like `predict()` on a lazy table, gives the table's own columns
+#' and adds these:
 #'
-#' On PostgreSQL a wide model is written in a form that the JIT compiler leaves
-#' alone, so the query needs no setting.
+#' | `type` | Columns |
+#' |---|---|
+#' | `"class"` | `.pred_class` |
+#' | `"prob"`, `"log_prob"`, `"log_joint"` | `.pred_<class>` for each class |
+#' | `"points"` | `.pred_points` |
+#' | `"terms"` | `.term_<name>` for each feature and pair |
+#'
+#' The terms are a scorecard's points, or else log odds. Their constant is no
+#' column: `predict()` gives it for any row in memory. A name that the engine
+#' would change is an error. PostgreSQL cuts names at 63 bytes, and the others
+#' ignore case.
+#'
+#' NULL, NaN, infinite values, blank text and unseen levels are scored as in
+#' memory, but with no warning. A row with a negative count gets NULL. A
+#' calibrated or semi-naive model or a scorecard refuses a table that lacks one
+#' of its columns. `predict()` keeps a lazy table's groups and window order.
 #'
 #' Spark fits and scores names with `'`, `?`, a backtick, or a dollar sign and
 #' brace, but sparklyr's own `tbl()` and `collect()` may fail on them. So they
 #' do on names that are not ASCII, outside a UTF-8 locale. For such classes, use
 #' `type = "class"` or run the text of `nb_sql()` in Spark.
+#'
+#' @section Fitting:
+#' The model is an ordinary one, and keeps no rows. [naive_bayes()] needs only
+#' counts and sums from the database, and equals the fit on the collected rows
+#' as closely as [nb_merge()] does.
+#'
+#' For a calibrated or semi-naive model, a table of up to a million rows comes
+#' into R, and gives the model that those rows give in memory. Of a larger
+#' table, a sample of that size is fitted, stratified by class. That fit chooses
+#' the bins and the pairs. The database then lists every level, and up to three
+#' times sums the residuals and their variances in each bin of each term, over
+#' all rows. R takes a Newton step from each set of sums, so its memory does not
+#' grow with the table. The sample depends on the rows' values and not on their
+#' order, so a second fit gives the same model. `print()` says what was used,
+#' and `options(nbayes.sample_rows)` moves the limit.
+#'
+#' `subset`, `weights` and `groups` are computed from the table's columns.
+#' `na.action` can be `na.pass` or `na.omit`. These are errors: a `bw` rule that
+#' needs the raw values, such as `"SJ"`; a fit that would fetch over a million
+#' counts of levels, unless you set `options(nbayes.max_cells)`; and rows that
+#' change from one scan to the next, as those of [dplyr::slice_sample()] do
+#' until [dplyr::compute()] stores it.
 #'
 #' @section Engines and column types:
 #' A column means what it does after [dplyr::collect()], except that an infinite
@@ -48,13 +64,14 @@
 #' * **SQLite** 3.35 or later with its math functions, tested on 3.53: integers,
 #'   reals or text, but no mix of numbers and text. With `extended_types`, dates
 #'   and timestamps as numbers or as `2020-01-31 12:00:00.5`, and times as
-#'   numbers.
+#'   numbers. The file may be in UTF-8 or UTF-16.
 #' * **DuckDB** 1.4 or later, tested on 1.5: `BOOLEAN`, the integers, `FLOAT`,
 #'   `DOUBLE`, `DECIMAL`, `VARCHAR`, `ENUM`, `UUID`, `DATE`, `TIME`, the
 #'   timestamps and `INTERVAL`.
 #' * **PostgreSQL** 12 or later, tested on 15: `boolean`, the integers, `real`,
 #'   `double precision`, `numeric`, `date`, `time`, the timestamps, and all that
-#'   R gets as text, such as `char(n)`, `inet` and enums.
+#'   R gets as text, such as `char(n)`, `inet` and enums. Long queries are
+#'   written so that the JIT compiler leaves them alone, and need no setting.
 #' * **Spark** 3.3 or later, tested on 4.1: `BOOLEAN`, the integers, `FLOAT`,
 #'   `DOUBLE`, `DECIMAL`, `STRING`, `CHAR`, `DATE` and `TIMESTAMP`.
 #'
@@ -66,8 +83,9 @@
 #' With an engine's name as `con`, the query assumes that each column has the
 #' name and the type that it had in training, and lists them in comments. A
 #' factor is text. A time with no zone is in the session's zone on PostgreSQL
-#' and Spark, and otherwise in UTC. On SQLite this query needs version 3.38,
-#' for its JSON functions.
+#' and Spark, and otherwise in UTC. A column that the table lacks is the
+#' database's error. On SQLite this query needs version 3.38, for its JSON
+#' functions.
 #'
 #' @section Formula terms:
 #' Terms, `subset` and `weights` may use these, with the meaning they have in R:
@@ -142,14 +160,17 @@ sql_request <- function(model, type, ..., prior = NULL, cost = NULL,
   report_unknown(setdiff(dots_names(...), known), known, abort)
   type <- check_type(type)
   if (!is.null(cost) || !is.null(cutoff)) check_one_rule(cost, cutoff, type)
-  if (type == "points") {
-    if (!is.null(prior)) abort("`prior` does not change a card's points.")
-    return(list(scorer = points_scorer(model), type = "log_joint"))
+  card <- !is.null(model[["scorecard"]])
+  scorer <- if (type == "points" || type == "terms" && card) {
+    card_scorer(model, prior)
+  } else {
+    model_scorer(model, ..., prior = prior)
   }
   list(
-    scorer = model_scorer(model, ..., prior = prior), type = type,
+    scorer = scorer, type = if (type == "points") "log_joint" else type,
     cost = check_cost(cost, model$classes),
-    cutoff = check_cutoff(cutoff, model$classes)
+    cutoff = check_cutoff(cutoff, model$classes),
+    contrast = if (type == "terms") score_contrast(model, scorer)
   )
 }
 

@@ -93,14 +93,14 @@ collect_odd <- function(table) {
   stats::setNames(rows, names)
 }
 
-# The `.pred_` columns of a scored table, in the order of `id`.
-collect_scores <- function(scored) {
+# The added columns of a scored table, in the order of `id`.
+collect_scores <- function(scored, prefix = ".pred_") {
   odd <- inherits(scored, "tbl_spark") && any(grepl("['?`$]", colnames(scored)))
   collect <- if (odd) collect_odd else dplyr::collect
   rows <- as.data.frame(collect(scored))
-  scores <- rows[startsWith(names(rows), ".pred_")]
+  scores <- rows[startsWith(names(rows), prefix)]
   scores <- scores[order(rows$id), , drop = FALSE]
-  names(scores) <- substring(names(scores), 7L)
+  names(scores) <- substring(names(scores), nchar(prefix) + 1L)
   as.matrix(scores, rownames.force = FALSE)
 }
 

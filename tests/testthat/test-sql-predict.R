@@ -41,7 +41,7 @@ test_on_engines("pairs score as in memory, at their breaks and with gaps", {
   rows$flag <- rows$u > 1
   model <- semi_naive_bayes(y ~ x:log(z) + x:g + g:flag + visits, rows)
   expect_gte(nrow(model$pairs), 3L)
-  breaks <- model$groups$pairs$terms$axes$x$breaks
+  breaks <- model_terms(model)[["x:g"]]$axes$x$breaks
   rows$x[seq_along(breaks)] <- breaks
   rows$g[20L] <- "never seen"
   rows$z[21:22] <- c(0, 1e200)
@@ -169,7 +169,7 @@ test_on_engines("a result name that the engine would change is an error", {
   expect_scores_as_in_memory(model, table, rows, "class")
 })
 
-test_on_engines("unknown values are filled as in memory", {
+test_on_engines("unknown values are imputed as in memory", {
   set.seed(8)
   y <- rep(1:3, 200L)
   shape <- rbind(0, c(2, -2, 1, 0), c(0, 2, 0, -2))[y, ] / 10
@@ -177,7 +177,7 @@ test_on_engines("unknown values are filled as in memory", {
   rows <- data.frame(id = 1:600, y, lengths)
   rows$X4 <- as.character(cut(rows$X4, c(-Inf, -4:4 / 2, Inf)))
   model <- calibrated_naive_bayes(y ~ . - id, rows)
-  expect_gt(length(model$fill$targets), 1L)
+  expect_gt(length(model$imputation$targets), 1L)
   rows <- rows[1:100, ]
   rows[3:6][matrix(stats::runif(400L) < 0.3, 100L)] <- NA
   rows$X4[1:20] <- "new"
@@ -201,3 +201,63 @@ test_on_engines("a late row with text for a number gets no answer", {
     expect_identical(found$.pred_class, expected)
   }
 }, engines = "SQLite")
+
+expect_terms_as_in_memory <- function(model, scored, rows) {
+  expected <- suppressWarnings(predict(model, rows, "terms"))
+  actual <- collect_scores(scored, ".term_")
+  testthat::expect_identical(colnames(actual), colnames(expected))
+  expect_close(actual, expected, 1e-9)
+}
+
+test_on_engines("each term gets a column, of log odds or of points", {
+  rows <- mixed_rows()
+  rows <- rows[rows$y != "a", ]
+  rows$`x'; --` <- rows$x + rows$v / 5
+  fitted <- semi_naive_bayes(y ~ z + x * g + `x'; --`, rows[!is.na(rows$x), ])
+  expect_gt(length(fitted$imputation$targets), 0L)
+  models <- list(
+    fitted, nb_scorecard(fitted, good = "b"),
+    naive_bayes(y ~ . - id - w, rows, likelihood = mixed_likelihoods)
+  )
+  rows$g[1:2] <- c("new", "")
+  name <- basename(tempfile("t"))
+  table <- upload(con, rows, name)
+  for (model in models) {
+    expect_terms_as_in_memory(model, predict(model, table, "terms"), rows)
+    query <- deploy(model, engine, name, "terms")
+    expect_terms_as_in_memory(model, run_text(con, query), rows)
+  }
+  expect_error(
+    predict(naive_bayes(y ~ x, mixed_rows()), table, "terms"), "two classes",
+    class = "nbayes_error"
+  )
+})
+
+test_on_engines("many terms get their columns, as far as the engine allows", {
+  set.seed(9)
+  rows <- data.frame(id = 1:6, y = 1:2, matrix(stats::rnorm(6L * 600L), 6L))
+  model <- naive_bayes(y ~ . - id, rows)
+  table <- upload(con, rows, "wide")
+  expect_terms_as_in_memory(model, predict(model, table, "terms"), rows)
+  query <- deploy(model, engine, "wide", "terms")
+  expect_terms_as_in_memory(model, run_text(con, query), rows)
+  rows[paste0("other", 1:900)] <- 0
+  expect_error(
+    predict(model, upload(con, rows), "terms"), "would have 2,102 columns",
+    class = "nbayes_error"
+  )
+}, engines = c("SQLite", "PostgreSQL"))
+
+test_on_engines("a term's name that the engine would change is an error", {
+  rows <- data.frame(id = 1:6, y = c("a", "b"), x = c(1, 5, 2, 7, 3, 9))
+  if (engine == "PostgreSQL") {
+    names(rows)[3L] <- strrep("x", 58L)
+  } else {
+    rows$.TERM_X <- 0
+  }
+  expect_error(
+    predict(naive_bayes(y ~ ., rows[2:3]), upload(con, rows), "terms"),
+    "Rename the features",
+    class = "nbayes_error"
+  )
+})

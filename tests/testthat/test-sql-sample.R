@@ -139,59 +139,57 @@ test_on_engines("a sample has the table's class totals, and every level", {
 
 # The 1-based bin of each value, by the definition of an axis.
 reference_bins <- function(x, axis) {
-  own <- length(axis$levels %||% c(0, axis$breaks))
-  bin <- if (is.null(axis$breaks)) {
-    match(x, axis$levels)
+  if (is.null(axis$levels)) {
+    bin <- findInterval(x, axis$breaks) + 1L
+    size <- length(axis$breaks) + 1L
+    special <- x %in% axis$special
+    bin[special] <- size + match(x[special], axis$special)
+    size <- size + length(axis$special)
   } else {
-    findInterval(x, axis$breaks) + 1L
+    size <- max(axis$bin) + 1L
+    bin <- axis$bin[match(x, axis$levels)]
+    bin[bin %in% c(0L, NA)] <- size
   }
-  if (!is.null(axis$limits)) {
-    bin[which(x < axis$limits[1L] | x > axis$limits[2L])] <- NA
-  }
-  apart <- x %in% axis$apart
-  bin[apart] <- own + match(x[apart], axis$apart)
-  size <- own + length(axis$apart) + isTRUE(axis$missing)
-  bin[is.na(x) | x %in% axis$special] <- if (isTRUE(axis$missing)) size else NA
-  factor(bin, seq_len(size))
+  factor(replace(bin, is.na(x), size + 1L), seq_len(size + 1L))
 }
 
-reference_cell_sums <- function(axes, model, rows, weights) {
-  cell <- interaction(Map(reference_bins, rows[names(axes)], axes))
+reference_sums <- function(axes, model, rows, weights) {
+  entry <- interaction(Map(reference_bins, rows[names(axes)], axes))
   p <- suppressWarnings(predict(model, rows, "prob"))
   parts <- list(
     counts = outer(rows$y, model$classes, "=="), expected = p,
     information = p * (1 - p)
   )
   lapply(parts, function(part) {
-    sums <- apply(weights * part, 2L, tapply, cell, sum, default = 0)
+    sums <- apply(weights * part, 2L, tapply, entry, sum, default = 0)
     unname(t(sums))
   })
 }
 
-some_terms <- list(
-  list(x = list(breaks = seq(-2, 6, 0.25), missing = TRUE)),
-  list(visits = list(breaks = c(2, 5), apart = c(0, 3), missing = TRUE)),
-  list(g = list(levels = c("d", "a", "b"), missing = TRUE)),
+some_axes <- list(
+  list(x = new_axis("x", seq(-2, 6, 0.25))),
+  list(visits = new_axis("visits", c(2, 5), special = c(0, 3))),
+  list(g = new_axis("g", levels = c("d", "a", "b"), bin = c(1L, 2L, 1L))),
   list(
-    visits = list(breaks = 4, special = 0, limits = c(0, 8), missing = TRUE),
-    g = list(levels = c("b", "c"))
+    visits = new_axis("visits", 4, special = 0),
+    g = new_axis("g", levels = c("b", "a", "c"), bin = c(1L, 0L, 2L))
   ),
-  list(g = list(levels = "a", missing = TRUE), x = list(breaks = numeric()))
+  list(g = new_axis("g", levels = "a"), x = new_axis("x"))
 )
 
-test_on_engines("one scan sums the residuals of every row by cell", {
+test_on_engines("one scan sums the residuals of every row by bin", {
   three <- mixed_rows(600L)
   for (rows in list(three, three[three$y != "c", ])) {
     table <- upload(con, rows)
     model <- calibrated_naive_bayes(y ~ x + g + visits, rows)
-    model$fill <- NULL
+    model$imputation <- NULL
     for (weights in list(NULL, quote(w))) {
       more <- large_training(y ~ x + g + visits, table, 100, weights)$more_rows
-      queries <-
-        record_queries(sums <- more$sum_cells(open_model(model), some_terms))
+      bare <- open_model(model)
+      queries <- record_queries(sums <- more$sum_residuals(bare, some_axes))
       expect_identical(sum(!is.na(queries$task)), 1L)
       w <- eval(weights, rows) %||% 1
-      expected <- lapply(some_terms, reference_cell_sums, model, rows, w)
+      expected <- lapply(some_axes, reference_sums, model, rows, w)
       expect_equal(sums, expected, tolerance = 1e-9)
     }
   }
@@ -207,11 +205,11 @@ test_on_engines("a table that changes between scans is refused", {
   for (change in changes) {
     table <- upload(con, rows, name <- basename(tempfile("t")))
     more <- large_training(y ~ x + g + visits, table, 100)$more_rows
-    more$sum_cells(model, some_terms)
+    more$sum_residuals(model, some_axes)
     tables <- DBI::dbListTables(con)
     DBI::dbExecute(con, sprintf(change, name))
     expect_error(
-      more$sum_cells(model, some_terms), "other rows in one scan",
+      more$sum_residuals(model, some_axes), "other rows in one scan",
       class = "nbayes_error"
     )
     expect_setequal(DBI::dbListTables(con), tables)
@@ -229,7 +227,7 @@ test_on_engines("a lost connection is an error that names the engine", {
   DBI::dbDisconnect(own)
   model <- open_model(naive_bayes(y ~ x + g + visits, rows))
   expect_error(
-    more$sum_cells(model, some_terms), paste(engine, "could not run"),
+    more$sum_residuals(model, some_axes), paste(engine, "could not run"),
     class = "nbayes_error"
   )
 }, engines = c("SQLite", "DuckDB", "PostgreSQL"))

@@ -1,25 +1,22 @@
+# A model of these terms, whose axes are on the columns of `train`.
+model_of_terms <- function(terms, train) {
+  classes <- letters[seq_len(nrow(terms[[1L]]$table))]
+  y <- rep_len(classes, nrow(train))
+  model <- open_model(suppressWarnings(naive_bayes(train, y)))
+  structure(set_terms(model, terms), class = "nbayes")
+}
+
 # A model of numbers x1, x2, ..., whose terms are straight lines through random
 # values at `sizes` knots, or else steps.
 piecewise_model <- function(sizes, classes = 3L, steps = FALSE) {
   x <- matrix(stats::rnorm(4L * classes * length(sizes)), ncol = length(sizes))
   colnames(x) <- paste0("x", seq_along(sizes))
-  model <- unclass(naive_bayes(
-    as.data.frame(x), rep(letters[seq_len(classes)], 4L),
-    usekernel = TRUE
-  ))
-  pieces <- lapply(sizes, function(size) {
+  terms <- Map(function(feature, size) {
     knots <- sort(sample(-3000:3000, size)) / 1000
-    value <- matrix(round(stats::rnorm(classes * size), 5L), classes)
-    slope <- cbind(0, t(diff(t(value)) / diff(knots)), 0) * !steps
-    first <- c(1L, seq_len(size))
-    list(knots[first], rbind(value[, first], slope, 0 * slope))
-  })
-  model$groups$kernel$terms <- list(
-    shape = "piecewise", limit = rep(3, length(sizes)), size = sizes + 1L,
-    knots = unlist(lapply(pieces, `[[`, 1L)),
-    coefficients = do.call(cbind, lapply(pieces, `[[`, 2L))
-  )
-  structure(model, class = "nbayes")
+    table <- matrix(round(stats::rnorm(classes * (size + 1L)), 5L), classes)
+    new_term(list(new_axis(feature, knots[-1L], knots)), table, !steps)
+  }, colnames(x), sizes)
+  model_of_terms(terms, as.data.frame(x))
 }
 
 random_rows <- function(model, n) {
@@ -32,47 +29,86 @@ test_on_engines("lines and steps score as in memory, at and between knots", {
   set.seed(1)
   for (steps in c(FALSE, TRUE)) {
     model <- piecewise_model(c(2L, 3L, 7:10, 16:18, 33L, 300L), steps = steps)
-    terms <- model$groups$kernel$terms
     rows <- random_rows(model, 320L)
-    rows[-1L] <- Map(function(x, knots) {
-      edges <- c(knots, -1e300, 1e300, NA, 1e-320)
+    rows[-1L] <- Map(function(x, term) {
+      edges <- c(term$axes[[1L]]$knots, -1e300, 1e300, NA, 1e-320)
       replace(x, seq_along(edges), edges)
-    }, rows[-1L], split(terms$knots, rep(seq_along(terms$size), terms$size)))
+    }, rows[-1L], model_terms(model))
     table <- upload(con, rows)
     expect_scores_as_in_memory(model, table, rows, "log_prob")
     expect_scores_as_in_memory(model, table, rows, "log_joint")
   }
 })
 
-test_on_engines("values apart, missing bins and limits score as in memory", {
-  model <- hand_model()
-  rows <- expand.grid(
-    x = c(-999, -5, 0, 1, 1.5, 2, 3, 7, NA), g = c("1", "2", "3", "new", NA),
-    w = 1, stringsAsFactors = FALSE
+# Only the second class has terms, so they add up to its log odds. x runs from 0
+# at 0 to 3 at 3.
+special_model <- function(interpolate, labels = c("1", "2", "3", "4")) {
+  second <- function(...) rbind(0, c(...))
+  x <- new_axis("x", 1.5, c(0, 3), special = c(-999, 0.35))
+  g <- new_axis("g", levels = labels, bin = c(2L, 1L, 2L, 0L))
+  terms <- list(
+    new_term(list(x), second(0, 3, 10, 20, 30), interpolate),
+    new_term(list(g), second(1:4 / 10)),
+    new_term(list(x, g), second(1:20 / 1000))
   )
-  rows$id <- seq_len(nrow(rows))
-  steps <- model
-  steps$groups$kernel$terms$coefficients[4L, ] <- 0
-  for (model in list(model, steps)) {
-    table <- upload(con, rows)
-    expect_scores_as_in_memory(model, table, rows, "log_prob")
-    expect_scores_as_in_memory(model, table, rows, "log_joint")
-  }
-  for (absent in c("x", "g")) {
-    own <- rows[names(rows) != absent]
-    expect_warning(scored <- predict(model, upload(con, own), "prob"), absent)
-    expected <- suppressWarnings(predict(model, own, "prob"))
-    expect_close(collect_scores(scored), expected, 1e-9)
-  }
+  model_of_terms(terms, data.frame(x = c(0, 1, 2, 3), g = labels))
+}
+
+remote_log_odds <- function(model, table) {
+  scores <- collect_scores(predict(model, table, "log_joint"))
+  unname(scores[, 2L] - scores[, 1L])
+}
+
+test_on_engines("special, shared, other and missing bins get their entries", {
+  x <- c(-5, 1, 1.5, 7, -999, -999 - 1e-9, 0.35 * (1 + 2^-24), 0.3500001, NA)
+  g <- c("1", "2", "3", "4", "new", "", " \t", NA)
+  at <- expand.grid(x = seq_along(x), g = seq_along(g))
+  table <- upload(con, data.frame(id = 1:72, x = x[at$x], g = g[at$g]))
+  x_bin <- c(1, 1, 2, 2, 3, 1, 4, 1, 5)[at$x]
+  g_bin <- c(2, 1, 2, 3, 3, 4, 4, 4)[at$g]
+  rest <- g_bin / 10 + (x_bin + 5 * (g_bin - 1)) / 1000
+  step <- c(0, 3, 10, 20, 30)[x_bin]
+  line <- c(0, 1, 1.5, 3, 10, 0, 20, 0.3500001, 30)[at$x]
+  expect_close(remote_log_odds(special_model(FALSE), table), step + rest, 1e-9)
+  expect_close(remote_log_odds(special_model(TRUE), table), line + rest, 1e-9)
+})
+
+test_on_engines("a blank that a saved model has as a level is that level", {
+  rows <- data.frame(id = 1:3, x = 0, g = c("", " ", "\t"))
+  model <- special_model(TRUE, c("", "2", "3", " "))
+  expected <- c(0.2 + 0.006, 0.3 + 0.011, 0.4 + 0.016)
+  expect_equal(remote_log_odds(model, upload(con, rows)), expected)
 })
 
 test_on_engines("an infinite number is missing, as a number and as a level", {
   infinity <- sql_dialect(con)$infinity
-  table <- from_sql(con, sprintf(
-    "SELECT 1 AS id, %1$s AS x, -%1$s AS g, 1 AS w", infinity
-  ))
-  scores <- collect_scores(predict(hand_model(), table, "log_joint"))
-  expect_equal(unname(diff(scores[1L, ])), 20 + 0.4 + 0.009)
+  table <-
+    from_sql(con, sprintf("SELECT 1 AS id, %1$s AS x, -%1$s AS g", infinity))
+  expect_equal(remote_log_odds(special_model(TRUE), table), 30 + 0.4 + 0.02)
+})
+
+curve_model <- function(knots, values) {
+  axis <- new_axis("x", knots[-1L], knots)
+  term <- new_term(list(axis), rbind(0, c(values, 0)), TRUE)
+  model_of_terms(list(term), data.frame(x = c(1, 2, 3, 5)))
+}
+
+test_on_engines("a curve may jump at a knot, at its ends too", {
+  model <- curve_model(c(0, 0, 1, 1, 2, 2), c(5, 0, 1, 3, 4, 9))
+  rows <- data.frame(id = 1:7, x = c(-1, 0, 0.5, 1, 1.5, 2, 3))
+  expected <- c(5, 0, 0.5, 3, 3.5, 4, 9)
+  expect_equal(remote_log_odds(model, upload(con, rows)), expected)
+})
+
+test_that("a knot is written only where the curve bends", {
+  query <- function(...) deploy(curve_model(...), "duckdb", "t", "prob")
+  knots <- 0:300 / 7
+  values <- stats::approx(knots[c(1, 71, 301)], c(0.1, 2.3, -1), knots)$y
+  short <- query(knots[c(1, 71, 301)], c(0.1, 2.3, -1))
+  expect_identical(query(knots, values), short)
+  values[200L] <- values[200L] + 1e-10
+  term <- model_terms(curve_model(knots, values))$x
+  expect_identical(kinks(term), c(1L, 71L, 199:201, 301L))
 })
 
 test_on_engines("a factor of many levels scores as in memory", {
