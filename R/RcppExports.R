@@ -169,3 +169,7 @@ core_fit_tables <- function(rows, grids, problem, threading) {
     .Call(`_nbayes_core_fit_tables`, rows, grids, problem, threading)
 }
 
+core_fit_points <- function(rows, terms, prior, count, threading) {
+    .Call(`_nbayes_core_fit_points`, rows, terms, prior, count, threading)
+}
+

@@ -4,26 +4,30 @@
 #' rows and in reference rows. It needs no response, so it can run long before
 #' the outcomes are known.
 #'
-#' The population stability index is the sum over the bins of
+#' The population stability index (PSI) is the sum over the bins of
 #' `(new - reference) * log(new / reference)`, where each is a share of the
 #' rows. An empty bin counts as 0.0001, or as a tenth of the other share if that
 #' is less. By custom, an index from 0.1 is a shift and one from 0.25 a large
-#' one. `print()` reports an index from 0.1 unless the rows are so few that
-#' chance would give it one time in 100.
+#' one. `print()` reports an index from 0.1 if Pearson's chi-squared test of the
+#' two samples also rejects at 1%.
 #'
 #' | Line | Its bins, besides one for missing values |
 #' |---|---|
 #' | A number or a date | Deciles, and each common or `special` value |
 #' | A factor | The levels, and one for all other labels |
+#' | A scorecard's feature or pair | The card's own |
 #' | A count in a sparse matrix | 0, and more |
 #' | A text | As for the score, from that text alone |
 #' | `"(score)"` | Deciles of the log odds, or the class if there are over two |
 #'
-#' A common value has over a quarter of the reference rows, or a tenth if it is
-#' the least. In a factor of over ten levels, neighbours with under 20 rows each
-#' share a bin.
+#' The deciles are the reference's, and a card's are labelled in points. A value
+#' is common if it has over a quarter of the reference rows, or is the least and
+#' has over a tenth.
 #'
-#' The score of a scorecard is labelled in points.
+#' In a factor of over ten levels, those that can expect under 20 rows in the
+#' smaller sample share up to ten bins, in the order of the levels. Such levels
+#' that the reference has once foretell new ones (Good-Turing), so that many
+#' new labels are counted in their bins.
 #'
 #' The kept rows count by their weights. So do other rows, if they have the
 #' column that the model's `weights` named.
@@ -51,6 +55,8 @@
 #'   * `unseen`: the share outside the training range or levels. For a text it
 #'     is the share of the words. The reference gives the range of the score,
 #'     and of every number if the model keeps no rows.
+#'   * `points`, for a scorecard: the mean points of the new rows less those of
+#'     the reference. The features and pairs add up to the score.
 #'
 #'   Its attribute `"bins"` is a data frame of the shares that `plot()` draws:
 #'   `feature`, `bin`, `reference` and `newdata`.
@@ -74,16 +80,17 @@ nb_drift <- function(model, newdata, reference = NULL) {
   new <- read(newdata, "newdata")
   old <- read(reference, "reference")
   training <- if (is.null(model[["data"]]$x)) old$table else kept_table(model)
-  axes <- drift_axes(model, old, training)
-  count <- function(rows) {
-    lazy <- !is.null(rows$remote)
-    (if (lazy) count_remote_cells else count_cells)(model, axes, rows)
-  }
-  cells <- drift_cells(axes, count(old), count(new))
+  lines <- drift_lines(model, old, training)
+  before <- count_entries(model, lines, old)
+  after <- count_entries(model, lines, new)
+  entries <- drift_entries(lines, before, after)
   if (has_sparse_counts(model)) {
-    cells <- with_term_cells(cells, model, old, new, training)
+    entries <- with_term_entries(entries, model, old, new, training)
   }
-  drift <- drift_table(cells)
+  drift <- drift_table(entries)
+  if (!is.null(model[["scorecard"]])) {
+    drift$points <- points_changes(lines, before, after)
+  }
   words <- unseen_words(model, new)
   drift$unseen[match(names(words), drift$feature)] <- words
   drift
@@ -96,7 +103,7 @@ shift_limits <- c(0.1, 0.25)
 notable_unseen <- 0.01
 
 is_drift <- function(x) {
-  identical(names(x), c("feature", "psi", "missing", "unseen")) &&
+  identical(names(x)[1:4], c("feature", "psi", "missing", "unseen")) &&
     nrow(x) > 0L && all(x$feature %in% attr(x, "bins")$feature)
 }
 
@@ -121,11 +128,13 @@ print.nbayes_drift <- function(x, n = 12L, ...) {
   writeLines(strwrap(drift_sentences(x, order, n), exdent = 2L))
   shown <- utils::head(order, n)
   cat("\n")
-  print_columns(data.frame(
+  columns <- data.frame(
     feature = label_text(x$feature[shown], 50L),
     psi = sprintf("%.3f", x$psi[shown]), missing = percent(x$missing[shown]),
     unseen = percent(x$unseen[shown])
-  ), left = "feature", ...)
+  )
+  if (!is.null(x$points)) columns$points <- sprintf("%+.1f", x$points[shown])
+  print_columns(columns, left = "feature", ...)
   if (nrow(x) > n) {
     cat("... and ", format_count(nrow(x) - n), " more\n", sep = "")
   }

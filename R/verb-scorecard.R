@@ -5,35 +5,65 @@
 #' [predict()][predict.nbayes], [nb_evaluate()], [nb_explain()], [nb_drift()],
 #' [nb_sql()] and [saveRDS()] all take it. `type = "points"` gives the score.
 #'
-#' The card starts from the model's own terms, cuts each number into steps at
-#' round limits, and then fits all its points together to the model's
-#' probabilities on up to 20,000 of the rows. It leaves out the features and
-#' steps that add next to nothing, and keeps at most six small pairs. A monotone
-#' term stays monotone, and a `special` value keeps a line of its own.
+#' | Call | Bins | Points |
+#' |---|---|---|
+#' | `nb_scorecard(model)` | Cut from the model's terms | Fitted |
+#' | `nb_scorecard(card, data)` | The card's | Fitted to `data` |
+#' | `nb_scorecard(card, bins = 4)` | The card's, joined | Fitted |
+#' | `nb_scorecard(card, table = )` | The table's | Blanks are fitted |
 #'
-#' A model of text or of a sparse matrix cannot be a card: it has too many
-#' terms.
+#' `update(card, data = )` is the second of these. A model of text or of a
+#' sparse matrix cannot be a card: it has too many terms.
+#'
+#' @section Bins:
+#' A number is cut into steps at round limits, and a factor's levels are put in
+#' groups of like effect, so as to lose least of the model's term in weighted
+#' squares. A `special` value keeps a line of its own. Bins and features that
+#' add next to nothing are left out, and at most six of the model's pairs stay,
+#' with up to four bins a side.
+#'
+#' A level goes to `"(other)"` if it has under 5 rows, at most 0.2% of the rows,
+#' or both under 30 rows and under `min_share`. So a column of IDs is on no
+#' card. A monotone factor keeps all its levels, in their order.
+#'
+#' @section Points:
+#' The points are a logistic regression of the classes on the bins, rounded.
+#' Each has a normal prior about the model's mean effect in that bin, so a bin
+#' with few rows keeps the model's value, and with many rows the points are
+#' those of [glm()]. The prior's standard deviation is 0.1 in log odds (0.5 for
+#' the baseline), or more for a term whose rows disagree with the model by more
+#' (empirical Bayes). A monotone term stays monotone, and a model's `prior`
+#' stays the card's base rate.
+#'
+#' Rows without classes are counted, but fit nothing: the card then has the
+#' model's values. A card learns nothing from the same rows twice.
+#'
+#' `print()` gives the AUC and log loss of the card and of its model, on up to
+#' 20,000 of the rows that it was fitted to. They show what the steps lose. For
+#' fair figures, give other rows to [nb_evaluate()].
 #'
 #' @section The table:
-#' `as.data.frame()` gives the whole card, with a line per bin.
+#' `as.data.frame()` gives the whole card, with a line per step or level.
 #'
 #' | Column | Holds |
 #' |---|---|
 #' | `feature` | A feature, a pair `"a:b"`, or `"(baseline)"` |
-#' | `bin` | A label. `"(other)"` is any level that has no line |
+#' | `bin` | A label, which the levels of a group share |
 #' | `lower`, `upper` | A number's limits: `lower <= x < upper` |
 #' | `level` | A factor's level, or a number's special value |
-#' | `rows` | The weight of the rows in the bin |
+#' | `rows` | The weight of the line's rows |
 #' | `rate` | The share of them that are not `good` |
 #' | `woe` | The weight of evidence: log(share of good / share of the others) |
 #' | `points` | A whole number |
-#' | `good`, `scale_points`, `odds`, `doubling` | The scale, on the baseline |
 #' | `lower2`, `upper2`, `level2` | The second feature, if there are pairs |
+#' | `exact`, `exact2` | A level such as `007` or `1-2`, in square brackets |
+#' | `good`, `scale_points`, `odds`, `doubling` | The scale, on the baseline |
 #'
 #' A row's score is the baseline plus one line of each feature and pair. A line
-#' with the value as its `level` comes before one whose limits hold it. `NA` and
-#' infinities are `"(missing)"`. A pair adds 0 if none of its lines fits. The
-#' odds on `good` are then `odds * 2^((score - points) / doubling)`.
+#' with the value as its `level` comes before one whose limits hold it. A level
+#' with no line is `"(other)"`, and `NA`, blanks and infinities are
+#' `"(missing)"`. A pair adds 0 if none of its lines fits. The odds on `good`
+#' are then `odds * 2^((score - points) / doubling)`.
 #'
 #' The limits of a date are days since 1970, and those of a time are seconds. In
 #' a bin with only one class, `woe` adds half a row to each.
@@ -41,24 +71,30 @@
 #' @section Editing a card:
 #' `nb_scorecard(card, table = edited)` takes the table back, with its lines in
 #' any order. Change points or limits, split or join steps, add a level or a
-#' special value, or delete a whole feature or pair. `rows`, `rate`, `woe` and
-#' the labels are worked out anew. To bring back a feature that the card left
-#' out, pass the first model in place of the card.
+#' special value, or delete a whole feature or pair. Levels with the same `bin`
+#' and the same `points` are one group. `rows`, `rate`, `woe` and the labels are
+#' worked out anew. To bring back a feature that the card left out, pass the
+#' first model in place of the card.
+#'
+#' A blank in `points` is fitted, and the other points are held. Blank them all
+#' to get points for bins of your own, or after deleting a feature. Blank only
+#' the baseline for a new base rate.
 #'
 #' A gap, an overlap, or an unknown feature is an error that names it. An edit
 #' that breaks a `monotone` constraint gives a warning, and the card no longer
 #' claims it.
 #'
-#' A spreadsheet changes text such as `007` or `1-2`. So `bin` has such a level
-#' in square brackets, and it is read back from there. A `level` that would run
-#' as a formula gets an apostrophe before it, as does a feature with such a
-#' name.
+#' A level that a spreadsheet may change is read back from `exact`. A `level`
+#' that would run as a formula gets an apostrophe before it, as does a feature
+#' with such a name.
 #'
 #' @param model A model of class `nbayes` with two classes, or a card.
-#' @param data A data frame or matrix of the rows to set the steps on and to
-#'   count. `NULL` means the rows that the model keeps. If it lacks the
-#'   response, `rate` and `woe` are `NA`.
-#' @param bins A whole number from 2 to 100: the most steps of a number.
+#' @param data A data frame or matrix of the rows to fit and to count. `NULL`
+#'   means the rows that the model keeps. If it lacks the response, `rate` and
+#'   `woe` are `NA`.
+#' @param bins Whole numbers from 2 to 100: the most steps of a number, or
+#'   groups of a factor. Name them by feature, with one unnamed for the rest, as
+#'   in `c(6, age = 4)`.
 #' @param points,odds,doubling Numbers that set the scale: `points` stand for
 #'   `odds` to 1 on `good`, and `doubling` more points double the odds.
 #' @param good A string: the class that more points speak for. `NULL` means the
@@ -66,13 +102,16 @@
 #'   scale, and so does a card unless they are given.
 #' @param table A data frame like that of `as.data.frame(card)`, whose bins and
 #'   points the result is to have, or `NULL`.
-#' @param x A scorecard.
+#' @param min_share A number from 0 to 0.5: the least share of the rows in a step
+#'   or group. Missing, special and other values are exempt.
+#' @param x,object A scorecard.
 #' @param n A whole number: the most lines to print, or terms to draw.
 #' @param which A character vector of the features and pairs to draw. `NULL`
 #'   means those whose points vary most.
 #' @param row.names,optional Not used.
 #' @param ... For `plot()`, graphical parameters such as `col`, with a colour
-#'   for points below 0 and one for those above.
+#'   for points below 0 and one for those above. For `update()`, arguments of
+#'   `nb_scorecard()`.
 #' @return A model of class `nbayes_scorecard`. It reads only the columns that
 #'   are on the card.
 #' @seealso `vignette("credit")` for the whole job.
@@ -84,54 +123,131 @@
 #' girl <- data.frame(Class = "2nd", Sex = "Female", Age = "Child")
 #' predict(card, girl, type = "points")
 #'
-#' # Take Age off the card
+#' # Take Age off the card, and fit the other points again
 #' table <- as.data.frame(card)
-#' edited <- nb_scorecard(card, table = table[table$feature != "Age", ])
-#' predict(edited, girl, type = "points")
+#' table <- transform(table[table$feature != "Age", ], points = NA)
+#' predict(nb_scorecard(card, table = table), girl, type = "points")
 #' @export
 nb_scorecard <- function(model, data = NULL, bins = 8, points = 600, odds = 50,
-                         doubling = 20, good = NULL, table = NULL) {
+                         doubling = 20, good = NULL, table = NULL,
+                         min_share = 0.02) {
   model <- open_statistics(model)
   model$live <- check_card_model(model)
   check_in_memory(data, "nb_scorecard")
-  bins <- check_count(bins, "bins", least = 2L)
-  if (bins > most_card_bins) {
-    abort("`bins` must be at most ", most_card_bins, ", not ", bins, ".")
+  call <- match.call()
+  bins <- check_card_bins(bins, plain_features(model))
+  check_min_share(min_share)
+  recut <- any(c("bins", "min_share") %in% names(call))
+  if (recut && !is.null(table)) {
+    abort("`table` gives the bins, so leave out `bins` and `min_share`.")
   }
-  earlier <- model[["scorecard"]]
   lines <- if (!is.null(table)) table_lines(table)
   scale <- list(points = points, odds = odds, doubling = doubling, good = good)
-  given <- Filter(Negate(is.null), scale[names(scale) %in% names(match.call())])
-  card <- card_scale(given, scale, lines, model)
-  two <- two_class_view(model)
-  rows <- NULL
-  if (is.null(table)) {
-    rows <- scorecard_data(model, data, plain_features(model))
-    card <- fit_scorecard(card, model, rows, bins)
+  given <- Filter(Negate(is.null), scale[names(scale) %in% names(call)])
+  draft <- card_scale(given, scale, lines, model)
+  made <- if (!is.null(table)) {
+    card_of_table(read_scorecard(draft, lines, model), model, data)
+  } else if (recut || is.null(model[["scorecard"]])) {
+    card_of_model(draft, model, data, bins, min_share)
   } else {
-    card <- read_scorecard(card, lines, two)
-    two$settings$monotone <- kept_constraints(card, two)
+    card_of_card(draft, model, data)
   }
-  features <- vapply(Filter(Negate(is_pair_term), card$terms), term_name, "")
-  if (!is.null(data) || !is.null(model$data) || is.null(earlier)) {
-    rows <- rows %||% scorecard_data(model, data, features)
+  card <- scorecard_model(made$draft, model, call)
+  card$settings$monotone <- kept_constraints(made$draft, card, model)
+  card$scorecard$measures <- card_measures(card, model, made$sample, data)
+  if (model$settings$keep_data && !is.null(made$rows)) {
+    card$data <- own_rows(card_rows(made$rows, card), data, model$settings)
   }
-  card <- if (is.null(rows)) {
-    carry_sums(card, earlier)
-  } else {
-    count_scorecard(card, two, rows)
+  structure(card, class = c("nbayes_scorecard", "nbayes"))
+}
+
+#' @rdname nb_scorecard
+#' @export
+update.nbayes_scorecard <- function(object, data, ...) {
+  if (missing(data)) NextMethod() else nb_scorecard(object, data, ...)
+}
+
+# These three give the fitted `draft`, with its `rows` and their `sample`.
+card_of_model <- function(draft, model, data, bins, min_share) {
+  rows <- scorecard_data(model, data, plain_features(model))
+  sample <- scorecard_sample(model, rows)
+  axes <- choose_bins(model, rows, sample, bins, min_share)
+  draft[c("baseline", "terms")] <- list(NA, lapply(axes, blank_term))
+  draft <- fit_draft(draft, model, rows, sample, fresh = TRUE)
+  list(draft = draft, rows = rows, sample = sample)
+}
+
+card_of_card <- function(draft, model, data) {
+  rows <- scorecard_data(model, data, plain_features(model))
+  sample <- scorecard_sample(model, rows)
+  axes <- lapply(unname(card_terms(model)), `[[`, "axes")
+  draft[c("baseline", "terms")] <- list(NA, lapply(axes, blank_term))
+  known <- is.null(data) || has_learnt(model, rows)
+  draft <- fit_draft(draft, model, rows, sample, learn = !known)
+  if (known) draft$fitted <- isTRUE(model$scorecard$fitted)
+  list(draft = draft, rows = rows, sample = sample)
+}
+
+card_of_table <- function(draft, model, data) {
+  blank <- anyNA(draft_points(draft))
+  if (!blank && is.null(data %||% model$data) && !is.null(model[["scorecard"]])) {
+    return(list(draft = carry_counts(draft, model)))
   }
-  data <- if (model$settings$keep_data && !is.null(rows)) {
-    own_rows(card_rows(rows, features, two$classes), data, model$settings)
+  needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
+  rows <- scorecard_data(model, data, needed)
+  if (blank && is.null(rows$class)) {
+    abort(
+      "`table` has blank `points`, but the rows have no classes to fit them ",
+      "to. Pass `data` with the response."
+    )
   }
-  structure(
-    scorecard_model(card, two, match.call(), data),
-    class = c("nbayes_scorecard", "nbayes")
-  )
+  sample <- scorecard_sample(model, rows)
+  broken <- broken_constraints(draft, model)
+  if (length(broken) > 0L) model$settings$monotone[broken] <- 0L
+  draft <- fit_draft(draft, model, rows, sample)
+  list(draft = draft, rows = rows, sample = sample)
 }
 
 # The search for steps takes time in the cube of their number.
 most_card_bins <- 100L
+
+# The most bins of each of the `features`.
+check_card_bins <- function(bins, features) {
+  names <- names(bins) %||% character(length(bins))
+  if (!is.numeric(bins) || length(bins) == 0L || anyDuplicated(names) > 0L) {
+    abort(
+      "`bins` must be a whole number, or numbers named by feature with at ",
+      "most one unnamed for the rest, not ", describe(bins), "."
+    )
+  }
+  unknown <- setdiff(names, c("", features))
+  if (length(unknown) > 0L) {
+    abort(
+      "`bins` names ", quote_names(unknown), ", but the features are ",
+      quote_names(features, most = 20L), "."
+    )
+  }
+  wrong <- which(!bins %in% 2:most_card_bins)[1L]
+  if (!is.na(wrong)) {
+    abort(
+      "`bins` must be a whole number, at least 2 and at most ", most_card_bins,
+      ", not ", bins[[wrong]],
+      if (nzchar(names[wrong])) paste(" for", quote_names(names[wrong])), "."
+    )
+  }
+  rest <- match("", c(names, ""))
+  bins <- c(bins, formals(nb_scorecard)$bins)[match(features, names, rest)]
+  stats::setNames(as.integer(bins), features)
+}
+
+check_min_share <- function(min_share) {
+  if (!is_number(min_share) || min_share < 0 || min_share > 0.5) {
+    abort(
+      "`min_share` must be one number from 0 to 0.5, not ", describe(min_share),
+      "."
+    )
+  }
+}
 
 # The positions of the two classes that have rows.
 check_card_model <- function(model) {
@@ -156,82 +272,40 @@ check_card_model <- function(model) {
   live
 }
 
-# The model, as far as a card takes after it, without its empty classes.
-two_class_view <- function(model) {
-  model$classes <- model$classes[model$live]
-  model$class_weights <- model$class_weights[model$live]
-  model$settings$prior <- model$settings$prior[model$live]
-  model
-}
-
-kept_constraints <- function(card, model) {
-  monotone <- model$settings$monotone
-  broken <- broken_constraints(card, model)
+kept_constraints <- function(draft, card, model) {
+  monotone <- card$settings$monotone
+  broken <- broken_constraints(draft, model)
   if (length(broken) > 0L) {
     warn(
       "With the points in `table`, the card is no longer monotone in ",
       quote_names(broken), "."
     )
   }
-  monotone[!names(monotone) %in% broken]
+  monotone <- monotone[!names(monotone) %in% broken]
+  if (length(monotone) > 0L) monotone
 }
 
-# The `table` of `features`, with the rows' `weights` and, if it is known, their
-# `class`: 1 or 2. A row with no class has a weight of 0.
-scorecard_data <- function(model, data, features) {
-  rows <- weighted_rows(model, data, "data")
-  position <- match(features, rows$table$names)
-  if (anyNA(position)) {
-    derived <- model$inputs$recipe$derived
-    absent <- columns_behind(features[is.na(position)], derived)
-    abort("`data` lacks ", name_columns(setdiff(absent, rows$table$names)), ".")
+# A row for the card and one for its source. On a card's own rows, that is still
+# the model that it was made from.
+card_measures <- function(card, model, sample, data) {
+  if (is.null(sample$class)) {
+    return(NULL)
   }
-  response <- all.vars(model$inputs$recipe$response)
-  y <- if (is.null(data)) {
-    model$data$y
-  } else if (any(response %in% rows$table$names)) {
-    given <- labelled_rows(model, data, NULL, NULL, emptyenv())
-    label_table(rows$table, given$y, rows$weights, model$inputs, "data")$y
+  earlier <- model[["scorecard"]]
+  source <- if (is.null(data) && !is.null(earlier$measures)) {
+    earlier$measures[2L, , drop = FALSE]
+  } else {
+    name <- if (is.null(earlier)) "model" else "earlier card"
+    `rownames<-`(rbind(sample_measures(model, sample, model$live)), name)
   }
-  columns <- stats::setNames(table_columns(rows$table, position), features)
-  rows$table <- column_table(columns, rows$table$rows)
-  if (!is.null(y)) rows <- with_classes(rows, y, model$classes[model$live])
-  if (is.null(data)) check_kept_weights(rows, model)
-  rows
-}
-
-with_classes <- function(rows, y, classes) {
-  totals <- new_labels(y, nlevels(y), rows$weights)$totals
-  found <- levels(y)[totals > 0]
-  if (!setequal(found, classes)) {
-    abort(
-      "The rows of `data` must have the model's two classes, ",
-      quote_values(classes), ", but they have ", quote_values(found), "."
-    )
-  }
-  rows$class <- match(levels(y), classes)[y]
-  if (anyNA(rows$class)) {
-    rows$weights <- (rows$weights %||% 1) * !is.na(rows$class)
-  }
-  rows
-}
-
-# Models of format 2 kept their rows, but not the weights.
-check_kept_weights <- function(rows, model) {
-  weights <- new_labels(rows$class, 2L, rows$weights)$totals
-  if (is.null(model[["fingerprint"]]) && is.null(model[["scorecard"]]) &&
-    !isTRUE(all.equal(weights, model$class_weights[model$live]))) {
-    abort(
-      "This model does not keep the weights of its rows. Pass the rows as ",
-      "`data`, or fit it again."
-    )
-  }
+  rbind(card = sample_measures(card, sample, 1:2), source)
 }
 
 # What the card keeps as its `data`.
-card_rows <- function(rows, features, classes) {
-  data <- list(x = new_data_frame(rows$table$data[features], rows$table$rows))
-  if (!is.null(rows$class)) data$y <- class_factor(rows$class, classes)
+card_rows <- function(rows, card) {
+  columns <- rows$table$data[card$inputs$names]
+  data <- list(x = new_data_frame(columns, rows$table$rows))
+  if (!is.null(rows$class)) data$y <- class_factor(rows$class, card$classes)
   data$weights <- rows$weights
   data
 }

@@ -1,10 +1,11 @@
 # nb_scorecard() beside the scorecard package's woebin() with glm(): held-out
-# AUC on three public credit sets, and the time on 200,000 x 20.
-# From the repository's root: Rscript bench/scorecard.R [auc] [time]
+# AUC and bins on three public credit sets, the AUC of ten features of ad_data,
+# and the time on 200,000 x 20.
+# From the repository's root: Rscript bench/scorecard.R [auc] [select] [time]
 library(nbayes)
 source("bench/measure.R")
 parts <- commandArgs(TRUE)
-if (length(parts) == 0L) parts <- c("auc", "time")
+if (length(parts) == 0L) parts <- c("auc", "select", "time")
 
 # The data with its response as `y`, where the bad class is the second.
 credit_set <- function(name, package, response, bad) {
@@ -18,7 +19,8 @@ quietly <- function(code) {
   value
 }
 
-# The package's own defaults. It gives a function that scores new rows.
+# The package's own defaults. It gives a function that scores new rows, and the
+# number of bins.
 fit_woe <- function(train) {
   train$y <- as.integer(train$y == "bad")
   bins <- quietly(scorecard::woebin(train, "y", no_cores = 2L, print_step = 0L))
@@ -28,7 +30,10 @@ fit_woe <- function(train) {
     as.data.frame(lapply(rows, function(x) replace(x, is.na(x), 0)))
   }
   fit <- quietly(stats::glm(y ~ ., stats::binomial, as_woe(train)))
-  function(rows) quietly(stats::predict(fit, as_woe(rows)))
+  list(
+    risk = function(rows) quietly(stats::predict(fit, as_woe(rows))),
+    bins = sum(vapply(bins, nrow, 0L))
+  )
 }
 
 auc <- function(risk, y) {
@@ -36,18 +41,40 @@ auc <- function(risk, y) {
   (mean(rank(risk)[bad]) - (sum(bad) + 1) / 2) / sum(!bad)
 }
 
-held_out_auc <- function(data) {
+model_auc <- function(model, test) {
+  auc(quietly(predict(model, test, type = "prob"))[, "bad"], test$y)
+}
+
+# Every bin counts: those of pairs, and those that no row is in.
+card_bins <- function(card) nrow(unique(as.data.frame(card)[-1L, 1:2]))
+
+# The mean of measure(train, test), with each third held out in turn.
+held_out <- function(data, measure) {
   set.seed(1)
-  held_out <- sample(rep_len(1:3, nrow(data))) == 1L
-  train <- data[!held_out, ]
-  test <- data[held_out, ]
+  fold <- sample(rep_len(1:3, nrow(data)))
+  rowMeans(sapply(1:3, function(k) {
+    measure(data[fold != k, ], data[fold == k, ])
+  }))
+}
+
+beside_woebin <- function(train, test) {
   model <- semi_naive_bayes(y ~ ., train)
   card <- nb_scorecard(model)
-  risk <- function(model) quietly(predict(model, test, type = "prob"))[, "bad"]
+  peer <- fit_woe(train)
   c(
-    model = auc(risk(model), test$y), card = auc(risk(card), test$y),
-    woebin = auc(fit_woe(train)(test), test$y),
-    lines = nrow(as.data.frame(card))
+    model = model_auc(model, test), card = model_auc(card, test),
+    woebin = auc(peer$risk(test), test$y), card_bins = card_bins(card),
+    woebin_bins = peer$bins
+  )
+}
+
+ten_features <- function(train, test) {
+  model <- semi_naive_bayes(y ~ ., train)
+  small <- nb_select(model, top = 10L)
+  card <- nb_scorecard(small)
+  c(
+    all = model_auc(model, test), ten = model_auc(small, test),
+    card = model_auc(card, test), card_bins = card_bins(card)
   )
 }
 
@@ -78,10 +105,16 @@ if ("auc" %in% parts) {
   )
   areas <- data.frame(
     data = names(sets), rows = vapply(sets, nrow, 0L),
-    round(t(vapply(sets, held_out_auc, numeric(4L))), 4L)
+    round(t(vapply(sets, held_out, numeric(5L), beside_woebin)), 4L)
   )
   print(areas, row.names = FALSE)
   utils::write.csv(areas, "vignettes/scorecard-auc.csv", row.names = FALSE)
+}
+if ("select" %in% parts) {
+  patients <- credit_set("ad_data", "modeldata", "Class", "Impaired")
+  areas <- round(t(held_out(patients, ten_features)), 4L)
+  print(areas)
+  utils::write.csv(areas, "vignettes/scorecard-select.csv", row.names = FALSE)
 }
 if ("time" %in% parts) {
   data <- applications()

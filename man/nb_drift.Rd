@@ -39,6 +39,8 @@ last one for \code{"(score)"}:
 \item \code{unseen}: the share outside the training range or levels. For a text it
 is the share of the words. The reference gives the range of the score,
 and of every number if the model keeps no rows.
+\item \code{points}, for a scorecard: the mean points of the new rows less those of
+the reference. The features and pairs add up to the score.
 }
 
 Its attribute \code{"bins"} is a data frame of the shares that \code{plot()} draws:
@@ -50,26 +52,30 @@ rows and in reference rows. It needs no response, so it can run long before
 the outcomes are known.
 }
 \details{
-The population stability index is the sum over the bins of
+The population stability index (PSI) is the sum over the bins of
 \code{(new - reference) * log(new / reference)}, where each is a share of the
 rows. An empty bin counts as 0.0001, or as a tenth of the other share if that
 is less. By custom, an index from 0.1 is a shift and one from 0.25 a large
-one. \code{print()} reports an index from 0.1 unless the rows are so few that
-chance would give it one time in 100.\tabular{ll}{
+one. \code{print()} reports an index from 0.1 if Pearson's chi-squared test of the
+two samples also rejects at 1\%.\tabular{ll}{
    Line \tab Its bins, besides one for missing values \cr
    A number or a date \tab Deciles, and each common or \code{special} value \cr
    A factor \tab The levels, and one for all other labels \cr
+   A scorecard's feature or pair \tab The card's own \cr
    A count in a sparse matrix \tab 0, and more \cr
    A text \tab As for the score, from that text alone \cr
    \code{"(score)"} \tab Deciles of the log odds, or the class if there are over two \cr
 }
 
 
-A common value has over a quarter of the reference rows, or a tenth if it is
-the least. In a factor of over ten levels, neighbours with under 20 rows each
-share a bin.
+The deciles are the reference's, and a card's are labelled in points. A value
+is common if it has over a quarter of the reference rows, or is the least and
+has over a tenth.
 
-The score of a scorecard is labelled in points.
+In a factor of over ten levels, those that can expect under 20 rows in the
+smaller sample share up to ten bins, in the order of the levels. Such levels
+that the reference has once foretell new ones (Good-Turing), so that many
+new labels are counted in their bins.
 
 The kept rows count by their weights. So do other rows, if they have the
 column that the model's \code{weights} named.

@@ -5,6 +5,7 @@
 \alias{print.nbayes_scorecard}
 \alias{plot.nbayes_scorecard}
 \alias{nb_scorecard}
+\alias{update.nbayes_scorecard}
 \title{Turn a model into a points scorecard}
 \usage{
 \method{as.data.frame}{nbayes_scorecard}(x, row.names = NULL, optional = FALSE, ...)
@@ -21,16 +22,20 @@ nb_scorecard(
   odds = 50,
   doubling = 20,
   good = NULL,
-  table = NULL
+  table = NULL,
+  min_share = 0.02
 )
+
+\method{update}{nbayes_scorecard}(object, data, ...)
 }
 \arguments{
-\item{x}{A scorecard.}
+\item{x, object}{A scorecard.}
 
 \item{row.names, optional}{Not used.}
 
 \item{...}{For \code{plot()}, graphical parameters such as \code{col}, with a colour
-for points below 0 and one for those above.}
+for points below 0 and one for those above. For \code{update()}, arguments of
+\code{nb_scorecard()}.}
 
 \item{n}{A whole number: the most lines to print, or terms to draw.}
 
@@ -39,11 +44,13 @@ means those whose points vary most.}
 
 \item{model}{A model of class \code{nbayes} with two classes, or a card.}
 
-\item{data}{A data frame or matrix of the rows to set the steps on and to
-count. \code{NULL} means the rows that the model keeps. If it lacks the
-response, \code{rate} and \code{woe} are \code{NA}.}
+\item{data}{A data frame or matrix of the rows to fit and to count. \code{NULL}
+means the rows that the model keeps. If it lacks the response, \code{rate} and
+\code{woe} are \code{NA}.}
 
-\item{bins}{A whole number from 2 to 100: the most steps of a number.}
+\item{bins}{Whole numbers from 2 to 100: the most steps of a number, or
+groups of a factor. Name them by feature, with one unnamed for the rest, as
+in \code{c(6, age = 4)}.}
 
 \item{points, odds, doubling}{Numbers that set the scale: \code{points} stand for
 \code{odds} to 1 on \code{good}, and \code{doubling} more points double the odds.}
@@ -54,6 +61,9 @@ scale, and so does a card unless they are given.}
 
 \item{table}{A data frame like that of \code{as.data.frame(card)}, whose bins and
 points the result is to have, or \code{NULL}.}
+
+\item{min_share}{A number from 0 to 0.5: the least share of the rows in a step
+or group. Missing, special and other values are exempt.}
 }
 \value{
 A model of class \code{nbayes_scorecard}. It reads only the columns that
@@ -66,36 +76,72 @@ can read, edit and score by hand. The card is itself a model, so
 \code{\link[=nb_sql]{nb_sql()}} and \code{\link[=saveRDS]{saveRDS()}} all take it. \code{type = "points"} gives the score.
 }
 \details{
-The card starts from the model's own terms, cuts each number into steps at
-round limits, and then fits all its points together to the model's
-probabilities on up to 20,000 of the rows. It leaves out the features and
-steps that add next to nothing, and keeps at most six small pairs. A monotone
-term stays monotone, and a \code{special} value keeps a line of its own.
-
-A model of text or of a sparse matrix cannot be a card: it has too many
-terms.
+\tabular{lll}{
+   Call \tab Bins \tab Points \cr
+   \code{nb_scorecard(model)} \tab Cut from the model's terms \tab Fitted \cr
+   \code{nb_scorecard(card, data)} \tab The card's \tab Fitted to \code{data} \cr
+   \code{nb_scorecard(card, bins = 4)} \tab The card's, joined \tab Fitted \cr
+   \code{nb_scorecard(card, table = )} \tab The table's \tab Blanks are fitted \cr
 }
+
+
+\code{update(card, data = )} is the second of these. A model of text or of a
+sparse matrix cannot be a card: it has too many terms.
+}
+\section{Bins}{
+
+A number is cut into steps at round limits, and a factor's levels are put in
+groups of like effect, so as to lose least of the model's term in weighted
+squares. A \code{special} value keeps a line of its own. Bins and features that
+add next to nothing are left out, and at most six of the model's pairs stay,
+with up to four bins a side.
+
+A level goes to \code{"(other)"} if it has under 5 rows, at most 0.2\% of the rows,
+or both under 30 rows and under \code{min_share}. So a column of IDs is on no
+card. A monotone factor keeps all its levels, in their order.
+}
+
+\section{Points}{
+
+The points are a logistic regression of the classes on the bins, rounded.
+Each has a normal prior about the model's mean effect in that bin, so a bin
+with few rows keeps the model's value, and with many rows the points are
+those of \code{\link[=glm]{glm()}}. The prior's standard deviation is 0.1 in log odds (0.5 for
+the baseline), or more for a term whose rows disagree with the model by more
+(empirical Bayes). A monotone term stays monotone, and a model's \code{prior}
+stays the card's base rate.
+
+Rows without classes are counted, but fit nothing: the card then has the
+model's values. A card learns nothing from the same rows twice.
+
+\code{print()} gives the AUC and log loss of the card and of its model, on up to
+20,000 of the rows that it was fitted to. They show what the steps lose. For
+fair figures, give other rows to \code{\link[=nb_evaluate]{nb_evaluate()}}.
+}
+
 \section{The table}{
 
-\code{as.data.frame()} gives the whole card, with a line per bin.\tabular{ll}{
+\code{as.data.frame()} gives the whole card, with a line per step or level.\tabular{ll}{
    Column \tab Holds \cr
    \code{feature} \tab A feature, a pair \code{"a:b"}, or \code{"(baseline)"} \cr
-   \code{bin} \tab A label. \code{"(other)"} is any level that has no line \cr
+   \code{bin} \tab A label, which the levels of a group share \cr
    \code{lower}, \code{upper} \tab A number's limits: \verb{lower <= x < upper} \cr
    \code{level} \tab A factor's level, or a number's special value \cr
-   \code{rows} \tab The weight of the rows in the bin \cr
+   \code{rows} \tab The weight of the line's rows \cr
    \code{rate} \tab The share of them that are not \code{good} \cr
    \code{woe} \tab The weight of evidence: log(share of good / share of the others) \cr
    \code{points} \tab A whole number \cr
-   \code{good}, \code{scale_points}, \code{odds}, \code{doubling} \tab The scale, on the baseline \cr
    \code{lower2}, \code{upper2}, \code{level2} \tab The second feature, if there are pairs \cr
+   \code{exact}, \code{exact2} \tab A level such as \code{007} or \code{1-2}, in square brackets \cr
+   \code{good}, \code{scale_points}, \code{odds}, \code{doubling} \tab The scale, on the baseline \cr
 }
 
 
 A row's score is the baseline plus one line of each feature and pair. A line
-with the value as its \code{level} comes before one whose limits hold it. \code{NA} and
-infinities are \code{"(missing)"}. A pair adds 0 if none of its lines fits. The
-odds on \code{good} are then \code{odds * 2^((score - points) / doubling)}.
+with the value as its \code{level} comes before one whose limits hold it. A level
+with no line is \code{"(other)"}, and \code{NA}, blanks and infinities are
+\code{"(missing)"}. A pair adds 0 if none of its lines fits. The odds on \code{good}
+are then \code{odds * 2^((score - points) / doubling)}.
 
 The limits of a date are days since 1970, and those of a time are seconds. In
 a bin with only one class, \code{woe} adds half a row to each.
@@ -105,18 +151,22 @@ a bin with only one class, \code{woe} adds half a row to each.
 
 \code{nb_scorecard(card, table = edited)} takes the table back, with its lines in
 any order. Change points or limits, split or join steps, add a level or a
-special value, or delete a whole feature or pair. \code{rows}, \code{rate}, \code{woe} and
-the labels are worked out anew. To bring back a feature that the card left
-out, pass the first model in place of the card.
+special value, or delete a whole feature or pair. Levels with the same \code{bin}
+and the same \code{points} are one group. \code{rows}, \code{rate}, \code{woe} and the labels are
+worked out anew. To bring back a feature that the card left out, pass the
+first model in place of the card.
+
+A blank in \code{points} is fitted, and the other points are held. Blank them all
+to get points for bins of your own, or after deleting a feature. Blank only
+the baseline for a new base rate.
 
 A gap, an overlap, or an unknown feature is an error that names it. An edit
 that breaks a \code{monotone} constraint gives a warning, and the card no longer
 claims it.
 
-A spreadsheet changes text such as \code{007} or \code{1-2}. So \code{bin} has such a level
-in square brackets, and it is read back from there. A \code{level} that would run
-as a formula gets an apostrophe before it, as does a feature with such a
-name.
+A level that a spreadsheet may change is read back from \code{exact}. A \code{level}
+that would run as a formula gets an apostrophe before it, as does a feature
+with such a name.
 }
 
 \examples{
@@ -127,10 +177,10 @@ plot(card)
 girl <- data.frame(Class = "2nd", Sex = "Female", Age = "Child")
 predict(card, girl, type = "points")
 
-# Take Age off the card
+# Take Age off the card, and fit the other points again
 table <- as.data.frame(card)
-edited <- nb_scorecard(card, table = table[table$feature != "Age", ])
-predict(edited, girl, type = "points")
+table <- transform(table[table$feature != "Age", ], points = NA)
+predict(nb_scorecard(card, table = table), girl, type = "points")
 }
 \seealso{
 \code{vignette("credit")} for the whole job.

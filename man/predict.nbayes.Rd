@@ -8,7 +8,7 @@
 \method{predict}{nbayes}(
   object,
   newdata = NULL,
-  type = c("class", "prob", "raw", "log_prob", "log_joint", "points"),
+  type = c("class", "prob", "raw", "log_prob", "log_joint", "points", "terms"),
   threshold = NULL,
   eps = 0,
   ...,
@@ -28,8 +28,8 @@ dbplyr lazy table is scored inside its database: see \code{\link[=nb_sql]{nb_sql
 
 \item{type}{A string: \code{"class"}; \code{"prob"}, or e1071's \code{"raw"}, for
 probabilities; \code{"log_prob"} for their logarithms; \code{"log_joint"} for the log
-prior plus the log likelihood; or \code{"points"} for the score of a card from
-\code{\link[=nb_scorecard]{nb_scorecard()}}.}
+prior plus the log likelihood; \code{"points"} for the score of a card from
+\code{\link[=nb_scorecard]{nb_scorecard()}}; or \code{"terms"} for what each term adds: see "Terms".}
 
 \item{threshold}{A number that stands in for every probability of zero, or
 \code{NULL} for the rule under "Zero counts".}
@@ -53,8 +53,8 @@ this, and otherwise the most probable other class. It does not go with
 }
 \value{
 For \code{type = "class"} a factor, where a tie goes to the first class.
-For \code{"points"} an integer vector. Otherwise a matrix with a column per
-class.
+For \code{"points"} an integer vector. Otherwise a matrix, with a column per
+term for \code{"terms"} and else per class.
 }
 \description{
 Scores each row in log space, so no density underflows. A row's result never
@@ -64,6 +64,18 @@ depends on the other rows. \code{fitted()} predicts the training rows.
 In a model of term counts alone, a document with no known term gets the
 prior, and one warning of class \code{nbayes_no_terms} counts such rows.
 }
+\section{Terms}{
+
+With two classes, \code{type = "terms"} gives what each feature and pair adds to
+the log odds of the second class against the first. As in \code{\link[=predict.glm]{predict.glm()}},
+the matrix has the attribute \code{"constant"}, and a row's sum plus the constant
+is its log odds. For a scorecard they are points, and the constant is the
+baseline. The words of a text are one term.
+
+A plain model's terms are not centred: each is the log likelihood ratio of
+its value, or 0 if that is missing. For more classes, see \code{\link[=nb_explain]{nb_explain()}}.
+}
+
 \section{Zero counts}{
 
 With no smoothing, a value that a class never had would rule that class out.
@@ -93,4 +105,8 @@ cost <- 1 - diag(3)
 cost[2, -2] <- 10
 predict(model, flowers, cost = cost)
 predict(model, flowers, cutoff = c(versicolor = 0.1))
+
+# What each feature adds to the log odds
+two <- naive_bayes(Species == "virginica" ~ ., data = iris)
+predict(two, flowers, type = "terms")
 }

@@ -27,8 +27,9 @@ a row for each of the \code{n} leading features and pairs:
 \code{"curve"}, \code{"table"}, \code{"slope"} or \code{"pair"}.
 \item \code{missing}: the share of the training rows that lack it, if that is known.
 \item \code{importance}: in bits, as in \code{\link[=nb_importance]{nb_importance()}}.
-\item \code{value}, \code{class} and \code{evidence}: its line of \code{\link[=nb_effects]{nb_effects()}} with the most
-evidence.
+\item \code{value}, \code{class}, \code{evidence} and \code{log_odds}: its strongest line of
+\code{\link[=nb_effects]{nb_effects()}}. With two classes that is the line of greatest \code{log_odds},
+which is what prints. With more it is that of greatest \code{evidence}.
 }
 }
 \description{

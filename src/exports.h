@@ -130,4 +130,10 @@ SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading);
 
+// bindings/points.cpp
+
+// [[Rcpp::export(rng = false)]]
+SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, bool count,
+                     SEXP threading);
+
 #endif  // NBAYES_EXPORTS_H_

@@ -239,3 +239,29 @@ test_that("a prior that rules out a class leaves the features their index", {
   drift <- nb_drift(naive_bayes(y ~ x, old, prior = c(1, 0)), new)
   expect_equal(drift$psi, c(decile_stability(old$x, new$x), 0))
 })
+
+test_that("a card's drift has its bins, and the change in its points", {
+  old <- loan_rows()
+  card <- loan_card(old)
+  new <- transform(
+    loan_rows(900L, seed = 2L),
+    age = age + 9L, home = replace(as.character(home), 1:90, "boat")
+  )
+  table <- as.data.frame(card)
+  drift <- nb_drift(card, new)
+  terms <- unique(table$feature[-1L])
+  expect_identical(drift$feature, c(terms, "(score)"))
+  own <- table[table$feature == "age" & !is.na(table$lower), ]
+  step <- function(rows) cut(rows$age, c(own$lower, Inf), right = FALSE)
+  age <- drift[drift$feature == "age", ]
+  expect_equal(age$psi, stability(step(old), step(new)))
+  expect_equal(age$unseen, mean(new$age > 70L))
+  expect_equal(age$points, mean(own$points[step(new)]) - mean(own$points[step(old)]))
+  expect_equal(drift$unseen[drift$feature == "home"], 0.1)
+  bins <- attr(drift, "bins")
+  expect_identical(bins$bin[bins$feature == "age"], own$bin)
+  change <- mean(points_of(card, new)) - mean(points_of(card, old))
+  expect_equal(drift$points[length(terms) + 1L], change)
+  expect_equal(sum(drift$points[seq_along(terms)]), change)
+  expect_output(print(drift), "unseen +points")
+})

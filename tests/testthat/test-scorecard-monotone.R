@@ -26,13 +26,18 @@ test_that("monotone terms stay monotone after rounding, through pairs too", {
   expect_output(print(card), "Monotone in `income`")
 })
 
-test_that("a grid is made monotone along both its axes", {
-  withr::local_seed(1)
-  for (i in 1:20) {
-    values <- matrix(stats::rnorm(12L), 4L)
-    grid <- isotonic_grid(values, matrix(stats::rexp(12L), 4L), c(1, -1))
-    expect_gte(min(diff(grid), -diff(t(grid))), 0)
-  }
+test_that("points that are fitted against a constraint still keep it", {
+  card <- nb_scorecard(model)
+  table <- as.data.frame(card)
+  reversed <- transform(loans, y = factor(y, labels = c("good", "bad")))
+  steps <- which(table$feature == "income" & !is.na(table$lower))
+  held <- steps[3L]
+  table$points[-held] <- NA
+  again <- expect_silent(nb_scorecard(card, reversed, table = table))
+  points <- as.data.frame(again)$points
+  expect_identical(points[held], table$points[held])
+  expect_false(is.unsorted(points[steps]))
+  expect_lt(diff(range(points[steps])), 5L)
 })
 
 test_that("an edit that breaks a constraint says so", {

@@ -80,7 +80,7 @@ test_that("an edited table scores as it reads", {
   special <- transform(
     split[1L, ], bin = "", lower = NA, upper = NA, level = "1.5"
   )
-  boat <- transform(edited[edited$bin == "own", ], level = "boat", points = 33L)
+  boat <- transform(edited[edited$level %in% "own", ], level = "boat", points = 33L)
   edited <- rbind(edited[-line, ], split, special, boat)
   edited$points[edited$bin == "(other)"] <- -25L
   edited$points[edited$bin == "(missing)"] <- 11L
@@ -124,7 +124,7 @@ test_that("a damaged table is an error that names the damage", {
     table
   }
   age <- which(table$feature == "age")
-  own <- which(table$bin == "own")
+  own <- which(table$level == "own")
   pair <- which(table$feature == "age:home")[1L]
   limit <- table$upper[age[1L]]
   gap <- sprintf(

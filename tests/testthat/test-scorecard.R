@@ -14,8 +14,6 @@ test_that("the table alone gives the points, and they the probability", {
   expect_near(prob[, "good"], odds / (1 + odds), 1e-11)
   # Equal points must tie, or AUC and cut-offs would tell such rows apart.
   expect_identical(length(unique(prob[, "good"])), length(unique(points)))
-  absent <- transform(awkward, income = NA_real_)
-  expect_equal(points_of(card, absent[-1L]), points_by_hand(table, absent))
 })
 
 test_that("the scale and the good class are the user's", {
@@ -59,12 +57,17 @@ test_that("a card stays close to its model, in few and round steps", {
   expect_equal(limits, signif(limits, 3L))
 })
 
-test_that("a plain model of factors gets its weights of evidence", {
-  plain <- nb_scorecard(naive_bayes(Survived ~ ., Titanic), doubling = 100)
-  lines <- as.data.frame(plain)
-  expect_equal(lines$rows[1:5], c(2201, unname(apply(Titanic, 1L, sum))))
-  seen <- !is.na(lines$level)
-  expect_near(lines$points[seen], 100 * lines$woe[seen] / log(2), 0.5)
+test_that("rows without classes leave a plain model its weights of evidence", {
+  people <- as.data.frame(Titanic)
+  model <- naive_bayes(Survived ~ Class + Sex + Age, people, weights = Freq)
+  counted <- as.data.frame(nb_scorecard(model, doubling = 100))
+  expect_equal(counted$rows[1:2], c(2201, 325))
+  lines <- as.data.frame(nb_scorecard(model, people[-4L], doubling = 100))
+  sex <- proportions(margin.table(Titanic, c(2L, 4L)), 2L)
+  expect_near(
+    lines$points[lines$level %in% rownames(sex)],
+    unname(100 * log2(sex[, "No"] / sex[, "Yes"])), 0.5
+  )
 })
 
 test_that("a step lands on a jump, and an idle feature is left out", {
@@ -82,22 +85,25 @@ test_that("a step lands on a jump, and an idle feature is left out", {
 
 test_that("the steps that lose least are those of an exhaustive search", {
   withr::local_seed(1)
-  weights <- matrix(stats::rexp(18L), 9L)
-  sums <- weights * stats::rnorm(18L)
-  gain <- function(run) sum(rowsum(sums, run)^2 / rowsum(weights, run)) / 2
+  weights <- stats::rexp(9L)
+  effect <- stats::rnorm(9L)
+  rows <- sample(9L)
+  gain <- function(run) {
+    sum(rowsum(weights * effect, run)^2 / rowsum(weights, run)) / 2
+  }
   cuts <- as.matrix(expand.grid(rep(list(0:1), 8L)))
   runs <- t(apply(cbind(1L, cuts), 1L, cumsum))
+  fewest <- apply(runs, 1L, function(run) min(rowsum(rows, run)))
   for (price in c(0, 0.5)) {
-    net <- apply(runs, 1L, gain) - price * runs[, 9L]
-    best <- which.max(replace(net, runs[, 9L] > 4L, -Inf))
-    expect_equal(best_runs(sums, weights, 4L, price), unname(runs[best, ]))
+    for (least in c(0, 10, 50)) {
+      net <- apply(runs, 1L, gain) - price * runs[, 9L]
+      best <- which.max(replace(net, runs[, 9L] > 4L | fewest < least, -Inf))
+      rule <- list(price = price, least = least)
+      expect_equal(
+        best_runs(effect, weights, rows, 4L, rule), unname(runs[best, ])
+      )
+    }
   }
-  values <- stats::rnorm(9L)
-  times <- sample(3L, 9L, TRUE)
-  expect_equal(
-    rep(isotonic(values, times, -1), times),
-    -stats::isoreg(-rep(values, times))$yf
-  )
 })
 
 test_that("limits are round numbers, and round dates", {
@@ -178,7 +184,8 @@ test_that("`data` stands in for the kept rows, with or without a response", {
   expect_identical(as.data.frame(nb_scorecard(bare, loans)), lines)
   expect_null(nb_scorecard(bare, loans)$data)
   blind <- as.data.frame(nb_scorecard(bare, loans[-1L]))
-  expect_equal(blind, transform(lines, rate = NA_real_, woe = NA_real_))
+  expect_true(all(is.na(blind[c("rate", "woe")])))
+  expect_equal(blind$rows[1L], 4000L)
   expect_nb_error(nb_scorecard(bare), "Pass them as `data`")
   expect_nb_error(nb_scorecard(bare, loans[1:3]), "`data` lacks column `home`")
   third <- transform(loans, y = replace(as.character(y), 1L, "late"))
@@ -196,10 +203,10 @@ test_that("the verbs take a card as any model", {
   effects <- effects[effects$value %in% loans$home, ]
   expect_near(
     diff(matrix(effects$evidence, 2L))[1L, ],
-    table$points[table$feature == "home"][1:3] * log(2) / 20, 1e-10
+    table$points[match(unique(effects$value), table$level)] * log(2) / 20, 1e-10
   )
   expect_identical(sum(nb_drift(card, loans)$psi), 0)
-  expect_near(points_of(nb_scorecard(card), rows), points_of(card, rows), 2)
+  expect_identical(points_of(nb_scorecard(card), rows), points_of(card, rows))
   expect_output(print(summary(card)), "Scorecard: 4,000 rows")
   expect_nb_error(tables(card), "as.data.frame")
   expect_output(print(card), "600 points are odds of 50 to 1 on \"good\"")
@@ -244,6 +251,11 @@ test_that("what cannot be a card is named", {
     nb_scorecard(model, bins = 1), "`bins` must be a whole number"
   )
   expect_nb_error(nb_scorecard(model, bins = 101), "at most 100")
+  expect_nb_error(nb_scorecard(model, bins = c(age = 2.5)), "2.5 for `age`")
+  expect_nb_error(nb_scorecard(model, bins = c(agee = 3)), "names `agee`")
+  expect_nb_error(nb_scorecard(model, bins = 3:4), "at most one unnamed")
+  expect_nb_error(nb_scorecard(model, min_share = 2), "`min_share` must be")
+  expect_nb_error(nb_scorecard(card, table = table, bins = 3), "leave out")
   expect_nb_error(nb_scorecard(model, doubling = 0), "`doubling` must be")
   expect_nb_error(nb_scorecard(model, points = 1e9), "smaller `points`")
   expect_nb_error(predict(model, loans, type = "points"), "Only a scorecard")

@@ -1,10 +1,6 @@
 # Reads the cells of a scorecard's table. *Lines* are its columns as text, with
 # NA for a blank, and the number of each `line`.
 
-side_columns <- c("lower", "upper", "level")
-
-take_lines <- function(lines, kept) lapply(lines, `[`, kept)
-
 table_lines <- function(table) {
   if (!is.data.frame(table)) {
     abort(
@@ -22,7 +18,9 @@ table_lines <- function(table) {
       "."
     )
   }
-  needed <- c(needed, paste0(side_columns, 2L), unname(scale_columns))
+  needed <- c(
+    needed, paste0(side_columns, 2L), "exact", "exact2", unname(scale_columns)
+  )
   check_unique_names(names, needed, "table")
   lines <- lapply(match(needed, names), function(j) {
     column <- if (is.na(j)) rep(NA, nrow(table)) else table[[j]]
@@ -38,7 +36,7 @@ table_lines <- function(table) {
   })
   names(lines) <- needed
   used <- Reduce(`|`, lapply(lines, Negate(is.na)))
-  lines <- take_lines(c(lines, list(line = seq_along(used))), used)
+  lines <- take_values(c(lines, list(line = seq_along(used))), used)
   check_lines_for(lines, is.na(lines$feature), "has no `feature`.")
   lines$bin[is.na(lines$bin)] <- ""
   if (sum(lines$feature == baseline_name) != 1L) {
@@ -86,9 +84,9 @@ read_numbers <- function(lines, column, needed) {
   numbers
 }
 
-# A side is its `axis`, and the `cells` on it that each line covers.
-read_number_side <- function(lines, columns, side, paired, known) {
-  own <- lapply(columns, function(column) lines[[column]])
+# A side is its `axis`, and the `bins` on it that each line covers.
+read_number_side <- function(lines, columns, name, side, paired, known) {
+  own <- lapply(columns[side_columns], function(column) lines[[column]])
   limited <- !is.na(own$lower) | !is.na(own$upper)
   apart <- !is.na(own$level)
   check_lines_for(
@@ -111,16 +109,18 @@ read_number_side <- function(lines, columns, side, paired, known) {
     lines, ranged & limits$lower >= limits$upper, "has a `", columns[["lower"]],
     "` that is not below its `", columns[["upper"]], "`."
   )
-  breaks <- unlist(take_lines(limits, ranged), use.names = FALSE)
-  axis <- list(breaks = sort(unique(breaks[is.finite(breaks)])))
+  breaks <- unlist(take_values(limits, ranged), use.names = FALSE)
   special <- read_special(lines, columns[["level"]], apart, paired, known)
-  if (any(apart)) axis$special <- sort(unique(special[apart]))
+  axis <- new_axis(
+    name, sort(unique(breaks[is.finite(breaks)])),
+    special = sort(unique(special[apart]))
+  )
   edges <- c(-Inf, axis$breaks, Inf)
   first <- match(limits$lower, edges)
   last <- match(limits$upper, edges) - 1L
-  first[!ranged] <- last[!ranged] <-
-    (length(edges) + match(special, axis$special, 0L))[!ranged]
-  list(axis = axis, cells = Map(seq.int, first, last))
+  irregular <- match(special, axis$special, length(axis$special) + 1L)
+  first[!ranged] <- last[!ranged] <- regular_size(axis) + irregular[!ranged]
+  list(axis = axis, bins = Map(seq.int, first, last))
 }
 
 read_special <- function(lines, column, apart, paired, known) {
@@ -137,7 +137,9 @@ read_special <- function(lines, column, apart, paired, known) {
   ifelse(is.na(exact), special, known[exact])
 }
 
-read_level_side <- function(lines, columns, side, paired, known) {
+# `known` are the feature's levels, and those `needed` must keep their lines.
+# Each level that has a line gets a bin of its own.
+read_level_side <- function(lines, columns, name, paired, known, needed) {
   check_lines_for(
     lines, !is.na(lines[[columns[1L]]]) | !is.na(lines[[columns[2L]]]),
     "has limits, but the feature is a factor."
@@ -145,44 +147,30 @@ read_level_side <- function(lines, columns, side, paired, known) {
   written <- lines[[columns[["level"]]]]
   listed <- known[match(written, guard_formula(known))]
   level <- ifelse(is.na(listed), written, listed)
-  kept <- bracketed_level(lines$bin, side, paired, known)
+  kept <- sub("(?s)^\\[(.*)\\]$", "\\1", lines[[columns[["exact"]]]], perl = TRUE)
   as_number <- function(x) suppressWarnings(as.double(x))
   respelt <- tolower(trimws(listed)) == tolower(trimws(kept)) |
     (as_number(listed) == as_number(kept)) %in% TRUE
   check_lines_for(
-    lines, !respelt, "has the level ", cell_text(kept), " in `bin`, but ",
-    cell_text(listed), " in `", columns[["level"]], "`. Make them agree."
+    lines, !respelt, "has the level ", cell_text(kept), " in `",
+    columns[["exact"]], "`, but ", cell_text(listed), " in `",
+    columns[["level"]], "`. Make them agree."
   )
   level[!is.na(kept)] <- kept[!is.na(kept)]
-  extra <- match(lines$bin, if (!paired) c(missing_label, other_label))
+  extra <- match(lines$bin, if (!paired) c(other_label, missing_label))
   check_lines_for(
     lines, is.na(level) & is.na(extra), "has no `", columns[["level"]], "`."
   )
   fresh <- sort(setdiff(level, known))
-  lost <- setdiff(known, level)
+  lost <- setdiff(needed %||% known, level)
   check_lines_for(
     lines, level %in% fresh & (paired || length(lost) > 0L),
     "has the unknown level ", cell_text(level),
     if (!paired) paste(", and no line has", quote_values(lost)), "."
   )
-  levels <- c(if (paired) intersect(known, level) else known, fresh)
-  cell <- ifelse(is.na(level), length(levels) + extra, match(level, levels))
-  list(axis = list(levels = levels), cells = as.list(cell))
-}
-
-# The level that each of `bins` keeps in brackets on this side, or NA.
-bracketed_level <- function(bins, side, paired, known) {
-  fragile <- known[level_bins(known) != known]
-  labels <- bracket(fragile)
-  if (!paired) {
-    return(fragile[match(bins, labels)])
-  }
-  vapply(bins, function(bin) {
-    fits <- if (side == 1L) {
-      startsWith(bin, paste(labels, "& ", recycle0 = TRUE))
-    } else {
-      endsWith(bin, paste(" &", labels, recycle0 = TRUE))
-    }
-    fragile[fits][1L]
-  }, "", USE.NAMES = FALSE)
+  levels <- c(known, fresh)
+  own <- levels %in% c(level, if (!paired) needed)
+  axis <- new_axis(name, levels = levels, bin = cumsum(own) * own)
+  bin <- ifelse(is.na(level), sum(own) + extra, axis$bin[match(level, levels)])
+  list(axis = axis, bins = as.list(bin))
 }

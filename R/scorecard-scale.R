@@ -51,7 +51,7 @@ commoner_class <- function(model) {
 
 # The parts of the scale that the baseline of a table has.
 read_scale <- function(lines, model) {
-  base <- take_lines(lines, lines$feature == baseline_name)
+  base <- take_values(lines, lines$feature == baseline_name)
   columns <- Filter(function(column) !is.na(base[[column]]), scale_columns)
   lapply(columns, function(column) {
     if (column == "good") {

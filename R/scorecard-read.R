@@ -6,30 +6,30 @@ read_scorecard <- function(card, lines, model) {
   lines$points <- read_points(lines)
   base <- lines$feature == baseline_name
   card$baseline <- lines$points[base]
-  lines <- take_lines(lines, !base)
+  lines <- take_values(lines, !base)
   if (length(lines$line) == 0L) abort("`table` has no line for any feature.")
-  levels <- feature_levels(model)
+  levels <- card_levels(model)
   paired <- has_second_side(lines)
   key <- paste(paired & lines$feature %in% names(levels), lines$feature)
   owned <- unname(split(seq_along(key), factor(key, unique(key))))
   # All names first, since a misspelt one leaves a gap in another term.
   features <- lapply(owned, function(own) {
-    term_features(take_lines(lines, own), any(paired[own]), names(levels))
+    term_features(take_values(lines, own), any(paired[own]), names(levels))
   })
   terms <- Map(function(own, features) {
-    read_term(take_lines(lines, own), levels[features], model)
+    read_term(take_values(lines, own), levels[features], model)
   }, owned, features)
   card$terms <- arrange_terms(terms, levels, model)
   card
 }
 
 read_points <- function(lines) {
-  points <- read_numbers(lines, "points", TRUE)
+  points <- read_numbers(lines, "points", !is.na(lines$points))
   check_lines_for(
     lines, points != round(points) | abs(points) > most_points, "has ", points,
     " points. They must be whole, and at most ", format_count(most_points), "."
   )
-  as.integer(points)
+  points
 }
 
 # The one or two of `features` that the first of the lines names.
@@ -65,59 +65,63 @@ has_second_side <- function(lines) {
 # `levels` has those of the term's one or two features, by name.
 read_term <- function(lines, levels, model) {
   paired <- length(levels) == 2L
-  sides <- lapply(seq_along(levels), function(side) {
-    columns <- stats::setNames(
-      paste0(side_columns, if (side == 2L) 2L), side_columns
-    )
-    if (is.null(levels[[side]])) {
-      special <- model$settings$special[[names(levels)[side]]]
-      read_number_side(lines, columns, side, paired, special)
-    } else {
-      read_level_side(lines, columns, side, paired, levels[[side]])
-    }
-  })
+  sides <- lapply(seq_along(levels), read_side, lines, levels, model)
   axes <- stats::setNames(lapply(sides, `[[`, "axis"), names(levels))
-  size <- prod(vapply(axes, side_size, 0L))
+  size <- prod(vapply(axes, axis_size, 0L))
   check_cells(
     size, paste("The term", quote_names(lines$feature[1L])), "Trim it"
   )
-  cells <- sides[[1L]]$cells
+  entries <- sides[[1L]]$bins
   if (paired) {
-    cells <- Map(function(first, second) {
-      c(outer(first, side_size(axes[[1L]]) * (second - 1L), `+`))
-    }, cells, sides[[2L]]$cells)
+    entries <- Map(function(first, second) {
+      c(outer(first, axis_size(axes[[1L]]) * (second - 1L), `+`))
+    }, entries, sides[[2L]]$bins)
   }
-  line <- rep(seq_along(cells), lengths(cells))
-  cells <- unlist(cells)
-  points <- replace(integer(size), cells, lines$points[line])
-  term <- list(axes = axes, points = points)
-  check_cover(term, cells, lines$line[line], model$inputs$units)
+  lines <- take_values(lines, rep(seq_along(entries), lengths(entries)))
+  entries <- unlist(entries)
+  term <- blank_term(axes)
+  check_cover(term, entries, lines$line, model$inputs$units)
+  free <- is.na(term$points[entries])
   check_lines_for(
-    take_lines(lines, line),
-    paired & !cells %in% own_cells(axes) & lines$points[line] != 0L,
+    lines, !free & lines$points != 0,
     "gives a special value points in a pair. It earns them in its own feature."
   )
-  term
+  term$points[entries[free]] <- lines$points[free]
+  # Levels share a bin if their lines have one label and the same points.
+  label <- ifelse(nzchar(lines$bin), lines$bin, lines$line)
+  key <- replace(character(size), entries, paste(label, lines$points))
+  join_equal_bins(term, key, steps = FALSE)
 }
 
-# Every bin must have one line. `line` has that of each of `cells`.
-check_cover <- function(term, cells, line, units) {
+read_side <- function(side, lines, levels, model) {
+  name <- names(levels)[side]
+  paired <- length(levels) == 2L
+  columns <- c(side_columns, "exact")
+  columns <- stats::setNames(paste0(columns, if (side == 2L) 2L), columns)
+  if (is.null(levels[[side]])) {
+    special <- model$settings$special[[name]]
+    return(read_number_side(lines, columns, name, side, paired, special))
+  }
+  own <- if (!is.null(model[["scorecard"]])) model$groups$binned$terms$axes[[name]]
+  needed <- own$levels[own$bin > 0L]
+  read_level_side(lines, columns, name, paired, levels[[side]], needed)
+}
+
+# Every bin must have one line. `line` has that of each of `entries`.
+check_cover <- function(term, entries, line, units) {
   bins <- term_lines(term, units, protect = FALSE)
-  label <- function(cell) quote_values(bins$bin[match(cell, bins$cell)])
+  label <- function(entry) quote_values(bins$bin[match(entry, bins$entry)])
   name <- quote_names(term_name(term))
-  twice <- cells[duplicated(cells)]
+  twice <- entries[duplicated(entries)]
   if (length(twice) > 0L) {
     abort(
       "`table` has an overlap in ", name, ": lines ",
-      enumerate(line[cells == twice[1L]]), " cover ", label(twice[1L]), "."
+      enumerate(line[entries == twice[1L]]), " cover ", label(twice[1L]), "."
     )
   }
-  needed <- if (is_pair_term(term)) own_cells(term$axes) else bins$cell
-  if (!all(needed %in% cells)) {
-    abort(
-      "`table` has a gap in ", name, ": no line covers ",
-      label(setdiff(needed, cells)), "."
-    )
+  gaps <- setdiff(which(is.na(term$points)), entries)
+  if (length(gaps) > 0L) {
+    abort("`table` has a gap in ", name, ": no line covers ", label(gaps), ".")
   }
 }
 
@@ -132,29 +136,10 @@ arrange_terms <- function(terms, levels, model) {
   }
   read <- unlist(lapply(terms, function(term) names(term$axes)))
   singles <- lapply(intersect(names(levels), read), function(name) {
-    own <- levels[[name]]
-    axis <- if (is.null(own)) list(breaks = numeric()) else list(levels = own)
-    axes <- stats::setNames(list(axis), name)
-    empty <- list(axes = axes, points = integer(prod(vapply(axes, side_size, 0L))))
+    axis <- new_axis(name, levels = levels[[name]], bin = seq_along(levels[[name]])^0)
+    empty <- list(axes = `names<-`(list(axis), name), points = numeric(axis_size(axis)))
     c(terms[!paired & names == name], list(empty))[[1L]]
   })
-  earlier <- vapply(model$scorecard$terms, term_name, "")
+  earlier <- if (!is.null(model[["scorecard"]])) model$groups$binned$features
   c(singles, terms[paired][order(match(names[paired], earlier))])
-}
-
-# The model's `monotone` features that the card's points do not respect.
-broken_constraints <- function(card, model) {
-  levels <- feature_levels(model)
-  towards <- if (card$good == model$classes[2L]) 1 else -1
-  unique(unlist(lapply(card$terms, function(term) {
-    axes <- term$axes
-    directions <- towards * declared_directions(axes, model)
-    points <- matrix(term$points[own_cells(axes)], own_size(axes[[1L]]))
-    grids <- list(points, t(points))
-    names(axes)[vapply(seq_along(axes), function(side) {
-      whole <- identical(axes[[side]]$levels, levels[[names(axes)[side]]])
-      directions[side] != 0 &&
-        (!whole || any(directions[side] * diff(grids[[side]]) < 0))
-    }, NA)]
-  })))
 }

@@ -1,5 +1,10 @@
 # Cuts a curve into steps: where they may start, and which lose least.
 
+# Whether each number is neither missing nor `special`.
+is_ordinary <- function(values, special) {
+  value_bins(new_axis("", special = special), values) == 1L
+}
+
 # The limits that a step may start at: the roundest number between each two of
 # about `count` quantiles, and on either side of a common value. `sorted` are
 # the values, and `weights` theirs.
@@ -64,23 +69,15 @@ roundest <- function(low, high, unit, sorted) {
   limits[!is.na(limits)]
 }
 
-# Joins neighbouring cells into at most `most` runs, and gives each cell's run.
-# `sums` and `weights` have a row per cell, and a column for each curve that
-# must share the runs. Half the weighted squares that are lost, plus `price` for
-# each run, is least.
-best_runs <- function(sums, weights, most, price) {
-  size <- nrow(sums)
-  # gain[last, first] is that of one run over those cells.
-  gain <- 0
-  for (k in seq_len(ncol(sums))) {
-    between <- function(x) {
-      below <- cumsum(x[, k])
-      below - rep(c(0, below[-size]), each = size)
-    }
-    gain <- gain + between(sums)^2 / between(weights) / 2
-  }
-  dim(gain) <- c(size, size)
-  gain[upper.tri(gain) | !is.finite(gain)] <- -Inf
+# Joins neighbouring bins into at most `most` runs, and gives each bin's run.
+# Half the weighted squares of `effect` that are lost, plus `rule$price` for each
+# run, is least, and each run has `rule$least` of the `rows`.
+best_runs <- function(effect, weights, rows, most, rule) {
+  size <- length(effect)
+  # By [last, first], the sum over the bins of one run.
+  between <- function(x) outer(cumsum(x), cumsum(x) - x, `-`)
+  gain <- between(weights * effect)^2 / pmax(between(weights), 1e-12) / 2
+  gain[upper.tri(gain) | between(rows) < max(rule$least, 1e-9)] <- -Inf
   best <- gain[, 1L]
   totals <- best[size]
   firsts <- list(rep(1L, size))
@@ -91,49 +88,9 @@ best_runs <- function(sums, weights, most, price) {
     totals[runs] <- best[size]
   }
   starts <- size + 1L
-  for (runs in rev(seq_len(which.max(totals - price * seq_along(totals))))) {
+  count <- which.max(totals - rule$price * seq_along(totals))
+  for (runs in rev(seq_len(count))) {
     starts <- c(firsts[[runs]][starts[1L] - 1L], starts)
   }
   findInterval(seq_len(size), starts)
-}
-
-# The nearest values, in weighted squares, that run in `direction`: 1 never
-# falls, -1 never rises and 0 is free. Adjacent violators are pooled.
-isotonic <- function(values, weights, direction) {
-  values <- unname(values)
-  if (!is.unsorted(direction * values)) {
-    return(values)
-  }
-  size <- rep(1L, length(values))
-  top <- 0L
-  for (i in seq_along(values)) {
-    top <- top + 1L
-    values[top] <- values[i]
-    weights[top] <- weights[i]
-    size[top] <- 1L
-    while (top > 1L && direction * (values[top] - values[top - 1L]) < 0) {
-      both <- top - 1:0
-      top <- top - 1L
-      values[top] <- sum(values[both] * weights[both]) / sum(weights[both])
-      weights[top] <- sum(weights[both])
-      size[top] <- sum(size[both])
-    }
-  }
-  rep(values[seq_len(top)], size[seq_len(top)])
-}
-
-# The values of a matrix made to run in `directions` down its columns and along
-# its rows. With both, the last step lifts what the second has broken.
-isotonic_grid <- function(values, weights, directions) {
-  for (k in seq_len(ncol(values))) {
-    values[, k] <- isotonic(values[, k], weights[, k], directions[1L])
-  }
-  for (i in seq_len(nrow(values))) {
-    values[i, ] <- isotonic(values[i, ], weights[i, ], directions[2L])
-  }
-  if (all(directions != 0)) {
-    lift <- function(x) directions[1L] * cummax(directions[1L] * x)
-    values[] <- apply(values, 2L, lift)
-  }
-  values
 }

@@ -1,0 +1,203 @@
+# Fits a card's blank points to the classes of its rows: see ?nb_scorecard.
+#
+# A *draft* is a card with its `terms`, each of which has `axes` and by entry its
+# `points`. A blank is NA, as the `baseline` may be.
+
+# The least standard deviations, in log odds, of the normal priors about the
+# model's values. A base rate moves more freely than an effect.
+points_spread <- 0.1
+baseline_spread <- 0.5
+
+# So many points, in each of 2,000 terms, still add up to an integer.
+most_points <- 1e6
+
+# A pair has points only where both its values are in regular bins.
+blank_term <- function(axes) {
+  points <- rep(NA_real_, term_size(axes))
+  if (length(axes) == 2L) points[-regular_entries(axes)] <- 0
+  list(axes = axes, points = points)
+}
+
+draft_points <- function(draft) c(draft$baseline, joined(draft$terms, "points"))
+
+# The draft with `values` by entry, the baseline's first, as each term's `field`.
+with_entries <- function(draft, field, values) {
+  size <- lengths(lapply(draft$terms, `[[`, "points"))
+  entries <- split_rows(rep(seq_along(size), size), length(size))
+  draft$terms <- Map(function(term, own) {
+    term[[field]] <-
+      if (is.matrix(values)) values[, own + 1L] else values[own + 1L]
+    term
+  }, draft$terms, entries)
+  if (field == "points") draft$baseline <- values[1L]
+  draft
+}
+
+# What a point adds to the log odds of the second class, and those at a score of
+# 0. A `prior` is the card's base rate, whatever share the rows have.
+draft_scale <- function(draft, model, rows = NULL) {
+  sign <- if (draft$good == model$classes[model$live[2L]]) 1 else -1
+  zero <- sign * zero_odds(draft)
+  prior <- given_prior(model)
+  if (!is.null(prior) && !is.null(rows$class)) {
+    totals <- new_labels(rows$class, 2L, rows$weights)$totals
+    zero <- zero + unname(diff(log(totals / prior)))
+  }
+  list(point = sign * point_value(draft), zero = zero)
+}
+
+# The draft with the model's values, not yet whole, in its blanks.
+with_model_points <- function(draft, model, sample) {
+  scale <- draft_scale(draft, model)
+  left <- sample$odds - scale$zero
+  for (i in seq_along(draft$terms)) {
+    term <- draft$terms[[i]]
+    blank <- is.na(term$points)
+    if (any(blank)) {
+      effects <- mean_effects(term$axes, model, sample)
+      term$points[blank] <- effects[blank] / scale$point
+    }
+    entry <- term_entries(term, sample$table, model$inputs)
+    left <- left - scale$point * term$points[entry]
+    draft$terms[[i]] <- term
+  }
+  if (is.na(draft$baseline)) {
+    draft$baseline <-
+      stats::weighted.mean(left, sample$information) / scale$point
+  }
+  draft
+}
+
+# The core's fit of the `free` points, about those of the draft. It has the
+# whole `points`, and if asked to `count` the sums of the rows by entry.
+fit_entries <- function(draft, free, model, rows, count = FALSE) {
+  axes <- lapply(draft$terms, `[[`, "axes")
+  second <- sequence(lengths(axes)) - 1L
+  axes <- do.call(c, axes)
+  scale <- draft_scale(draft, model, rows)
+  start <- replace(numeric(length(free)), 1L, scale$zero)
+  class <- rows$class %||% rep(1L, rows$table$rows)
+  weights <- rows$weights %||% rep(1, rows$table$rows)
+  fit <- in_core(core_fit_points(
+    list(
+      class = replace(class, is.na(class), 1L),
+      weights = weights * as.double(count || !is.null(rows$class)),
+      bins = axis_bins(axes, rows$table, model$inputs)
+    ),
+    list(
+      size = vapply(axes, axis_size, 0L), second = second,
+      ordered = vapply(axes, regular_size, 0L),
+      direction = card_directions(axes, model)
+    ),
+    list(
+      mean = start + scale$point * draft_points(draft), free = as.integer(free),
+      spread = c(baseline_spread, rep(points_spread, length(draft$terms)))
+    ),
+    count, threading()
+  ))
+  fit$points <- round((fit$values - start) / scale$point) + 0
+  if (any(abs(fit$points) > most_points)) {
+    abort(
+      "A line of the card would have over ", format_count(most_points),
+      " points. Give a smaller `points` or `doubling`."
+    )
+  }
+  fit
+}
+
+# The draft with whole points and the `counts` of its rows. Bins that are
+# `fresh` were chosen on these rows, and go if the points do not tell them apart.
+fit_draft <- function(draft, model, rows, sample, learn = TRUE, fresh = FALSE) {
+  free <- is.na(draft_points(draft))
+  learn <- learn && !is.null(rows$class)
+  draft$fitted <- learn && all(free | draft_points(draft) == 0)
+  if (any(free)) {
+    draft <- with_model_points(draft, model, sample)
+    known <- if (learn) rows else rows["table"]
+    shared <- if (fresh) c(1L, unlist(lapply(draft$terms, level_members))) else 1L
+    points <- fit_entries(draft, free * shared, model, known)$points
+    draft <- with_entries(draft, "points", points)
+  }
+  if (fresh) draft$terms <- tidy_terms(draft$terms)
+  # The baseline makes up for the rounding.
+  free <- seq_along(draft_points(draft)) == 1L & free[1L] & learn
+  fit <- fit_entries(draft, free, model, rows, count = TRUE)
+  draft$baseline <- fit$points[1L]
+  draft$observed <- !is.null(rows$class)
+  counts <- matrix(fit$counts, 2L)
+  # Rows without classes were all given the first.
+  if (!draft$observed) {
+    second <- pmin(pmax(-fit$residual, 0), counts[1L, ])
+    counts <- rbind(counts[1L, ] - second, second, deparse.level = 0L)
+  }
+  variance <- 1 / (fit$information + 1 / baseline_spread^2)
+  draft <- with_entries(draft, "variance", matrix(each_class(variance, 2L), 2L))
+  draft$level_counts <- level_counts(draft, model, rows)
+  with_entries(draft, "counts", counts)
+}
+
+# The levels in each entry. They were grouped for their like rates, so each
+# keeps its own prior, or the fit would take that likeness for evidence.
+level_members <- function(term) {
+  members <- lapply(term$axes, function(axis) {
+    pmax(tabulate(as.integer(axis$bin), axis_size(axis)), 1L)
+  })
+  c(Reduce(outer, members))
+}
+
+tidy_terms <- function(terms) {
+  terms <- lapply(terms, function(term) {
+    own <- regular_entries(term$axes)
+    key <- replace(NA * term$points, own, term$points[own])
+    join_equal_bins(term, key, steps = TRUE)
+  })
+  earns <- vapply(terms, function(term) any(term$points != 0), NA)
+  paired <- vapply(terms, is_pair_term, NA)
+  needed <- lapply(terms[earns & paired], function(term) names(term$axes))
+  kept <- earns | !paired & vapply(terms, term_name, "") %in% unlist(needed)
+  terms[if (any(kept)) kept else 1L]
+}
+
+# With no rows to count, a term can only have the bins that it had.
+carry_counts <- function(draft, model) {
+  earlier <- model_terms(model)
+  bins <- function(term) lapply(term$axes, side_lines, NA, TRUE, FALSE)
+  draft$terms <- lapply(draft$terms, function(term) {
+    same <- earlier[[term_name(term)]]
+    if (is.null(same) || !identical(bins(same), bins(term))) {
+      abort(
+        "`table` changes the bins of ", quote_names(term_name(term)), ", and ",
+        "the card keeps no rows to count in them. Pass the rows as `data`."
+      )
+    }
+    c(term, same[c("counts", "variance")])
+  })
+  card <- model$scorecard
+  kept <- names(card$level_counts) %in% vapply(draft$terms, term_name, "")
+  draft$level_counts <- card$level_counts[kept]
+  draft[c("observed", "fitted")] <- list(card$observed, FALSE)
+  draft
+}
+
+# Whether the card's points were fitted to these very rows, which must not count
+# twice.
+has_learnt <- function(model, rows) {
+  if (!isTRUE(model$scorecard$fitted) || is.null(rows$class)) {
+    return(FALSE)
+  }
+  draft <- c(model$scorecard, list(terms = card_terms(model)))
+  held <- logical(length(draft_points(draft)))
+  counts <- fit_entries(draft, held, model, rows, count = TRUE)$counts
+  isTRUE(all.equal(counts[-(1:2)], joined(draft$terms, "counts"), 1e-12))
+}
+
+# The AUC and log loss of a model on the sample.
+sample_measures <- function(model, sample, classes) {
+  scores <- suppressWarnings(
+    joint_scores(model, sample$table)[, classes, drop = FALSE],
+    classes = "nbayes_warning"
+  )
+  labels <- new_labels(sample$class, 2L, sample$weights)
+  measures <- overall_measures(scores, finish_scores(scores, "prob"), labels)
+  measures[c("auc", "log_loss")]
+}

@@ -1,0 +1,174 @@
+# The rows that a card is made on, and what the model says of them.
+
+# The model's terms carry no noise, so a sample shows them well enough.
+scorecard_rows <- 20000L
+
+# Past these log odds a plain model's term decides the class, whatever its size.
+sure_odds <- 15
+
+# The `table` of the model's features, with the rows' `weights` and, if it is
+# known, their `class`: 1 or 2. A row with no class has a weight of 0.
+scorecard_data <- function(model, data, needed) {
+  rows <- weighted_rows(model, data, "data")
+  names <- rows$table$names
+  if (!all(needed %in% names)) {
+    absent <- columns_behind(setdiff(needed, names), model$inputs$recipe$derived)
+    abort("`data` lacks ", name_columns(setdiff(absent, names)), ".")
+  }
+  y <- if (is.null(data)) {
+    model$data$y
+  } else if (any(all.vars(model$inputs$recipe$response) %in% names)) {
+    given <- labelled_rows(model, data, NULL, NULL, emptyenv())
+    label_table(rows$table, given$y, rows$weights, model$inputs, "data")$y
+  }
+  features <- intersect(plain_features(model), names)
+  columns <- table_columns(rows$table, match(features, names))
+  rows$table <- column_table(`names<-`(columns, features), rows$table$rows)
+  if (!all(is.na(y))) rows <- with_classes(rows, y, model$classes[model$live])
+  if (is.null(data)) check_kept_weights(rows, model)
+  if (sum(rows$weights %||% 1) == 0) {
+    abort("Every row of `data` has a weight of 0.")
+  }
+  rows
+}
+
+with_classes <- function(rows, y, classes) {
+  totals <- new_labels(y, nlevels(y), rows$weights)$totals
+  found <- levels(y)[totals > 0]
+  if (!setequal(found, classes)) {
+    abort(
+      "The rows of `data` must have the model's two classes, ",
+      quote_values(classes), ", but they have ", quote_values(found), "."
+    )
+  }
+  rows$class <- match(levels(y), classes)[y]
+  if (anyNA(rows$class)) {
+    rows$weights <- (rows$weights %||% 1) * !is.na(rows$class)
+  }
+  rows
+}
+
+# Models of format 2 kept their rows, but not the weights.
+check_kept_weights <- function(rows, model) {
+  if (is.null(model[["fingerprint"]]) && is.null(model[["scorecard"]])) {
+    weights <- new_labels(rows$class, 2L, rows$weights)$totals
+    if (!isTRUE(all.equal(weights, model$class_weights[model$live]))) {
+      abort(
+        "This model does not keep the weights of its rows. Pass the rows as ",
+        "`data`, or fit it again."
+      )
+    }
+  }
+}
+
+# The rows x classes log joint scores of a feature table.
+joint_scores <- function(model, table) {
+  sources <- lapply(model$groups, group_source, table, model$inputs)
+  score_sources(model_scorer(model), sources, "log_joint")
+}
+
+# Rows that stand for all, with the model's `odds` on the second class, their
+# `information`, and the `values` of each feature. `odds` are the model's
+# `scores` with the `temper` that the classes ask of a plain model, whose
+# correlated terms count the same evidence twice.
+scorecard_sample <- function(model, rows) {
+  weights <- rows$weights %||% rep(1, rows$table$rows)
+  if (sum(weights > 0) > scorecard_rows) {
+    # Steps of the golden ratio spread evenly, and follow no period of the rows.
+    at <- sort((seq_len(scorecard_rows) * (sqrt(5) - 1) / 2) %% 1)
+    picked <- findInterval(at * sum(weights), cumsum(weights)) + 1L
+    weights <- tabulate(picked, length(weights)) * sum(weights) / scorecard_rows
+  }
+  picked <- which(weights > 0)
+  columns <- lapply(rows$table$data, column_rows, picked)
+  sample <- list(
+    table = column_table(columns, length(picked)), weights = weights[picked],
+    class = rows$class[picked], temper = 1, levels = feature_levels(model),
+    sure = if (is_calibrated(model)) Inf else sure_odds
+  )
+  sample$values <- Map(
+    plain_values, list(sample$table), seq_along(columns),
+    sample$levels[names(columns)], list(model$inputs$units)
+  )
+  names(sample$values) <- names(columns)
+  scores <- joint_scores(model, sample$table)[, model$live, drop = FALSE]
+  sample$odds <- bounded(scores[, 2L] - scores[, 1L], 2 * sample$sure)
+  if (!is_calibrated(model) && !is.null(sample$class)) {
+    sample <- temper_sample(sample)
+  }
+  prob <- stats::plogis(sample$odds)
+  share <- stats::weighted.mean(prob, sample$weights)
+  # Rows that the model is sure of still count for something.
+  sample$information <-
+    sample$weights * (prob * (1 - prob) + share * (1 - share) / 10 + 1e-9)
+  sample
+}
+
+bounded <- function(x, limit) pmin(pmax(replace(x, is.na(x), 0), -limit), limit)
+
+temper_sample <- function(sample) {
+  start <- stats::qlogis(stats::weighted.mean(sample$class - 1, sample$weights))
+  start <- bounded(start, sure_odds)
+  odds <- function(temper) start + temper * (sample$odds - start)
+  sign <- 2 * sample$class - 3
+  sample$temper <- stats::optimize(function(temper) {
+    -sum(sample$weights * stats::plogis(sign * odds(temper), log.p = TRUE))
+  }, 0:1, tol = 0.01)$minimum
+  sample$odds <- odds(sample$temper)
+  sample
+}
+
+# What the model's term of one or two features adds to the log odds, given a
+# list of their plain values by name. It is 0 if the model has no such term.
+model_effect <- function(model, sample, values) {
+  name <- c(paste(names(values), collapse = ":"), NA)
+  if (length(values) == 2L) name[2L] <- paste(rev(names(values)), collapse = ":")
+  group <- Find(function(group) any(name %in% group$features), model$groups)
+  j <- match(TRUE, group$features %in% name)
+  if (is.na(j)) {
+    return(numeric(length(values[[1L]])))
+  }
+  own <- values[[1L]]
+  if (length(values) == 2L) {
+    axes <- term_axes(group$terms, j)
+    own <- bin_entries(axes, do.call(cbind, lapply(axes, function(axis) {
+      levels <- sample$levels[[axis$feature]]
+      value_bins(axis, relevel_values(values[[axis$feature]], levels, axis$levels))
+    })))
+  } else if (!is.null(group$stats[["levels"]])) {
+    own <- relevel_values(own, sample$levels[[name[1L]]], group$stats$levels[[j]])
+  }
+  scores <- term_values(group, length(model$classes), j, own)
+  odds <- scores[, model$live[2L]] - scores[, model$live[1L]]
+  sample$temper * bounded(odds, sample$sure)
+}
+
+# Positions among the levels `from`, as positions among those `to`.
+relevel_values <- function(values, from, to) {
+  if (is.null(to)) values else c(0L, match(from, to, 0L))[values + 1L]
+}
+
+# By entry of a term on `axes`: the `weights` of the sample, and the `sums` of
+# the model's effect.
+effect_sums <- function(axes, model, sample) {
+  effect <- model_effect(model, sample, sample$values[names(axes)])
+  entry <- bin_entries(axes, axis_bins(axes, sample$table, model$inputs))
+  size <- term_size(axes)
+  list(
+    weights = sum_by(sample$information, entry, size),
+    sums = sum_by(sample$information * effect, entry, size)
+  )
+}
+
+# The model's mean effect in each entry, or its effect at some value of one
+# that has no rows.
+mean_effects <- function(axes, model, sample) {
+  values <- lapply(axes, function(axis) {
+    relevel_values(bin_values(axis), axis$levels, sample$levels[[axis$feature]])
+  })
+  grid <- as.list(expand.grid(values, KEEP.OUT.ATTRS = FALSE))
+  own <- effect_sums(axes, model, sample)
+  ifelse(
+    own$weights > 0, own$sums / own$weights, model_effect(model, sample, grid)
+  )
+}

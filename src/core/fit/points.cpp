@@ -1,0 +1,99 @@
+// Backfitting with over-relaxation, which correlated features need.
+#include "core/fit/points.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/fit/monotone.h"
+
+namespace nbayes {
+namespace {
+
+// In log odds: a twentieth of a point on the usual scale.
+constexpr double kTolerance = 0.0017;
+constexpr int kMostSweeps = 200;
+// After so many sweeps in one direction, a step is 1.5 times Newton's.
+constexpr double kRelaxSweeps = 6;
+// Pooling does not move a cell of this weight.
+constexpr double kHeldWeight = 1e15;
+
+struct FreeTerm {
+  const Design* design;
+  Index start;
+  double least_variance;
+  double variance;
+};
+
+// The term's change in one step. It also updates the variance of its prior.
+Reals step_term(FreeTerm& term, const CellSums& sums, const PointsPrior& prior,
+                const Reals& values, double relax) {
+  const Index cells = term.design->cells();
+  const double* value = &values[term.start];
+  const double* mean = &prior.mean[term.start];
+  const int* free = &prior.free[term.start];
+  Reals next(value, value + cells);
+  Reals weight(cells, kHeldWeight);
+  double squares = term.least_variance;
+  double degrees = 1;
+  for (Index c = 0; c < cells; ++c) {
+    if (free[c] == 0) continue;
+    const double precision = free[c] / term.variance;
+    const double gap = mean[c] - value[c];
+    weight[c] = sums.variance[c] + precision;
+    next[c] += relax * (sums.residual[c] + precision * gap) / weight[c];
+    squares += free[c] * gap * gap;
+    degrees += free[c] * sums.variance[c] / weight[c];
+  }
+  term.variance = std::max(term.least_variance, squares / degrees);
+  if (is_monotone(*term.design)) make_monotone(*term.design, weight, next);
+  for (Index c = 0; c < cells; ++c) {
+    next[c] = free[c] == 0 ? 0 : next[c] - value[c];
+  }
+  return next;
+}
+
+}  // namespace
+
+Reals fit_points(const std::vector<Design>& designs, const PointsPrior& prior,
+                 Residuals& residuals, Workers& workers) {
+  const std::vector<Index> start = design_starts(designs);
+  require(prior.mean.size == start.back() && prior.free.size == start.back() &&
+              prior.spread.size == length(designs),
+          "The points do not fit the bins.");
+  std::vector<FreeTerm> terms;
+  for (Index t = 0; t < length(designs); ++t) {
+    const int* free = prior.free.data;
+    if (std::count(free + start[t], free + start[t + 1], 0) <
+        designs[t].cells()) {
+      const double variance = prior.spread[t] * prior.spread[t];
+      terms.push_back({&designs[t], start[t], variance, variance});
+    }
+  }
+  Reals values(prior.mean.data, prior.mean.data + prior.mean.size);
+  Reals last(values.size());
+  residuals.start(designs, prior.mean, workers);
+  double run = 0;
+  for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
+    const double relax = 1 + run / (run + kRelaxSweeps);
+    double largest = 0;
+    double agreement = 0;
+    for (FreeTerm& term : terms) {
+      const CellSums sums = residuals.sum(*term.design, workers);
+      const Reals change = step_term(term, sums, prior, values, relax);
+      residuals.add(*term.design, change, workers);
+      for (Index c = 0; c < length(change); ++c) {
+        values[term.start + c] += change[c];
+        agreement += change[c] * last[term.start + c];
+        last[term.start + c] = change[c];
+        largest = std::max(largest, std::abs(change[c]));
+      }
+    }
+    // Where longer steps were needed, each leaves more of the way to go.
+    if (largest < kTolerance * (2 - relax)) break;
+    run = agreement > 0 ? run + 1 : run / 2;
+  }
+  residuals.settle(workers);
+  return values;
+}
+
+}  // namespace nbayes
