@@ -116,16 +116,16 @@ draw_page <- function(panels, draw, key, marks = NULL, heading = NULL) {
   if (length(panels) == 1L) {
     return(draw(panels[[1L]], key))
   }
-  apart <- !is.null(key) && !is.null(marks)
-  columns <- ceiling(sqrt(length(panels) + apart))
+  key_panel <- !is.null(key) && !is.null(marks)
+  columns <- ceiling(sqrt(length(panels) + key_panel))
   restore <- graphics::par(c("mfrow", "cex", "mar", "mgp", "oma"))
   on.exit(graphics::par(restore))
   graphics::par(
-    mfrow = c(ceiling((length(panels) + apart) / columns), columns),
+    mfrow = c(ceiling((length(panels) + key_panel) / columns), columns),
     mar = c(3.6, 3.6, 3.2, 0.8), mgp = c(2.3, 0.7, 0),
     oma = c(0, 0, 1.5 * length(heading), 0)
   )
-  for (i in seq_along(panels)) draw(panels[[i]], if (i == 1L && !apart) key)
+  for (i in seq_along(panels)) draw(panels[[i]], if (i == 1L && !key_panel) key)
   for (i in seq_along(heading)) {
     room <- 0.95 * graphics::par("din")[1L] * graphics::par("cex")
     graphics::mtext(
@@ -133,7 +133,7 @@ draw_page <- function(panels, draw, key, marks = NULL, heading = NULL) {
       outer = TRUE, cex = min(0.8, room / text_inches(heading[i]))
     )
   }
-  if (apart) {
+  if (key_panel) {
     graphics::par(mar = c(0, 1, 1, 0))
     graphics::plot.new()
     draw_key(replace(key, c("position", "cex"), list("left", 1.1)), marks)

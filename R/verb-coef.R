@@ -1,4 +1,7 @@
-#' A model's parameters and size
+#' A model's coefficients, size and formula
+#'
+#' `coef()` gives the parameters of a plain model's distributions. For a
+#' calibrated or semi-naive model, or a scorecard, it gives the additive terms.
 #'
 #' @param object,x A model of class `nbayes`.
 #' @param ... Not used.
@@ -7,12 +10,12 @@
 #'   feature and a column per class and parameter, as in the naivebayes package.
 #'   Otherwise it has a row per feature and parameter, and a column per class.
 #'
-#'   A calibrated or semi-naive model gives the terms that it scores with, in a
-#'   column per class: the row `"(baseline)"`, and then a row `"feature:value"`
-#'   for each value of [nb_effects()]. A class's score is the baseline plus the
-#'   rows of a case's values, and the probabilities are in proportion to the
-#'   scores' exponentials. A curve is listed at some of its values. The zeros
-#'   of text and of sparse data are in the baseline.
+#'   Additive terms have a column per class: the row `"(baseline)"`, and then a
+#'   row `"feature:value"` for each value of [nb_effects()]. An observation's
+#'   score for a class is the baseline plus the rows of its values, and its
+#'   probabilities are the softmax of its scores. With two classes, the second
+#'   column less the first is the log odds. A curve is listed at some of its
+#'   values. The zeros of text and of sparse data are in the baseline.
 #'
 #'   `nobs()` gives the number of training rows, counted by their weights.
 #'   `formula()` gives the formula with `.` written out, so [stats::update()]

@@ -5,15 +5,16 @@ least_statistic_per_row <- 0.005
 
 is_significant <- function(p) (stats::p.adjust(p, "BH") < 0.05) %in% TRUE
 
-# One row per class and column of `cases`. `test` gives c(n, size, p value).
-test_by_class <- function(samples, cases, test, classes) {
-  class <- rep(seq_along(samples), ncol(cases))
-  case <- rep(seq_len(ncol(cases)), each = length(samples))
-  results <- vapply(seq_along(case), function(i) {
-    do.call(test, unname(samples[[class[i]]][cases[, case[i]]]))
+# One row per class and column of `columns`, which holds the features of a
+# test. `test` gives c(n, size, p value).
+test_by_class <- function(samples, columns, test, classes) {
+  class <- rep(seq_along(samples), ncol(columns))
+  column <- rep(seq_len(ncol(columns)), each = length(samples))
+  results <- vapply(seq_along(column), function(i) {
+    do.call(test, unname(samples[[class[i]]][columns[, column[i]]]))
   }, double(3L))
   list(
-    cases = cases[, case, drop = FALSE],
+    columns = columns[, column, drop = FALSE],
     class = class_factor(match(names(samples), classes)[class], classes),
     n = as.integer(results[1L, ]), size = results[2L, ], p = results[3L, ]
   )
@@ -24,8 +25,8 @@ correlation_table <- function(samples, classes) {
   pairs <- matrix(integer(), 2L)
   if (length(features) > 1L) pairs <- utils::combn(length(features), 2L)
   tests <- test_by_class(samples, pairs, correlation_test, classes)
-  first <- tests$cases[1L, ]
-  second <- tests$cases[2L, ]
+  first <- tests$columns[1L, ]
+  second <- tests$columns[2L, ]
   is_factor <- vapply(samples[[1L]], is.integer, NA)
   is_term <- !vapply(lapply(samples[[1L]], attr, "total"), is.null, NA)
   measures <- c("pearson", "eta", "cramer")
@@ -120,10 +121,10 @@ shape_table <- function(samples, chosen, test, classes) {
     values <- values[!is.na(values)]
     c(length(values), test$run(values))
   }
-  cases <- matrix(which(chosen), 1L)
-  tests <- test_by_class(samples, cases, run, classes)
+  columns <- matrix(which(chosen), 1L)
+  tests <- test_by_class(samples, columns, run, classes)
   new_data_frame(list(
-    feature = names(samples[[1L]])[tests$cases], class = tests$class,
+    feature = names(samples[[1L]])[tests$columns], class = tests$class,
     n = tests$n, statistic = tests$size, p_value = tests$p,
     flagged = is_significant(tests$p) & test$is_large(tests$size, tests$n)
   ))

@@ -1,30 +1,36 @@
 #' What each feature adds to the score
 #'
-#' Tabulates the evidence that each value of a feature gives for each class,
-#' with the training rows behind it and its standard error. The evidence is what
-#' [nb_explain()] reports for a row with that value. It needs no data.
+#' Tabulates and plots each feature's effect, value by value, with the training
+#' rows behind it and its standard error. It needs no data. A model's score is a
+#' sum of one term per feature or pair, so these are exact partial effects, like
+#' those that `termplot()` draws for a `glm()`.
+#'
+#' An effect comes on two scales. `log_odds` is what the value adds to the log
+#' odds of a class against all the others. `evidence` is what [nb_explain()]
+#' reports, which adds up over the features for any number of classes.
 #'
 #' The values are:
 #'
-#' * every level of a factor, and every cell of a pair;
+#' * every level of a factor, every bin of a scorecard, and every combination of
+#'   a pair's bins. A scorecard's bin of numbers is listed at its lower limit;
 #' * every value of a number that has 25 or fewer. Otherwise up to 50 that span
 #'   the middle 98% of the rows, with the classes counted equally;
-#' * after those, each value that stands apart: a `special` one, a common one
-#'   with an effect of its own, or a code such as -9999 far from all others;
+#' * after those, each special value: one named in `special`, a common one with
+#'   an effect of its own, or a code such as -9999 far from all others;
 #' * `"(missing)"`, if training rows lacked the feature. In new rows, a
-#'   calibrated or semi-naive model may add a prediction of the lost term to it;
+#'   calibrated or semi-naive model may add an imputed term to it;
 #' * one occurrence of a multinomial or complement term. As in [nb_explain()],
 #'   the zeros of text and of sparse data belong to the baseline.
 #'
 #' A Gaussian or Poisson feature has only its moments in the model. Without
 #' `keep_data`, its values span the fitted distributions and `rows` is `NA`.
 #'
-#' With two classes, `print()` and `plot()` show one number per value: the log
-#' odds that it adds for the second class against the first. In a plain model
-#' that is the weight of evidence of credit scoring. In a calibrated or
-#' semi-naive model it is not: it is what the value adds given the other
-#' features, which can even have the other sign. With more classes, `print()`
-#' shows the 5 largest and `plot()` the 40 largest.
+#' With two classes, `print()` and `plot()` show the second class's `log_odds`.
+#' In a plain model that is the weight of evidence of credit scoring. In a
+#' calibrated or semi-naive model it is adjusted for the other features, and can
+#' even have the other sign. There each term averages 0 over the training rows,
+#' counted by their weights. With more classes they show `evidence`: `print()`
+#' for the 5 largest classes, and `plot()` for the 40 largest.
 #'
 #' `plot()` draws a curve for a number, bars for a factor, and a heat map for a
 #' pair, in the class that the pair moves most. Bands and whiskers are 95%
@@ -35,8 +41,8 @@
 #' where a class is all but ruled out.
 #'
 #' @section Standard errors:
-#' `se` is that of the log odds which the value adds for a class against all the
-#' others. It holds for each value on its own, not for a whole curve at once.
+#' `se` is the standard error of `log_odds`. It is pointwise: it holds for each
+#' value on its own, not for a whole curve at once.
 #'
 #' * In a plain model it is the sampling error, by the delta method. It takes
 #'   the likelihood to be right and weights to be counts of rows, and a count of
@@ -57,7 +63,8 @@
 #' @param n A whole number: how many values to print, or panels to draw. `NULL`
 #'   draws as many as a page has room for.
 #' @param class A character vector of the classes to show. Two give the log odds
-#'   of the second against the first.
+#'   of the second against the first. In a model of two classes, one gives its
+#'   log odds against the other.
 #' @param ... For `plot()`, graphical parameters such as `ylim`, and `col` for
 #'   the classes. `print()` passes them to [print.data.frame()].
 #' @return A data frame of class `nbayes_effects`, with a line per feature,
@@ -67,14 +74,17 @@
 #'   * `value`: the value, as text.
 #'   * `number`: the value of a numeric feature, and otherwise `NA`.
 #'   * `class`: a factor.
-#'   * `evidence`: a natural logarithm.
+#'   * `evidence`: the log of the ratio by which the value alone would change
+#'     the class's probability.
 #'   * `value2`, `number2`: if there are pairs, the second feature's value. A
 #'     pair cuts a number into bins: `value` names the bin, and `number` lies in
 #'     it.
 #'   * `rows`: the training rows of all classes that have the value, or along a
 #'     number those that are nearest to it. For a multinomial or complement
 #'     term, how often it occurred.
-#'   * `se`: the standard error.
+#'   * `log_odds`: the log of the ratio by which it would change the class's
+#'     odds against the others.
+#'   * `se`: the standard error of `log_odds`.
 #'
 #'   `print()` and `plot()` give `x`, invisibly. A subset of the lines prints as
 #'   a plain data frame.

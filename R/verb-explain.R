@@ -7,12 +7,16 @@
 #' A value's evidence for a class is `log(P(value | class) / P(value))`, where
 #' `P(value)` averages over the classes by their shares of the training rows.
 #' It is positive if the value speaks for the class, and 0.69 alone doubles the
-#' class's share. A calibrated model's weights are part of its evidence.
+#' class's share.
+#'
+#' A calibrated or semi-naive model has a fitted term `f[k](value)` in place of
+#' `log P(value | class k)`. Its evidence is `f[k] - log(sum(share * exp(f)))`,
+#' which is the same formula.
 #'
 #' A missing value, or a level never seen in training, has the value `NA`. In a
 #' plain model its evidence is 0. In a calibrated or semi-naive model it is the
-#' effect that missing values had in training, plus what stands in for the
-#' feature's term: a prediction of it from the features that go with it.
+#' effect that missing values had in training, plus an imputation of the
+#' feature's term by regression on the features that are correlated with it.
 #'
 #' The feature `"(baseline)"` holds the log prior, and a calibrated model's
 #' intercept. It also holds the terms that a document lacks, so that only those
@@ -28,10 +32,11 @@
 #' refused at a risk of 0.3 needs the reasons for `"bad"`.
 #'
 #' A pair of a semi-naive model is the feature `"a:b"`, and its value names the
-#' cell of the pair's table.
+#' bin of each of the two.
 #'
 #' `print()` and `plot()` set one class against another. The difference of their
-#' evidence is what a feature adds to the log odds.
+#' evidence is what a feature adds to the log odds. For a scorecard they show
+#' points instead, which add up from the baseline to the row's score.
 #'
 #' @inheritParams predict.nbayes
 #' @param model A model of class `nbayes`.
@@ -56,11 +61,15 @@
 #'   * `value`: the feature's value in that row, as text.
 #'   * `class`: a factor.
 #'   * `evidence`: a natural logarithm.
+#'   * `points`: for a scorecard, unless `prior` is given, the feature's points.
+#'     They are the same on the lines of both classes, and one class's lines add
+#'     up to the score.
 #'
 #'   `print()` and `plot()` give `x`, invisibly. A subset of the lines prints as
 #'   a plain data frame.
-#' @seealso [nb_importance()] to rank the features over all rows, and
-#'   [nb_effects()] for the evidence of every value.
+#' @seealso [nb_importance()] to rank the features over all rows,
+#'   [nb_effects()] for the evidence of every value, and `type = "terms"` in
+#'   [predict.nbayes()] for two classes' log odds as a matrix.
 #' @examples
 #' model <- naive_bayes(prog ~ science + socst + ses, data = students)
 #' why <- nb_explain(model, students[1:2, ])

@@ -5,9 +5,10 @@
 #' and Ito's, which colour-blind readers can tell apart. Lines differ in their
 #' dashes too.
 #'
-#' A calibrated or semi-naive model weighs its distributions, so its plots show
-#' what each term adds to the score, as in [nb_effects()]: the leading terms on
-#' one page, or each of `which` on its own. `prob` asks for the distributions.
+#' A calibrated or semi-naive model predicts from additive terms and not from
+#' these distributions, so its plots show the terms, as [nb_effects()] does: the
+#' leading ones on one page, or each of `which` on its own. `prob` asks for the
+#' distributions.
 #'
 #' With over 8 classes, each gets a labelled row in place of a colour: a ridge
 #' for a number, and shaded cells for levels and terms. Of over 40 classes, the

@@ -2,8 +2,8 @@
 #'
 #' `print()` shows the prior and each feature's table. A model too large for
 #' that shows its first parameters, and [tables()] gives the rest. A calibrated
-#' or semi-naive model shows its constraints, and the
-#' terms of greatest [nb_importance()].
+#' or semi-naive model shows its constraints, and the terms of greatest
+#' [nb_importance()].
 #'
 #' `summary()` says what decides a prediction. It ranks the terms, and gives the
 #' value at which each leading one favours a class most.
@@ -154,6 +154,7 @@ missing_shares <- function(group, total) {
   if (is.null(observed)) NA_real_ else 1 - colSums(observed) / total
 }
 
+#' @export
 print.summary.nbayes <- function(x, ...) {
   titles <- c("Naive", "Calibrated naive", "Semi-naive")
   title <- paste(titles[1L + sum(x$calibrated, x$semi)], "Bayes model")

@@ -4,7 +4,7 @@
 \alias{coef.nbayes}
 \alias{nobs.nbayes}
 \alias{formula.nbayes}
-\title{A model's parameters and size}
+\title{A model's coefficients, size and formula}
 \usage{
 \method{coef}{nbayes}(object, ...)
 
@@ -23,19 +23,20 @@ Bernoulli, Poisson, multinomial or complement likelihood, it has a row per
 feature and a column per class and parameter, as in the naivebayes package.
 Otherwise it has a row per feature and parameter, and a column per class.
 
-A calibrated or semi-naive model gives the terms that it scores with, in a
-column per class: the row \code{"(baseline)"}, and then a row \code{"feature:value"}
-for each value of \code{\link[=nb_effects]{nb_effects()}}. A class's score is the baseline plus the
-rows of a case's values, and the probabilities are in proportion to the
-scores' exponentials. A curve is listed at some of its values. The zeros
-of text and of sparse data are in the baseline.
+Additive terms have a column per class: the row \code{"(baseline)"}, and then a
+row \code{"feature:value"} for each value of \code{\link[=nb_effects]{nb_effects()}}. An observation's
+score for a class is the baseline plus the rows of its values, and its
+probabilities are the softmax of its scores. With two classes, the second
+column less the first is the log odds. A curve is listed at some of its
+values. The zeros of text and of sparse data are in the baseline.
 
 \code{nobs()} gives the number of training rows, counted by their weights.
 \code{formula()} gives the formula with \code{.} written out, so \code{\link[stats:update]{stats::update()}}
 can refit the model.
 }
 \description{
-A model's parameters and size
+\code{coef()} gives the parameters of a plain model's distributions. For a
+calibrated or semi-naive model, or a scorecard, it gives the additive terms.
 }
 \examples{
 model <- naive_bayes(prog ~ science + ses, data = students)

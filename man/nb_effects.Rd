@@ -25,7 +25,8 @@ all, in the order of \code{\link[=nb_importance]{nb_importance()}}.}
 draws as many as a page has room for.}
 
 \item{class}{A character vector of the classes to show. Two give the log odds
-of the second against the first.}
+of the second against the first. In a model of two classes, one gives its
+log odds against the other.}
 
 \item{...}{For \code{plot()}, graphical parameters such as \code{ylim}, and \code{col} for
 the classes. \code{print()} passes them to \code{\link[=print.data.frame]{print.data.frame()}}.}
@@ -38,34 +39,43 @@ value and class:
 \item \code{value}: the value, as text.
 \item \code{number}: the value of a numeric feature, and otherwise \code{NA}.
 \item \code{class}: a factor.
-\item \code{evidence}: a natural logarithm.
+\item \code{evidence}: the log of the ratio by which the value alone would change
+the class's probability.
 \item \code{value2}, \code{number2}: if there are pairs, the second feature's value. A
 pair cuts a number into bins: \code{value} names the bin, and \code{number} lies in
 it.
 \item \code{rows}: the training rows of all classes that have the value, or along a
 number those that are nearest to it. For a multinomial or complement
 term, how often it occurred.
-\item \code{se}: the standard error.
+\item \code{log_odds}: the log of the ratio by which it would change the class's
+odds against the others.
+\item \code{se}: the standard error of \code{log_odds}.
 }
 
 \code{print()} and \code{plot()} give \code{x}, invisibly. A subset of the lines prints as
 a plain data frame.
 }
 \description{
-Tabulates the evidence that each value of a feature gives for each class,
-with the training rows behind it and its standard error. The evidence is what
-\code{\link[=nb_explain]{nb_explain()}} reports for a row with that value. It needs no data.
+Tabulates and plots each feature's effect, value by value, with the training
+rows behind it and its standard error. It needs no data. A model's score is a
+sum of one term per feature or pair, so these are exact partial effects, like
+those that \code{termplot()} draws for a \code{glm()}.
 }
 \details{
+An effect comes on two scales. \code{log_odds} is what the value adds to the log
+odds of a class against all the others. \code{evidence} is what \code{\link[=nb_explain]{nb_explain()}}
+reports, which adds up over the features for any number of classes.
+
 The values are:
 \itemize{
-\item every level of a factor, and every cell of a pair;
+\item every level of a factor, every bin of a scorecard, and every combination of
+a pair's bins. A scorecard's bin of numbers is listed at its lower limit;
 \item every value of a number that has 25 or fewer. Otherwise up to 50 that span
 the middle 98\% of the rows, with the classes counted equally;
-\item after those, each value that stands apart: a \code{special} one, a common one
-with an effect of its own, or a code such as -9999 far from all others;
+\item after those, each special value: one named in \code{special}, a common one with
+an effect of its own, or a code such as -9999 far from all others;
 \item \code{"(missing)"}, if training rows lacked the feature. In new rows, a
-calibrated or semi-naive model may add a prediction of the lost term to it;
+calibrated or semi-naive model may add an imputed term to it;
 \item one occurrence of a multinomial or complement term. As in \code{\link[=nb_explain]{nb_explain()}},
 the zeros of text and of sparse data belong to the baseline.
 }
@@ -73,12 +83,12 @@ the zeros of text and of sparse data belong to the baseline.
 A Gaussian or Poisson feature has only its moments in the model. Without
 \code{keep_data}, its values span the fitted distributions and \code{rows} is \code{NA}.
 
-With two classes, \code{print()} and \code{plot()} show one number per value: the log
-odds that it adds for the second class against the first. In a plain model
-that is the weight of evidence of credit scoring. In a calibrated or
-semi-naive model it is not: it is what the value adds given the other
-features, which can even have the other sign. With more classes, \code{print()}
-shows the 5 largest and \code{plot()} the 40 largest.
+With two classes, \code{print()} and \code{plot()} show the second class's \code{log_odds}.
+In a plain model that is the weight of evidence of credit scoring. In a
+calibrated or semi-naive model it is adjusted for the other features, and can
+even have the other sign. There each term averages 0 over the training rows,
+counted by their weights. With more classes they show \code{evidence}: \code{print()}
+for the 5 largest classes, and \code{plot()} for the 40 largest.
 
 \code{plot()} draws a curve for a number, bars for a factor, and a heat map for a
 pair, in the class that the pair moves most. Bands and whiskers are 95\%
@@ -90,8 +100,8 @@ where a class is all but ruled out.
 }
 \section{Standard errors}{
 
-\code{se} is that of the log odds which the value adds for a class against all the
-others. It holds for each value on its own, not for a whole curve at once.
+\code{se} is the standard error of \code{log_odds}. It is pointwise: it holds for each
+value on its own, not for a whole curve at once.
 \itemize{
 \item In a plain model it is the sampling error, by the delta method. It takes
 the likelihood to be right and weights to be counts of rows, and a count of

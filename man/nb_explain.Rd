@@ -62,6 +62,9 @@ feature and class:
 \item \code{value}: the feature's value in that row, as text.
 \item \code{class}: a factor.
 \item \code{evidence}: a natural logarithm.
+\item \code{points}: for a scorecard, unless \code{prior} is given, the feature's points.
+They are the same on the lines of both classes, and one class's lines add
+up to the score.
 }
 
 \code{print()} and \code{plot()} give \code{x}, invisibly. A subset of the lines prints as
@@ -76,12 +79,16 @@ take the softmax over classes, and you have \code{\link[=predict]{predict()}}'s 
 A value's evidence for a class is \code{log(P(value | class) / P(value))}, where
 \code{P(value)} averages over the classes by their shares of the training rows.
 It is positive if the value speaks for the class, and 0.69 alone doubles the
-class's share. A calibrated model's weights are part of its evidence.
+class's share.
+
+A calibrated or semi-naive model has a fitted term \code{f[k](value)} in place of
+\verb{log P(value | class k)}. Its evidence is \code{f[k] - log(sum(share * exp(f)))},
+which is the same formula.
 
 A missing value, or a level never seen in training, has the value \code{NA}. In a
 plain model its evidence is 0. In a calibrated or semi-naive model it is the
-effect that missing values had in training, plus what stands in for the
-feature's term: a prediction of it from the features that go with it.
+effect that missing values had in training, plus an imputation of the
+feature's term by regression on the features that are correlated with it.
 
 The feature \code{"(baseline)"} holds the log prior, and a calibrated model's
 intercept. It also holds the terms that a document lacks, so that only those
@@ -97,10 +104,11 @@ predicted. Use it where a cut-off or a cost decides: an applicant who is
 refused at a risk of 0.3 needs the reasons for \code{"bad"}.
 
 A pair of a semi-naive model is the feature \code{"a:b"}, and its value names the
-cell of the pair's table.
+bin of each of the two.
 
 \code{print()} and \code{plot()} set one class against another. The difference of their
-evidence is what a feature adds to the log odds.
+evidence is what a feature adds to the log odds. For a scorecard they show
+points instead, which add up from the baseline to the row's score.
 }
 \examples{
 model <- naive_bayes(prog ~ science + socst + ses, data = students)
@@ -117,6 +125,7 @@ proportions(score, 1)
 predict(model, students[1:2, ], type = "prob")
 }
 \seealso{
-\code{\link[=nb_importance]{nb_importance()}} to rank the features over all rows, and
-\code{\link[=nb_effects]{nb_effects()}} for the evidence of every value.
+\code{\link[=nb_importance]{nb_importance()}} to rank the features over all rows,
+\code{\link[=nb_effects]{nb_effects()}} for the evidence of every value, and \code{type = "terms"} in
+\code{\link[=predict.nbayes]{predict.nbayes()}} for two classes' log odds as a matrix.
 }

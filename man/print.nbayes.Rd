@@ -35,8 +35,8 @@ which is what prints. With more it is that of greatest \code{evidence}.
 \description{
 \code{print()} shows the prior and each feature's table. A model too large for
 that shows its first parameters, and \code{\link[=tables]{tables()}} gives the rest. A calibrated
-or semi-naive model shows its constraints, and the
-terms of greatest \code{\link[=nb_importance]{nb_importance()}}.
+or semi-naive model shows its constraints, and the terms of greatest
+\code{\link[=nb_importance]{nb_importance()}}.
 }
 \details{
 \code{summary()} says what decides a prediction. It ranks the terms, and gives the

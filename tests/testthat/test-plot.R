@@ -125,7 +125,7 @@ test_that("a model with weights is drawn by what it adds to the score", {
   data <- droplevels(students[students$prog != "general", ])
   model <- semi_naive_bayes(prog ~ math + ses + math:ses, data, pairs = 1L)
   line <- drawn_lines(drawing(plot(model, "math")))[[1L]]
-  # With `ses` missing, neither it nor the pair adds anything but what is imputed.
+  # With `ses` missing, neither it nor the pair adds anything, unless imputed.
   model$imputation <- NULL
   odds <- log_odds(model, data.frame(math = c(NA, line$x), ses = NA))
   expect_equal(line$y, odds[-1L] - odds[1L])

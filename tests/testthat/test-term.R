@@ -60,6 +60,46 @@ test_that("a model's terms come back as they were set, and share their axes", {
   expect_identical(model_terms(naive_bayes(prog ~ math, students)), list())
 })
 
+test_that("every verb reads terms that no fit makes", {
+  withr::local_seed(1L)
+  model <- unclass(calibrated_naive_bayes(prog ~ math + ses, students))
+  model$imputation <- NULL
+  table <- newdata_table(model, students)
+  steps <- new_axis("math", c(45, 60), special = 57)
+  grouped <- new_axis("ses", levels = levels(students$ses), bin = c(1L, 1L, 0L))
+  axes <- list(list(steps), list(grouped), list(grouped, steps))
+  terms <- lapply(axes, function(axes) {
+    size <- term_size(axes)
+    entry <- term_entries(list(axes = axes), table, model$inputs)
+    counts <- table(students$prog, factor(entry, seq_len(size)))
+    values <- matrix(rnorm(3L * size), 3L)
+    new_term(axes, values, counts = matrix(as.double(counts), 3L))
+  })
+  model <- structure(set_terms(model, terms), class = "nbayes")
+
+  math <- findInterval(students$math, c(45, 60)) + 1L
+  math[students$math == 57] <- 4L
+  ses <- 1L + (students$ses == "high")
+  scores <- model$log_prior + model$intercept + terms[[1L]]$table[, math] +
+    terms[[2L]]$table[, ses] + terms[[3L]]$table[, ses + 3L * (math - 1L)]
+  prob <- softmax_rows(t(scores))
+  expect_near(probabilities(model, students), prob, 1e-12)
+  why <- nb_explain(model, students)
+  sums <- tapply(why$evidence, why[c("row", "class")], sum)
+  expect_near(softmax_rows(sums), prob, 1e-12)
+
+  effects <- subset(nb_effects(model, "ses"), class == "general")
+  expect_identical(effects$value, c("low, middle", "(other)", "(missing)"))
+  expect_equal(effects$rows, tabulate(ses, 3L))
+  expect_identical(effects$se, rep(NA_real_, 3L))
+  expect_identical(nrow(coef(model)), 1L + 5L + 3L + 15L)
+  expect_setequal(nb_importance(model)$feature, c("math", "ses", "ses:math"))
+  expect_setequal(summary(model)$terms$form, c("curve", "table", "pair"))
+  expect_identical(count_pages(plot(model)), 4L)
+  expect_named(tables(model), c("math", "ses"))
+  expect_output(print(nb_diagnose(model)), "math")
+})
+
 test_that("damaged terms are refused", {
   refused <- function(path, value) {
     model <- hand_model()
