@@ -27,15 +27,16 @@ a row for each of the \code{n} leading features and pairs:
 \code{"curve"}, \code{"table"}, \code{"slope"} or \code{"pair"}.
 \item \code{missing}: the share of the training rows that lack it, if that is known.
 \item \code{importance}: in bits, as in \code{\link[=nb_importance]{nb_importance()}}.
-\item \code{value}, \code{class} and \code{evidence}: its line of \code{\link[=nb_effects]{nb_effects()}} with the most
-evidence.
+\item \code{value}, \code{class}, \code{evidence} and \code{log_odds}: its strongest line of
+\code{\link[=nb_effects]{nb_effects()}}. With two classes that is the line of greatest \code{log_odds},
+which is what prints. With more it is that of greatest \code{evidence}.
 }
 }
 \description{
 \code{print()} shows the prior and each feature's table. A model too large for
 that shows its first parameters, and \code{\link[=tables]{tables()}} gives the rest. A calibrated
-or semi-naive model shows its constraints, and the
-terms of greatest \code{\link[=nb_importance]{nb_importance()}}.
+or semi-naive model shows its constraints, and the terms of greatest
+\code{\link[=nb_importance]{nb_importance()}}.
 }
 \details{
 \code{summary()} says what decides a prediction. It ranks the terms, and gives the
