@@ -94,7 +94,8 @@ most_aside <- 5L
 feature_panel <- function(panel, view, name, most) {
   aside <- is.na(panel$number) | panel$number %in% view$irregular[[name]]
   if (sum(!aside) <= 2L) {
-    return(keep_values(panel, chosen_values(panel$y, FALSE, most), "strongest"))
+    chosen <- chosen_values(panel$y, FALSE, most)
+    return(keep_values(panel, chosen[order(panel$number[chosen])], "strongest"))
   }
   beside <- which(aside)
   common <- order(-(panel$rows %||% seq_along(aside))[beside])
