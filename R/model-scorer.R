@@ -3,7 +3,9 @@
 # `imputation`.
 
 new_scorer <- function(classes, offset, terms, imputation = NULL) {
-  list(classes = classes, offset = offset, terms = terms, imputation = imputation)
+  list(
+    classes = classes, offset = offset, terms = terms, imputation = imputation
+  )
 }
 
 # The stored terms are those of the default `threshold` and `eps`.

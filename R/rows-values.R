@@ -34,12 +34,6 @@ plain_values <- function(table, position, levels, units) {
   values
 }
 
-# The bin of each number: 1 more than the count of `breaks` at or below it.
-number_bins <- function(numbers, breaks) {
-  value_bins(new_axis("", breaks), replace(numbers, !is.finite(numbers), 0)) *
-    ifelse(is.finite(numbers), 1L, NA)
-}
-
 # The rows that a model keeps, or else those of `data`, as a feature `table`
 # with their `weights`. New rows have weights if the model's named a column.
 weighted_rows <- function(model, data, argument) {

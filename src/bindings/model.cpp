@@ -155,8 +155,9 @@ class ReadyRows {
 
   // The one vector of this name with a value for each row, or NULL.
   SEXP find(SEXP name) const {
-    const auto [first, last] = std::equal_range(
-        columns_.begin(), columns_.end(), NamedColumn{name, R_NilValue}, by_name);
+    const auto [first, last] =
+        std::equal_range(columns_.begin(), columns_.end(),
+                         NamedColumn{name, R_NilValue}, by_name);
     if (last - first != 1) return R_NilValue;
     SEXP column = first->second;
     const bool fits = Rf_xlength(column) == rows_ &&

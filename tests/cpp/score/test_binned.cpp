@@ -50,7 +50,9 @@ struct Model {
   double plain_term(const Term& term, const Data& data, Index i,
                     Index k) const {
     const Axis& axis = terms.axes[term.first];
-    const auto at = [&](Index entry) { return term.table[entry * classes + k]; };
+    const auto at = [&](Index entry) {
+      return term.table[entry * classes + k];
+    };
     const double x = data.at(i, term.first);
     const Index own = bin(term.first, x);
     if (term.is_pair()) {
