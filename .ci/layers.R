@@ -5,7 +5,8 @@
 # Patterns of file names, lowest layer first.
 r_layers <- c(
   "RcppExports[.]", "base-", "column-", "term-", "stats-", "likelihood-",
-  "likelihoods[.]", "rows-|sql-", "model-", "scorecard-|drift-|method-|cv-", "show-", "verb-",
+  "likelihoods[.]", "rows-|sql-", "model-",
+  "fit-|cv-|scorecard-|drift-|method-", "show-", "verb-",
   "compat-|adapter-|zzz[.]"
 )
 cpp_layers <- c(

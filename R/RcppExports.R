@@ -133,40 +133,44 @@ core_word_weights <- function(source, labels, plan, threading) {
     .Call(`_nbayes_core_word_weights`, source, labels, plan, threading)
 }
 
-core_cut_cells <- function(sources, weights, rules, threading) {
-    .Call(`_nbayes_core_cut_cells`, sources, weights, rules, threading)
+core_cut_bins <- function(sources, weights, rules, threading) {
+    .Call(`_nbayes_core_cut_bins`, sources, weights, rules, threading)
 }
 
-core_count_cells <- function(rows, grids, threading) {
-    .Call(`_nbayes_core_count_cells`, rows, grids, threading)
+core_count_cells <- function(rows, designs, threading) {
+    .Call(`_nbayes_core_count_cells`, rows, designs, threading)
 }
 
-core_row_keys <- function(rows, grids, marks) {
-    .Call(`_nbayes_core_row_keys`, rows, grids, marks)
+core_row_keys <- function(rows, designs, marks) {
+    .Call(`_nbayes_core_row_keys`, rows, designs, marks)
 }
 
-core_counted_terms <- function(sample, grids, counts, rule, threading) {
-    .Call(`_nbayes_core_counted_terms`, sample, grids, counts, rule, threading)
+core_counted_terms <- function(sample, designs, counts, rule, threading) {
+    .Call(`_nbayes_core_counted_terms`, sample, designs, counts, rule, threading)
 }
 
-core_linear_terms <- function(sample, rule, threading) {
-    .Call(`_nbayes_core_linear_terms`, sample, rule, threading)
+core_linear_learner <- function(sample, rule, threading) {
+    .Call(`_nbayes_core_linear_learner`, sample, rule, threading)
 }
 
 core_score_term <- function(sample, scores) {
     .Call(`_nbayes_core_score_term`, sample, scores)
 }
 
-core_fit_weights <- function(sample, held_out, problem, threading) {
-    .Call(`_nbayes_core_fit_weights`, sample, held_out, problem, threading)
+core_stack_learners <- function(sample, held_out, problem, threading) {
+    .Call(`_nbayes_core_stack_learners`, sample, held_out, problem, threading)
 }
 
-core_table_evidence <- function(rows, grids, prob, threading) {
-    .Call(`_nbayes_core_table_evidence`, rows, grids, prob, threading)
+core_table_evidence <- function(rows, designs, prob, threading) {
+    .Call(`_nbayes_core_table_evidence`, rows, designs, prob, threading)
 }
 
-core_fit_tables <- function(rows, grids, problem, threading) {
-    .Call(`_nbayes_core_fit_tables`, rows, grids, problem, threading)
+core_backfit <- function(rows, designs, problem, threading) {
+    .Call(`_nbayes_core_backfit`, rows, designs, problem, threading)
+}
+
+core_squared_errors <- function(problem, threading) {
+    .Call(`_nbayes_core_squared_errors`, problem, threading)
 }
 
 core_fit_points <- function(rows, terms, prior, count, threading) {

@@ -66,3 +66,18 @@ systematic_sample <- function(weights, most) {
   within <- (place * (sqrt(5) - 1) / 2) %% 1
   findInterval((place - within) * total / length(place), ends) + 1L
 }
+
+# One matrix of each of a list's elements, bound by column.
+side_by_side <- function(items, field) {
+  do.call(cbind, lapply(unname(items), `[[`, field))
+}
+
+# The `columns` of a matrix, with zeros where they are NA.
+spread_columns <- function(x, columns) {
+  if (is.null(x)) {
+    return(NULL)
+  }
+  spread <- x[, columns, drop = FALSE]
+  spread[, is.na(columns)] <- 0
+  unname(spread)
+}

@@ -81,9 +81,7 @@ migrate_terms <- function(model, variance) {
     terms <- c(terms, pair_terms(old[["pairs"]], old[["categorical"]]))
     model$groups <- lapply(singles, `[[<-`, "cells", NULL)
   }
-  if (variance) {
-    terms <- lapply(terms, with_former_variance, model$class_weights)
-  }
+  if (variance) terms <- with_variance(terms, model$class_weights)
   model <- set_terms(model, terms)
   fill <- model[["fill"]]
   model$fill <- NULL
@@ -94,16 +92,6 @@ migrate_terms <- function(model, variance) {
     model$imputation <- c(list(term = term), fill[c("high", "low", "targets")])
   }
   model
-}
-
-# The `columns` of a matrix, with zeros where they are NA.
-spread_columns <- function(x, columns) {
-  if (is.null(x)) {
-    return(NULL)
-  }
-  spread <- x[, columns, drop = FALSE]
-  spread[, is.na(columns)] <- 0
-  unname(spread)
 }
 
 # A term whose entries had these `columns` of the old `cells`.
@@ -151,8 +139,8 @@ single_terms <- function(group) {
       list(axis), unname(cbind(table, irregular)), cells, listed[columns],
       interpolate = !has_levels(axis)
     )
-    term$inflation <- cells[["inflation"]][j]
-    term$slope_error <- cells[["slope_error"]][, j]
+    slope <- cells[["slope_error"]]
+    if (!is.null(slope)) term$shared <- slope[, j] %o% entry_trends(list(term))^2
     term
   }
   Map(

@@ -418,66 +418,66 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_cut_cells
-SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
-RcppExport SEXP _nbayes_core_cut_cells(SEXP sourcesSEXP, SEXP weightsSEXP, SEXP rulesSEXP, SEXP threadingSEXP) {
+// core_cut_bins
+SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
+RcppExport SEXP _nbayes_core_cut_bins(SEXP sourcesSEXP, SEXP weightsSEXP, SEXP rulesSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type weights(weightsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type rules(rulesSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_cut_cells(sources, weights, rules, threading));
+    rcpp_result_gen = Rcpp::wrap(core_cut_bins(sources, weights, rules, threading));
     return rcpp_result_gen;
 END_RCPP
 }
 // core_count_cells
-SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading);
-RcppExport SEXP _nbayes_core_count_cells(SEXP rowsSEXP, SEXP gridsSEXP, SEXP threadingSEXP) {
+SEXP core_count_cells(SEXP rows, SEXP designs, SEXP threading);
+RcppExport SEXP _nbayes_core_count_cells(SEXP rowsSEXP, SEXP designsSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type designs(designsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_count_cells(rows, grids, threading));
+    rcpp_result_gen = Rcpp::wrap(core_count_cells(rows, designs, threading));
     return rcpp_result_gen;
 END_RCPP
 }
 // core_row_keys
-SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks);
-RcppExport SEXP _nbayes_core_row_keys(SEXP rowsSEXP, SEXP gridsSEXP, SEXP marksSEXP) {
+SEXP core_row_keys(SEXP rows, SEXP designs, SEXP marks);
+RcppExport SEXP _nbayes_core_row_keys(SEXP rowsSEXP, SEXP designsSEXP, SEXP marksSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type designs(designsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type marks(marksSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_row_keys(rows, grids, marks));
+    rcpp_result_gen = Rcpp::wrap(core_row_keys(rows, designs, marks));
     return rcpp_result_gen;
 END_RCPP
 }
 // core_counted_terms
-SEXP core_counted_terms(SEXP sample, SEXP grids, SEXP counts, SEXP rule, SEXP threading);
-RcppExport SEXP _nbayes_core_counted_terms(SEXP sampleSEXP, SEXP gridsSEXP, SEXP countsSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
+SEXP core_counted_terms(SEXP sample, SEXP designs, SEXP counts, SEXP rule, SEXP threading);
+RcppExport SEXP _nbayes_core_counted_terms(SEXP sampleSEXP, SEXP designsSEXP, SEXP countsSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type designs(designsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type counts(countsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type rule(ruleSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_counted_terms(sample, grids, counts, rule, threading));
+    rcpp_result_gen = Rcpp::wrap(core_counted_terms(sample, designs, counts, rule, threading));
     return rcpp_result_gen;
 END_RCPP
 }
-// core_linear_terms
-SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading);
-RcppExport SEXP _nbayes_core_linear_terms(SEXP sampleSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
+// core_linear_learner
+SEXP core_linear_learner(SEXP sample, SEXP rule, SEXP threading);
+RcppExport SEXP _nbayes_core_linear_learner(SEXP sampleSEXP, SEXP ruleSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
     Rcpp::traits::input_parameter< SEXP >::type rule(ruleSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_linear_terms(sample, rule, threading));
+    rcpp_result_gen = Rcpp::wrap(core_linear_learner(sample, rule, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -492,42 +492,53 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_fit_weights
-SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
-RcppExport SEXP _nbayes_core_fit_weights(SEXP sampleSEXP, SEXP held_outSEXP, SEXP problemSEXP, SEXP threadingSEXP) {
+// core_stack_learners
+SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
+RcppExport SEXP _nbayes_core_stack_learners(SEXP sampleSEXP, SEXP held_outSEXP, SEXP problemSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
     Rcpp::traits::input_parameter< SEXP >::type held_out(held_outSEXP);
     Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_fit_weights(sample, held_out, problem, threading));
+    rcpp_result_gen = Rcpp::wrap(core_stack_learners(sample, held_out, problem, threading));
     return rcpp_result_gen;
 END_RCPP
 }
 // core_table_evidence
-SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading);
-RcppExport SEXP _nbayes_core_table_evidence(SEXP rowsSEXP, SEXP gridsSEXP, SEXP probSEXP, SEXP threadingSEXP) {
+SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading);
+RcppExport SEXP _nbayes_core_table_evidence(SEXP rowsSEXP, SEXP designsSEXP, SEXP probSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type designs(designsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_table_evidence(rows, grids, prob, threading));
+    rcpp_result_gen = Rcpp::wrap(core_table_evidence(rows, designs, prob, threading));
     return rcpp_result_gen;
 END_RCPP
 }
-// core_fit_tables
-SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading);
-RcppExport SEXP _nbayes_core_fit_tables(SEXP rowsSEXP, SEXP gridsSEXP, SEXP problemSEXP, SEXP threadingSEXP) {
+// core_backfit
+SEXP core_backfit(SEXP rows, SEXP designs, SEXP problem, SEXP threading);
+RcppExport SEXP _nbayes_core_backfit(SEXP rowsSEXP, SEXP designsSEXP, SEXP problemSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type grids(gridsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type designs(designsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_fit_tables(rows, grids, problem, threading));
+    rcpp_result_gen = Rcpp::wrap(core_backfit(rows, designs, problem, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_squared_errors
+SEXP core_squared_errors(SEXP problem, SEXP threading);
+RcppExport SEXP _nbayes_core_squared_errors(SEXP problemSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_squared_errors(problem, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -580,15 +591,16 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_fold_losses", (DL_FUNC) &_nbayes_core_fold_losses, 4},
     {"_nbayes_core_probability_bins", (DL_FUNC) &_nbayes_core_probability_bins, 3},
     {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
-    {"_nbayes_core_cut_cells", (DL_FUNC) &_nbayes_core_cut_cells, 4},
+    {"_nbayes_core_cut_bins", (DL_FUNC) &_nbayes_core_cut_bins, 4},
     {"_nbayes_core_count_cells", (DL_FUNC) &_nbayes_core_count_cells, 3},
     {"_nbayes_core_row_keys", (DL_FUNC) &_nbayes_core_row_keys, 3},
     {"_nbayes_core_counted_terms", (DL_FUNC) &_nbayes_core_counted_terms, 5},
-    {"_nbayes_core_linear_terms", (DL_FUNC) &_nbayes_core_linear_terms, 3},
+    {"_nbayes_core_linear_learner", (DL_FUNC) &_nbayes_core_linear_learner, 3},
     {"_nbayes_core_score_term", (DL_FUNC) &_nbayes_core_score_term, 2},
-    {"_nbayes_core_fit_weights", (DL_FUNC) &_nbayes_core_fit_weights, 4},
+    {"_nbayes_core_stack_learners", (DL_FUNC) &_nbayes_core_stack_learners, 4},
     {"_nbayes_core_table_evidence", (DL_FUNC) &_nbayes_core_table_evidence, 4},
-    {"_nbayes_core_fit_tables", (DL_FUNC) &_nbayes_core_fit_tables, 4},
+    {"_nbayes_core_backfit", (DL_FUNC) &_nbayes_core_backfit, 4},
+    {"_nbayes_core_squared_errors", (DL_FUNC) &_nbayes_core_squared_errors, 2},
     {"_nbayes_core_fit_points", (DL_FUNC) &_nbayes_core_fit_points, 5},
     {NULL, NULL, 0}
 };

@@ -111,24 +111,26 @@ SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
 // bindings/weights.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
+SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_count_cells(SEXP rows, SEXP grids, SEXP threading);
+SEXP core_count_cells(SEXP rows, SEXP designs, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_row_keys(SEXP rows, SEXP grids, SEXP marks);
+SEXP core_row_keys(SEXP rows, SEXP designs, SEXP marks);
 // [[Rcpp::export(rng = false)]]
-SEXP core_counted_terms(SEXP sample, SEXP grids, SEXP counts, SEXP rule,
+SEXP core_counted_terms(SEXP sample, SEXP designs, SEXP counts, SEXP rule,
                         SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading);
+SEXP core_linear_learner(SEXP sample, SEXP rule, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_score_term(SEXP sample, SEXP scores);
 // [[Rcpp::export(rng = false)]]
-SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
+SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_table_evidence(SEXP rows, SEXP grids, SEXP prob, SEXP threading);
+SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_fit_tables(SEXP rows, SEXP grids, SEXP problem, SEXP threading);
+SEXP core_backfit(SEXP rows, SEXP designs, SEXP problem, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_squared_errors(SEXP problem, SEXP threading);
 
 // bindings/points.cpp
 

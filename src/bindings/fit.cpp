@@ -1,4 +1,4 @@
-// The steps of a fit. Held-out terms travel through R as raw vectors of floats,
+// The stages of a fit. Held-out values travel through R as raw vectors of floats,
 // laid out as HeldOutLayout says.
 #include <algorithm>
 #include <numeric>
@@ -32,33 +32,33 @@ bool as_flag(SEXP list, const char* name) {
 }
 
 // From list(class, weights, classes), with the `codes` of features that have so
-// many `cells`, if any.
+// many `bins`, if any.
 nbayes::BinnedRows as_rows(SEXP rows) {
   const nbayes::BinnedRows result{
       {as_integers(field(rows, "class")), as_reals(field(rows, "weights")),
        as_count(field(rows, "classes"))},
       as_integers(field(rows, "codes")),
       as_reals(field(rows, "dispersion"))};
-  result.check(as_integers(field(rows, "cells")));
+  result.check(as_integers(field(rows, "bins")));
   return result;
 }
 
-std::vector<nbayes::Margin> as_margins(SEXP scales,
-                                       nbayes::Span<const int> cells) {
-  const auto feature = as_integers(field(scales, "feature"));
-  const auto size = as_integers(field(scales, "size"));
-  const auto ordered = as_integers(field(scales, "ordered"));
-  const auto direction = as_integers(field(scales, "direction"));
-  auto bin = as_integers(field(scales, "bin"));
-  auto position = as_reals(field(scales, "position"));
-  const char* message = "The scales do not fit the features.";
+std::vector<nbayes::Margin> as_margins(SEXP margins,
+                                       nbayes::Span<const int> bins) {
+  const auto feature = as_integers(field(margins, "feature"));
+  const auto size = as_integers(field(margins, "size"));
+  const auto ordered = as_integers(field(margins, "ordered"));
+  const auto direction = as_integers(field(margins, "direction"));
+  auto bin = as_integers(field(margins, "bin"));
+  auto position = as_reals(field(margins, "position"));
+  const char* message = "The margins do not fit the features.";
   require(size.size == feature.size && ordered.size == feature.size &&
               direction.size == feature.size,
           message);
   std::vector<nbayes::Margin> result;
   for (Index s = 0; s < feature.size; ++s) {
-    require(feature[s] >= 1 && feature[s] <= cells.size, message);
-    const Index count = cells[feature[s] - 1];
+    require(feature[s] >= 1 && feature[s] <= bins.size, message);
+    const Index count = bins[feature[s] - 1];
     require(count > 0 && count <= bin.size && size[s] > 0 &&
                 size[s] <= position.size && ordered[s] >= 0 &&
                 ordered[s] <= size[s] &&
@@ -76,19 +76,19 @@ std::vector<nbayes::Margin> as_margins(SEXP scales,
   return result;
 }
 
-// From list(scales, first, second), where a single feature's `second` is 0.
+// From list(margins, first, second), where a single feature's `second` is 0.
 std::vector<nbayes::Design> as_designs(SEXP designs, SEXP rows) {
-  std::vector<nbayes::Margin> scales =
-      as_margins(field(designs, "scales"), as_integers(field(rows, "cells")));
-  scales.insert(scales.begin(), nbayes::Margin{});
+  std::vector<nbayes::Margin> margins =
+      as_margins(field(designs, "margins"), as_integers(field(rows, "bins")));
+  margins.insert(margins.begin(), nbayes::Margin{});
   const auto first = as_integers(field(designs, "first"));
   const auto second = as_integers(field(designs, "second"));
   std::vector<nbayes::Design> result;
   for (Index g = 0; g < first.size; ++g) {
     require(g < second.size && first[g] > 0 && second[g] >= 0 &&
-                std::max(first[g], second[g]) < length(scales),
-            "Each term needs its scales.");
-    result.push_back({scales[first[g]], scales[second[g]]});
+                std::max(first[g], second[g]) < length(margins),
+            "Each term needs its margins.");
+    result.push_back({margins[first[g]], margins[second[g]]});
     require(result.back().cells() < INT_MAX, "A pair has too many cells.");
   }
   return result;
@@ -121,8 +121,8 @@ class NewTerms {
 }  // namespace
 
 // `rules` has, by feature, its `levels` or NA, its `special` values, and
-// whether to `find_common` ones. The result's cells are those of the numbers.
-SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
+// whether to `find_common` ones, and by row the `given` weight. The result's bins are those of the numbers.
+SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
   const auto weight = as_reals(weights);
   const auto levels = as_integers(field(rules, "levels"));
   const auto find_common = as_integers(field(rules, "find_common"));
@@ -136,7 +136,7 @@ SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
       [&] { return Rf_allocVector(INTSXP, weight.size * levels.size); }));
   std::vector<int> curve;
   std::vector<int> size;
-  nbayes::Reals cells;
+  nbayes::Reals bins;
   for (Index s = 0, done = 0; s < Rf_xlength(sources); ++s) {
     const nbayes::Table table = nbayes::as_table(VECTOR_ELT(sources, s));
     const Index end = done + table.features();
@@ -154,16 +154,16 @@ SEXP core_cut_cells(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
           {as_reals(VECTOR_ELT(special, done)), find_common[done] != 0});
     }
     for (const auto& cut :
-         nbayes::bin_numbers(table, weight, cuts, workers, own)) {
+         nbayes::bin_numbers(table, weight, as_reals(field(rules, "given")), cuts, workers, own)) {
       curve.push_back(static_cast<int>(cut.curve));
       size.push_back(static_cast<int>(cut.bins.size()));
-      for (const nbayes::Bin& cell : cut.bins) {
-        cells.insert(cells.end(), {cell.at, cell.low, cell.high, cell.share});
+      for (const nbayes::Bin& bin : cut.bins) {
+        bins.insert(bins.end(), {bin.at, bin.low, bin.high, bin.share});
       }
     }
   }
   return Rcpp::List::create(Named("codes") = codes, Named("curve") = curve,
-                            Named("size") = size, Named("cells") = cells);
+                            Named("size") = size, Named("bins") = bins);
 }
 
 SEXP core_count_cells(SEXP rows, SEXP designs, SEXP threading) {
@@ -196,20 +196,15 @@ SEXP core_counted_terms(SEXP sample, SEXP designs, SEXP counts, SEXP rule,
   return terms.as_list();
 }
 
-SEXP core_linear_terms(SEXP sample, SEXP rule, SEXP threading) {
+SEXP core_linear_learner(SEXP sample, SEXP rule, SEXP threading) {
   const nbayes::BinnedRows rows = as_rows(sample);
-  const nbayes::LinearColumns columns{as_integers(field(sample, "cells")),
+  const nbayes::LinearColumns columns{as_integers(field(sample, "bins")),
                                       as_reals(field(rule, "value")),
                                       as_reals(field(rule, "height"))};
-  const auto keep = as_integers(field(rule, "keep"));
-  std::vector<nbayes::LinearRule> rules;
-  for (Index t = 0; t < keep.size; ++t) {
-    rules.push_back({std::max(keep[t], 0), as_number(rule, "shrinkage")});
-  }
-  NewTerms terms(rows, keep.size, keep.size * columns.value.size);
+  NewTerms terms(rows, 1, columns.value.size);
   nbayes::Workers workers = nbayes::as_workers(threading);
-  nbayes::linear_terms(rows, as_integers(field(sample, "fold")), columns, rules,
-                       workers, terms.held_out(), terms.table());
+  nbayes::linear_learner(rows, as_integers(field(sample, "fold")), columns,
+                         workers, terms.held_out(), terms.table());
   return terms.as_list();
 }
 
@@ -233,7 +228,7 @@ SEXP core_score_term(SEXP sample, SEXP scores) {
 }
 
 // `held_out` is a list of raw vectors, each with any number of terms.
-SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem,
+SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem,
                       SEXP threading) {
   const nbayes::BinnedRows rows = as_rows(sample);
   const Index size = nbayes::HeldOutLayout(rows).term_size();
@@ -267,12 +262,15 @@ SEXP core_fit_weights(SEXP sample, SEXP held_out, SEXP problem,
 
 SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading) {
   nbayes::Workers workers = nbayes::as_workers(threading);
-  return Rcpp::wrap(nbayes::table_evidence(
-      as_rows(rows), as_designs(designs, rows), as_reals(prob), workers));
+  const nbayes::Reals evidence = nbayes::table_evidence(
+      as_rows(rows), as_designs(designs, rows), as_reals(prob), workers);
+  return Rcpp::List::create(
+      Named("evidence") = evidence,
+      Named("threshold") = nbayes::evidence_threshold(evidence));
 }
 
 // The tables of the designs that are `used` stand side by side.
-SEXP core_fit_tables(SEXP rows, SEXP designs, SEXP problem, SEXP threading) {
+SEXP core_backfit(SEXP rows, SEXP designs, SEXP problem, SEXP threading) {
   const Rcpp::Function after_round(field(problem, "after_round"));
   const nbayes::BackfitProblem own{
       as_designs(designs, rows),
@@ -299,4 +297,29 @@ SEXP core_fit_tables(SEXP rows, SEXP designs, SEXP problem, SEXP threading) {
   return Rcpp::List::create(Named("used") = used, Named("table") = table,
                             Named("residual") = sums.residual,
                             Named("variance") = sums.variance);
+}
+
+// `axes` has a list of them for each term, and `trend` a number for each entry.
+SEXP core_squared_errors(SEXP problem, SEXP threading) {
+  SEXP axes = field(problem, "axes");
+  auto trend = as_reals(field(problem, "trend"));
+  require(TYPEOF(axes) == VECSXP, "Each term needs its axes.");
+  std::vector<nbayes::Design> designs(Rf_xlength(axes));
+  for (Index t = 0; t < length(designs); ++t) {
+    nbayes::Design& design = designs[t];
+    const std::vector<nbayes::Axis> own = nbayes::as_axes(VECTOR_ELT(axes, t));
+    for (Index a = 0; a < length(own); ++a) {
+      nbayes::Margin& margin = a == 0 ? design.first : design.second;
+      margin.feature = a;
+      margin.size = own[a].size();
+      margin.ordered = own[a].numeric ? own[a].regular : 0;
+    }
+    design.first.position = trend;
+    require(design.cells() <= trend.size, "Each entry needs its trend.");
+    trend = {trend.data + design.cells(), trend.size - design.cells()};
+  }
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  return Rcpp::wrap(nbayes::squared_errors(
+      designs, as_reals(field(problem, "table")), as_reals(field(problem, "residual")),
+      as_reals(field(problem, "variance")), workers));
 }

@@ -31,19 +31,20 @@ Reals apply_first(const Matrix& m, const Reals& array) {
                         {array.data(), m.columns, length(array) / m.columns});
 }
 
-Matrix gram(const Matrix& m) {
-  Matrix result(m.rows, m.rows);
-  if (m.values.empty()) return result;
-  target(result).selfadjointView<Eigen::Lower>().rankUpdate(view(m));
-  for (Index j = 0; j < m.rows; ++j) {
-    for (Index i = 0; i < j; ++i) result(i, j) = result(j, i);
-  }
-  return result;
-}
-
-void solve_positive(const Matrix& left, Matrix& right) {
+// With more columns than rows, Woodbury's identity gives the smaller system.
+void solve_ridge(const Matrix& z, Matrix& right) {
+  if (z.values.empty()) return;
+  const bool wide = z.columns > z.rows;
+  const Index size = wide ? z.rows : z.columns;
+  Eigen::MatrixXd system = Eigen::MatrixXd::Identity(size, size);
+  auto lower = system.selfadjointView<Eigen::Lower>();
   Target solution = target(right);
-  Eigen::LLT<Eigen::MatrixXd>(view(left)).solveInPlace(solution);
+  if (wide) {
+    solution -= view(z).transpose() *
+                lower.rankUpdate(view(z)).llt().solve(view(z) * solution);
+  } else {
+    lower.rankUpdate(view(z).transpose()).llt().solveInPlace(solution);
+  }
 }
 
 }  // namespace nbayes

@@ -30,11 +30,8 @@ Reals apply_last(const Matrix& m, const Reals& array);
 // ... and (m.columns, rest) becomes (rest, m.rows).
 Reals apply_first(const Matrix& m, const Reals& array);
 
-// m x the transpose of m.
-Matrix gram(const Matrix& m);
-
-// Replaces `right` by the solution, for a positive definite `left`.
-void solve_positive(const Matrix& left, Matrix& right);
+// Replaces `right` by the solution of (z'z + I) x = right.
+void solve_ridge(const Matrix& z, Matrix& right);
 
 }  // namespace nbayes
 

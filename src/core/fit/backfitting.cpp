@@ -28,18 +28,10 @@ constexpr double kRateOfTwo = 0.7;
 constexpr double kRateOfMany = 0.5;
 // No cell moves further in one step, as the sums say little of so far off.
 constexpr double kMostStep = 4;
-// A line gets a cosine for about this many cases, and at least so many.
-constexpr double kRowsPerCosine = 40;
-constexpr Index kLeastCosines = 8;
 
 double total_weight(const BinnedRows& rows) {
   const Span<const double> weight = rows.labels.weight;
   return std::accumulate(weight.data, weight.data + weight.size, 0.0);
-}
-
-Index most_cosines(double cases) {
-  return kLeastCosines +
-         static_cast<Index>(std::min(cases, 1e9) / kRowsPerCosine);
 }
 
 struct Term {
@@ -75,7 +67,6 @@ class Backfitter {
   Workers& workers_;
   Residuals residuals_;
   double weight_;
-  Index cosines_;
   Index pairs_left_;
   std::vector<Term> terms_;
   std::vector<Term*> moving_;
@@ -88,7 +79,6 @@ Backfitter::Backfitter(const BinnedRows& rows, const BackfitProblem& problem,
       workers_(workers),
       residuals_(rows, problem.prob),
       weight_(total_weight(rows)),
-      cosines_(most_cosines(weight_)),
       pairs_left_(problem.new_pairs),
       terms_(problem.designs.size()) {
   const std::vector<Index> start = design_starts(problem.designs);
@@ -170,21 +160,14 @@ CellSums Backfitter::with_more_rows(const Term& term, CellSums sums) const {
   return sums;
 }
 
-// The best of many tries looks good by chance. The threshold is the log of the
-// odds against a term, judged from how many of its kind are beyond doubt.
 void Backfitter::set_thresholds(bool pairs) {
-  double tries = 1;
+  Reals evidence;
   for (const Term& term : terms_) {
-    tries += static_cast<double>(term.design->is_pair() == pairs);
+    if (term.design->is_pair() == pairs) evidence.push_back(term.evidence);
   }
-  double sure = 1;
-  for (const Term& term : terms_) {
-    sure += static_cast<double>(term.design->is_pair() == pairs &&
-                                term.evidence > std::log(tries));
-  }
+  const double threshold = evidence_threshold(evidence);
   for (Term& term : terms_) {
-    if (term.design->is_pair() != pairs) continue;
-    term.threshold = std::max(std::log(tries / sure), kLeastThreshold);
+    if (term.design->is_pair() == pairs) term.threshold = threshold;
   }
 }
 
@@ -204,7 +187,7 @@ void Backfitter::review(bool pairs) {
     const CellSums sums =
         with_more_rows(term, residuals_.sum_settled(*term.design));
     term.evidence =
-        Smoother(*term.design, sums, cosines_).weigh(sums, term.applied, 0);
+        Smoother(*term.design, sums, weight_).weigh(sums, term.applied, 0);
   };
   workers_.run(length(still),
                static_cast<double>(length(still) * (rows_.rows() + 5000)),
@@ -228,7 +211,7 @@ void Backfitter::visit(Term& term, bool reviewed) {
   if ((joins && pairs_left_ == 0) || (term.rests && !reviewed)) return;
   const CellSums sums = with_more_rows(term, residuals_.sum(design, workers_));
   const bool first = !term.smoother;
-  if (first) term.smoother.emplace(design, sums, cosines_);
+  if (first) term.smoother.emplace(design, sums, weight_);
   if (reviewed)
     term.evidence = term.smoother->weigh(sums, term.applied, term.threshold);
   // The terms before it may have taken what it had to say.
@@ -285,6 +268,13 @@ std::vector<FittedTable> Backfitter::run() {
 
 }  // namespace
 
+double evidence_threshold(const Reals& evidence) {
+  const double tries = std::log1p(evidence.size());
+  const auto sure = std::count_if(evidence.begin(), evidence.end(),
+                                  [&](double own) { return own > tries; });
+  return std::max(tries - std::log1p(sure), kLeastThreshold);
+}
+
 std::vector<FittedTable> backfit(const BinnedRows& rows,
                                  const BackfitProblem& problem,
                                  Workers& workers) {
@@ -294,16 +284,42 @@ std::vector<FittedTable> backfit(const BinnedRows& rows,
 Reals table_evidence(const BinnedRows& rows, const std::vector<Design>& designs,
                      Span<const double> prob, Workers& workers) {
   const Residuals residuals(rows, prob);
-  const Index cosines = most_cosines(total_weight(rows));
+  const double weight = total_weight(rows);
   Reals evidence(designs.size());
   const auto weigh = [&](Index g) {
     const CellSums sums = residuals.sum_settled(designs[g]);
-    evidence[g] = Smoother(designs[g], sums, cosines).weigh(sums, {}, 0);
+    evidence[g] = Smoother(designs[g], sums, weight).weigh(sums, {}, 0);
   };
   workers.run_each(length(designs), 8,
                    static_cast<double>(length(designs) * (rows.rows() + 1000)),
                    weigh);
   return evidence;
+}
+
+Reals squared_errors(const std::vector<Design>& designs,
+                     Span<const double> tables, Span<const double> residual,
+                     Span<const double> variance, Workers& workers) {
+  const std::vector<Index> start = design_starts(designs);
+  const Index columns = tables.size / std::max<Index>(start.back(), 1);
+  require(columns > 0 && columns * start.back() == tables.size &&
+              residual.size == tables.size && variance.size == tables.size,
+          "Each cell needs its sums.");
+  Reals errors(tables.size);
+  const auto judge = [&](Index g) {
+    const auto own = [&](Span<const double> all) {
+      return Reals(all.data + start[g] * columns,
+                   all.data + start[g + 1] * columns);
+    };
+    const CellSums sums{own(residual), own(variance)};
+    // A row in doubt adds a quarter to its variance.
+    const double weight =
+        4 * std::accumulate(sums.variance.begin(), sums.variance.end(), 0.0);
+    const Reals error =
+        Smoother(designs[g], sums, weight).squared_error(sums, own(tables));
+    std::copy(error.begin(), error.end(), &errors[start[g] * columns]);
+  };
+  workers.run(length(designs), 500 * static_cast<double>(tables.size), judge);
+  return errors;
 }
 
 }  // namespace nbayes

@@ -44,6 +44,16 @@ std::vector<FittedTable> backfit(const BinnedRows& rows,
 Reals table_evidence(const BinnedRows& rows, const std::vector<Design>& designs,
                      Span<const double> prob, Workers& workers);
 
+// The best of many tries looks good by chance. A log Bayes factor must pass the
+// log of the odds against a term, judged from how many are beyond doubt.
+double evidence_threshold(const Reals& evidence);
+
+// The squared error of each entry of the classes x cells `tables`, which hold
+// the log odds of each class against the rest, from the sums of its rows.
+Reals squared_errors(const std::vector<Design>& designs,
+                     Span<const double> tables, Span<const double> residual,
+                     Span<const double> variance, Workers& workers);
+
 }  // namespace nbayes
 
 #endif  // NBAYES_CORE_FIT_BACKFITTING_H_

@@ -126,20 +126,6 @@ bool is_common(const Runs& runs, Index r, double total) {
   return runs[r].weight * kSlack >= kCommonRatio * near[near.size() - 2];
 }
 
-void share_rows(const Runs& runs, NumberBins& result) {
-  Bin* bin = result.bins.data();
-  const Bin* last = bin + result.curve - 1;
-  for (const Run& run : runs) {
-    while (bin < last && bin[1].at <= run.value) ++bin;
-    const double onward = bin == last || run.value <= bin->at
-                              ? 0
-                              : half_gap(bin->at, run.value) /
-                                    (half_gap(bin->at, bin[1].at) + 1e-300);
-    bin->share += run.weight * (1 - onward);
-    if (onward > 0) bin[1].share += run.weight * onward;
-  }
-}
-
 NumberBins choose_bins(Runs runs, const BinRule& rule, double least) {
   double total = 0;
   for (const Run& run : runs) total += run.weight;
@@ -182,7 +168,6 @@ NumberBins choose_bins(Runs runs, const BinRule& rule, double least) {
   }
   if (bins.empty()) bins.push_back({0, 0, 0, 0});
   result.curve = length(bins);
-  share_rows(curve, result);
   special.insert(special.end(), rule.special.data,
                  rule.special.data + rule.special.size);
   for (const double value : special) bins.push_back({value, value, value, 0});
@@ -204,14 +189,29 @@ void assign_bins(const Table& table, Index feature, const double* x,
   }
 }
 
+// A row is shared between the bins on either side, as a curve through them is.
+void share_rows(const double* x, const int* codes, Span<const double> weight,
+                NumberBins& own) {
+  for (Index i = 0; i < weight.size; ++i) {
+    if (codes[i] >= own.curve) continue;
+    Bin& bin = own.bins[codes[i]];
+    const Index side = x[i] < bin.at ? codes[i] - 1 : codes[i] + 1;
+    Bin& next = own.bins[std::clamp<Index>(side, 0, own.curve - 1)];
+    const double gap = half_gap(bin.at, next.at);
+    const double onward = gap == 0 ? 0 : half_gap(bin.at, x[i]) / gap;
+    bin.share += weight[i] * (1 - onward);
+    next.share += weight[i] * onward;
+  }
+}
+
 }  // namespace
 
 std::vector<NumberBins> bin_numbers(const Table& table,
-                                    Span<const double> weight,
-                                    const std::vector<BinRule>& rules,
+                                    Span<const double> weight, Span<const double> given,
+ const std::vector<BinRule>& rules,
                                     Workers& workers, int* codes) {
   const Index rows = table.rows();
-  require(weight.size == rows && length(rules) == table.features(),
+  require(weight.size == rows && given.size == rows && length(rules) == table.features(),
           "Each row needs a weight, and each feature a rule.");
   std::vector<NumberBins> result(table.features());
   const double least =
@@ -224,6 +224,7 @@ std::vector<NumberBins> bin_numbers(const Table& table,
     result[j] = choose_bins(distinct_values(x, weight, rules[j].special),
                             rules[j], least);
     assign_bins(table, j, x, result[j], codes + j * rows);
+    share_rows(x, codes + j * rows, given, result[j]);
   };
   workers.run(length(result), 30 * static_cast<double>(rows * length(result)),
               cut_column);
@@ -239,7 +240,7 @@ void bin_levels(const Table& table, Span<const int> levels, Workers& workers,
     const LevelCodes given = table.read_levels(j, 0, rows, levels[j], own);
     for (Index i = 0; i < rows; ++i) {
       const Index level = given.level(i);
-      own[i] = level < 0 ? levels[j] : static_cast<int>(level);
+      own[i] = level < 0 ? levels[j] + 1 : static_cast<int>(level);
     }
   };
   workers.run(levels.size, static_cast<double>(rows * levels.size),

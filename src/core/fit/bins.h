@@ -13,7 +13,7 @@ struct Bin {
   double at;  // The mean of its values.
   double low;
   double high;
-  // The weight of the rows, if each is shared between the bins on either side
+  // The given weight of the rows, if each is shared between the bins on either side
   // of it as a curve through the bins shares it.
   double share;
 };
@@ -30,13 +30,14 @@ struct BinRule {
   bool find_common = true;     // Whether the rows may make others special.
 };
 
-// Writes the rows x features 0-based `codes`. Weights count observations.
+// Writes the rows x features 0-based `codes`. The `weight` counts
+// observations, and the `given` one is the user's.
 std::vector<NumberBins> bin_numbers(const Table& table,
-                                    Span<const double> weight,
+                                    Span<const double> weight, Span<const double> given,
                                     const std::vector<BinRule>& rules,
                                     Workers& workers, int* codes);
 
-// The bins of a factor are its levels, and then one for missing values.
+// The bins of a factor are its levels, one for others, and one for missing values.
 void bin_levels(const Table& table, Span<const int> levels, Workers& workers,
                 int* codes);
 

@@ -15,6 +15,8 @@ constexpr double kLeastAdded = 1e-3;
 constexpr double kPairCases = 10;
 // The least variance of a normal curve, as a share of that of all classes.
 constexpr double kLeastVariance = 0.05 * 0.05;
+// These centre a pair, unless its two features are nearly the same.
+constexpr int kSweeps = 20;
 // A class that should have no case this near cannot lose one by rounding.
 constexpr double kTiny = 1e-9;
 
@@ -62,6 +64,7 @@ class CountedTerm {
 
  private:
   void fit_normals(const Reals& counts);
+  void centre(double* table) const;
   // With `gone` cases fewer in the cell, of which `own` are of class k.
   double term(Index cell, Index k, double gone, double own) const;
 
@@ -175,22 +178,58 @@ double CountedTerm::term(Index cell, Index k, double gone, double own) const {
                                      (expected + added)));
 }
 
+// A single feature's term averages 0 over the rows. A pair's does so in each
+// bin of either feature, over the smoothed counts. Both sides take half steps
+// at once, so that their order does not count.
+void CountedTerm::centre(double* table) const {
+  const Index width = design_.first.size;
+  const bool pair = design_.is_pair();
+  Reals weight = pooled_;
+  // These and the `means` are by bin of the first side, and then of the second.
+  Reals totals(width + design_.second.size, kTiny);
+  for (Index c = 0; c < design_.cells(); ++c) {
+    const double* own = &observed_[c * classes_];
+    if (pair) weight[c] = std::accumulate(own, own + classes_, 0.0);
+    totals[c % width] += weight[c];
+    totals[width + c / width] += weight[c];
+  }
+  for (int sweep = 0; sweep < (pair ? kSweeps : 1); ++sweep) {
+    Reals means(classes_ * length(totals));
+    const auto each_entry = [&](const auto& visit) {
+      for (Index b = width, c = 0; b < length(totals); ++b) {
+        for (Index a = 0; a < width; ++a, ++c) {
+          for (Index k = 0; k < classes_; ++k) {
+            visit(weight[c], table[c * classes_ + k], means[a * classes_ + k],
+                  means[b * classes_ + k]);
+          }
+        }
+      }
+    };
+    each_entry([](double rows, double entry, double& across, double& down) {
+      across += rows * entry;
+      down += rows * entry;
+    });
+    for (Index i = 0; i < length(means); ++i) means[i] /= totals[i / classes_];
+    each_entry([pair](double, double& entry, double across, double down) {
+      entry -= pair ? (across + down) / 2 : down;
+    });
+  }
+}
+
 void CountedTerm::store(const BinnedRows& sample, float* held_out,
                         double* table) const {
   const Index cells = design_.cells();
-  Reals mean(classes_);
-  for (Index c = 0; c < cells; ++c) {
-    for (Index k = 0; k < classes_; ++k) {
-      table[c * classes_ + k] = term(c, k, 0, 0);
-      mean[k] += table[c * classes_ + k] * pooled_[c] / all_;
-    }
+  for (Index i = 0; i < cells * classes_; ++i) {
+    table[i] = term(i / classes_, i % classes_, 0, 0);
   }
-  for (Index i = 0; i < cells * classes_; ++i) table[i] -= mean[i % classes_];
+  Reals mean(table, table + cells * classes_);
+  centre(table);
+  for (Index i = 0; i < length(mean); ++i) mean[i] -= table[i];
   // What the other classes get must not depend on the case, or it would tell of
   // the case's class. So they all lose one case of the mean weight.
   Reals others(table, table + cells * classes_);
   for (Index i = 0; !design_.is_pair() && i < length(others); ++i) {
-    others[i] = term(i / classes_, i % classes_, 1, 0) - mean[i % classes_];
+    others[i] = term(i / classes_, i % classes_, 1, 0) - mean[i];
   }
   const HeldOutLayout layout(sample);
   Reals values(classes_);
@@ -204,7 +243,7 @@ void CountedTerm::store(const BinnedRows& sample, float* held_out,
     const double weight = sample.labels.weight[i];
     if (last_weight[at] != weight) {
       last_weight[at] = weight;
-      last_term[at] = term(cell, k, weight, weight) - mean[k];
+      last_term[at] = term(cell, k, weight, weight) - mean[at];
     }
     std::copy_n(&others[cell * classes_], classes_, values.begin());
     values[k] = last_term[at];

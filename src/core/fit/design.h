@@ -36,7 +36,7 @@ struct BinnedRows {
 // One side of a table, whose bins may each join several of a feature's. The
 // first `ordered` lie along a line, and the others have no neighbours.
 struct Margin {
-  Index feature = 0;
+  Index feature = -1;  // None for the second side of a single feature.
   Span<const int> bin;  // By bin of the feature: its own, or -1 for none.
   Index size = 1;
   Index ordered = 0;
@@ -49,7 +49,7 @@ struct Design {
   Margin first;
   Margin second;
 
-  bool is_pair() const { return !second.bin.empty(); }
+  bool is_pair() const { return second.feature >= 0; }
   Index cells() const { return first.size * second.size; }
   // Writes the cells of `count` rows. A row that is in none gets cells().
   void place(const BinnedRows& rows, Index begin, Index count, int* cell) const;

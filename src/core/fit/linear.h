@@ -1,6 +1,6 @@
-// Linear discriminant analysis, which allows for correlation. Each of its
-// columns is a function of the cells of one feature, so its score is a sum of
-// tables.
+// The linear base learner: regularised discriminant analysis (Friedman, 1989),
+// which allows for correlation. Each of its columns is a function of the bins
+// of one feature, so its score is a sum of tables.
 #ifndef NBAYES_CORE_FIT_LINEAR_H_
 #define NBAYES_CORE_FIT_LINEAR_H_
 
@@ -8,29 +8,20 @@
 
 namespace nbayes {
 
-// One term uses the `keep` columns of greatest F statistic, and takes the share
-// `shrinkage` off each covariance of two of them.
-struct LinearRule {
-  Index keep;
-  double shrinkage;
-};
-
-// By cell, with the cells of the features side by side. A feature has a column
-// of its `value`s, unless all are 0, and one for each cell with a `height`,
-// which is 0 in its other cells.
+// By bin, with the bins of the features side by side. A feature has a column of
+// its `value`s, unless all are 0, and one for each bin with a `height`, which
+// is 0 in its other bins.
 struct LinearColumns {
-  Span<const int> cells;  // By feature.
+  Span<const int> bins;  // By feature.
   Span<const double> value;
   Span<const double> height;
 };
 
-// A term for each rule. A case gets its held-out term from the other 1-based
-// folds, which also choose the columns. `tables` is classes x cells x terms,
-// from all the cases, and starts as zeros.
-void linear_terms(const BinnedRows& sample, Span<const int> fold,
-                  const LinearColumns& columns,
-                  const std::vector<LinearRule>& rules, Workers& workers,
-                  float* held_out, double* tables);
+// A row gets its held-out score from the other 1-based folds. `table` is
+// classes x bins, from all the rows, and starts as zeros.
+void linear_learner(const BinnedRows& sample, Span<const int> fold,
+                    const LinearColumns& columns, Workers& workers,
+                    float* held_out, double* table);
 
 }  // namespace nbayes
 

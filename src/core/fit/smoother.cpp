@@ -9,35 +9,41 @@
 namespace nbayes {
 namespace {
 
-constexpr double kPi = 3.14159265358979323846;
-// The variance of a cosine falls as this power of its frequency: from a rough
-// curve, through a random walk, to a spline.
-constexpr std::array<int, 3> kPowers = {1, 2, 4};
+// A line gets a cosine for about this many rows, and at least so many.
+constexpr double kRowsPerCosine = 40;
+constexpr Index kLeastCosines = 8;
+// The variance of a cosine falls as the power 1, 2 or 4 of its frequency: from
+// a rough curve, through a random walk, to a cubic spline.
+constexpr int kPowers = 3;
 // The scales that are tried rise by this factor, up to log odds that decide.
 constexpr double kScaleStep = 3;
 constexpr double kMostVariance = 10;
 // Each visit starts from the last solution, so a few steps are enough.
-constexpr int kGradientSteps = 3;
-// A cell has an effect of its own if its squared z score passes this, plus what
-// the largest of as many cells would have by chance.
-constexpr double kOutlierThreshold = 4;
+constexpr int kStepsPerVisit = 3;
+constexpr int kStepsFromZero = 12;
+// An outlier or a jump needs a squared z score above this, plus what the
+// largest of as many would have by chance.
+constexpr double kRareThreshold = 4;
+// The fit shrinks what the rows do not show, which is no proof that it is 0. So
+// errors are judged under a prior that allows log odds of 0.5 at least.
+constexpr double kLeastErrorVariance = 0.5 * 0.5;
 
 double dot(const Reals& a, const Reals& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
 }
 
-// (rows, rest) becomes (rest, rows).
-Reals transposed(const Reals& array, Index rows) {
-  const Index rest = length(array) / rows;
-  Reals result(array.size());
-  for (Index j = 0; j < rest; ++j) {
-    for (Index i = 0; i < rows; ++i) result[i * rest + j] = array[j * rows + i];
-  }
-  return result;
+Index most_cosines(double weight) {
+  return kLeastCosines +
+         static_cast<Index>(std::min(weight, 1e9) / kRowsPerCosine);
 }
 
-// The variance in each bin of one scale, where `run` values share a bin.
-Reals margin(const Reals& variance, Index run, Index bins) {
+double rare_threshold(Index tries) {
+  return kRareThreshold +
+         2 * std::log(static_cast<double>(std::max<Index>(tries, 1)));
+}
+
+// The variance in each bin of one margin, where `run` values share a bin.
+Reals margin_sums(const Reals& variance, Index run, Index bins) {
   Reals sum(bins);
   for (auto from = variance.begin(); from != variance.end();) {
     for (double& own : sum) {
@@ -84,101 +90,118 @@ std::pair<double, double> best_scale(const Reals& squared,
   return best;
 }
 
+// From the variances of independent effects to those about their mean.
+void centre_variances(const Reals& weight, Index columns, Reals& variance) {
+  const Reals totals = margin_sums(weight, 1, columns);
+  Reals of_mean(columns);
+  for (Index i = 0; i < length(weight); ++i) {
+    const double share = weight[i] / (totals[i % columns] + 1e-300);
+    of_mean[i % columns] += share * share * variance[i];
+    variance[i] *= 1 - 2 * share;
+  }
+  for (Index i = 0; i < length(weight); ++i)
+    variance[i] += of_mean[i % columns];
+}
+
+// The correction that turns a smoothed step into a sharp one: a jump before
+// `bin`, which fades by the factor `decay` with each bin on either side.
+struct Jump {
+  double squared_score = 0;
+  Index bin = 0;
+  double decay = 0;
+  double height = 0;
+
+  double at(Index b) const {
+    const Index away = b < bin ? bin - 1 - b : b - bin;
+    return (b < bin ? -height : height) * std::pow(decay, away);
+  }
+};
+
+// Of column k along the first `bins`, among widths that double.
+Jump best_jump(const CellSums& sums, Index columns, Index k, Index bins) {
+  Jump best;
+  Reals left(2 * bins);
+  for (Index width = 1; 4 * width <= bins; width *= 2) {
+    const double decay = std::exp(-1 / static_cast<double>(width));
+    double residual = 0;
+    double variance = 1e-9;
+    const auto add = [&](Index b) {
+      residual = decay * residual + sums.residual[b * columns + k];
+      variance = decay * decay * variance + sums.variance[b * columns + k];
+    };
+    for (Index b = 0; b < bins; ++b) {
+      left[2 * b] = residual;
+      left[2 * b + 1] = variance;
+      add(b);
+    }
+    residual = variance = 0;
+    for (Index b = bins - 1; b > 0; --b) {
+      add(b);
+      const double score = residual - left[2 * b];
+      const double height = score / (variance + left[2 * b + 1] + 1);
+      if (score * height > best.squared_score) {
+        best = {score * height, b, decay, height};
+      }
+    }
+  }
+  return best;
+}
+
 }  // namespace
 
-// Each function has mean 0, so that a pair leaves its features' effects to
-// them.
-Basis::Basis(const Margin& scale, const Reals& weight, Index most)
-    : bins(scale.size), frequency(bins, 1.0) {
-  if (scale.ordered < 2) return;
-  const Index cosines = std::min(scale.ordered - 1, most);
-  frequency.resize(cosines + bins - scale.ordered);
-  std::iota(frequency.begin(), frequency.begin() + cosines, 1.0);
-  values = Matrix(bins, length(frequency));
-  for (Index i = 0; i < scale.ordered; ++i) {
-    const double first = std::cos(kPi * (static_cast<double>(i) + 0.5) /
-                                  static_cast<double>(scale.ordered));
-    double before = 1;
-    double wave = first;
-    for (Index f = 0; f < cosines; ++f) {
-      values(i, f) = std::sqrt(2.0) * wave;
-      before = std::exchange(wave, 2 * first * wave - before);
-    }
-  }
-  for (Index i = scale.ordered; i < bins; ++i) {
-    values(i, cosines + i - scale.ordered) = 1;
-  }
-  const double total = std::accumulate(weight.begin(), weight.end(), 1e-300);
-  for (Index f = 0; f < values.columns; ++f) {
-    double* own = &values(0, f);
-    const double mean =
-        std::inner_product(weight.begin(), weight.end(), own, 0.0) / total;
-    for (Index i = 0; i < bins; ++i) own[i] -= mean;
-  }
-  squares = values;
-  for (double& own : squares.values) own *= own;
-}
-
-Smoother::Smoother(const Design& design, const CellSums& sums, Index most)
+Smoother::Smoother(const Design& design, const CellSums& sums, double weight)
     : design_(design),
       columns_(length(sums.variance) / design.cells()),
-      first_(design.first, margin(sums.variance, columns_, design.first.size),
-             most),
+      first_(design.first,
+             margin_sums(sums.variance, columns_, design.first.size),
+             most_cosines(weight), !design.is_pair()),
       second_(design.second,
-              margin(sums.variance, columns_ * design.first.size,
-                     design.second.size),
-              most),
-      prior_(first_.frequency.size() * second_.frequency.size()),
-      coefficients_(length(prior_) * columns_),
+              margin_sums(sums.variance, columns_ * design.first.size,
+                          design.second.size),
+              most_cosines(weight), false),
       smooth_(sums.variance.size()),
       constant_(columns_),
-      own_(design.is_pair() ? 0 : smooth_.size()) {}
+      jumps_(smooth_.size()),
+      outlying_(design.is_pair() ? 0 : smooth_.size()) {
+  for (const double down : second_.frequency) {
+    for (const double across : first_.frequency) {
+      inverse_frequency_.push_back(1 / (across * down));
+    }
+  }
+  coefficients_.resize(length(inverse_frequency_) * columns_);
+}
 
 Reals Smoother::to_functions(const Reals& cells, bool squared) const {
-  const auto apply = [&](const Basis& basis, const Reals& array) {
-    if (basis.values.rows == 0) {
-      return transposed(array, length(array) / basis.bins);
-    }
-    return apply_last(squared ? basis.squares : basis.values, array);
-  };
-  return apply(first_, apply(second_, cells));
+  return first_.project(second_.project(cells, squared), squared);
 }
 
-Reals Smoother::to_cells(const Reals& coefficients) const {
-  const auto apply = [&](const Basis& basis, const Reals& array) {
-    if (basis.values.rows == 0) return transposed(array, basis.bins);
-    return apply_first(basis.values, array);
-  };
-  return apply(second_, apply(first_, coefficients));
+Reals Smoother::to_cells(const Reals& coefficients, bool squared) const {
+  return second_.expand(first_.expand(coefficients, squared), squared);
 }
 
-// Refits the constant and the variances of the own effects. A cell counts for
-// less in the smooth part, the more it has of its own.
-Smoother::Problem Smoother::pose(const CellSums& sums, const Reals& applied) {
-  Problem problem{sums.residual, sums.variance};
-  const Margin& scale = design_.first;
-  const Index apart = scale.size - scale.ordered;
-  const auto threshold = [&](Index among) {
-    return kOutlierThreshold +
-           2 * std::log(static_cast<double>(among * columns_));
-  };
-  const double thresholds[] = {threshold(std::max<Index>(scale.ordered, 1)),
-                               threshold(std::max<Index>(apart, 1))};
+// The sums about the last solution, once the constant and the outliers are
+// refitted. A bin counts for less in the smooth part, the further out it is.
+CellSums Smoother::pose(const CellSums& sums, const Reals& applied) {
+  CellSums problem = sums;
+  const Margin& margin = design_.first;
+  const std::array<double, 2> thresholds = {
+      rare_threshold(margin.ordered * columns_),
+      rare_threshold((margin.size - margin.ordered) * columns_)};
   Reals shift(columns_);
   Reals total(columns_, 1e-9);
-  own_evidence_ = 0;
+  outlier_evidence_ = 0;
   for (Index c = 0, i = 0; c < design_.cells(); ++c) {
     for (Index k = 0; k < columns_; ++k, ++i) {
       double& residual = problem.residual[i];
       double& variance = problem.variance[i];
       const double given = applied.empty() ? 0 : applied[i];
-      residual += variance * (given - constant_[k] - smooth_[i]);
-      if (!own_.empty()) {
+      residual += variance * (given - constant_[k] - smooth_[i] - jumps_[i]);
+      if (!outlying_.empty()) {
         const double excess = std::max(residual * residual / (variance + 1e-9) -
-                                           thresholds[c >= scale.ordered],
+                                           thresholds[c >= margin.ordered],
                                        0.0);
-        own_[i] = excess / (variance + 1e-9);
-        own_evidence_ += excess / 2;
+        outlying_[i] = excess / (variance + 1e-9);
+        outlier_evidence_ += excess / 2;
         residual /= 1 + excess;
         variance /= 1 + excess;
       }
@@ -197,59 +220,89 @@ Smoother::Problem Smoother::pose(const CellSums& sums, const Reals& applied) {
 }
 
 // The coefficients are taken to be independent, which makes each trial cheap.
-double Smoother::weigh(const CellSums& sums, const Reals& applied,
-                       double threshold) {
-  const Problem problem = pose(sums, applied);
+Smoother::Prior Smoother::likeliest_prior(const CellSums& problem) const {
   const Reals information = to_functions(problem.variance, true);
-  Reals squared = to_functions(problem.residual, false);
+  Reals squared = to_functions(problem.residual);
   for (Index i = 0; i < length(squared); ++i) {
     squared[i] += information[i] * coefficients_[i];
     squared[i] *= squared[i];
   }
-  const bool has_line = first_.values.rows + second_.values.rows > 0;
-  double best = 0;
-  Reals shape;
-  for (const double down : second_.frequency) {
-    for (const double across : first_.frequency)
-      shape.push_back(1 / (across * down));
-  }
-  std::fill(prior_.begin(), prior_.end(), 0.0);
-  for (Index p = 0; p < (has_line ? length(kPowers) : 1); ++p) {
+  const bool has_line = !first_.is_identity() || !second_.is_identity();
+  Reals shape = inverse_frequency_;
+  Prior best{Reals(shape.size())};
+  for (int p = 0; p < (has_line ? kPowers : 1); ++p) {
     for (double& own : shape) own *= p > 0 ? own : 1;
     const auto [scale, factor] = best_scale(squared, information, shape);
-    if (factor <= best) continue;
-    best = factor;
-    for (Index f = 0; f < length(shape); ++f) prior_[f] = scale * shape[f];
+    if (factor <= best.evidence) continue;
+    best = {shape, factor};
+    for (double& own : best.variance) own *= scale;
   }
-  const double evidence = best + own_evidence_;
-  for (double& own : prior_)
+  return best;
+}
+
+// A smooth misfit can pass for a jump too, so jumps stay only if they and the
+// smooth part beside them have more evidence than that part had alone.
+void Smoother::try_jumps(const CellSums& problem) {
+  const Index bins = design_.first.ordered;
+  const double threshold = rare_threshold(bins * columns_);
+  CellSums rest = problem;
+  Reals jumps = jumps_;
+  double evidence = 0;
+  for (Index k = 0; k < columns_; ++k) {
+    const Jump jump = best_jump(problem, columns_, k, bins);
+    if (jump.squared_score <= threshold) continue;
+    evidence += (jump.squared_score - threshold) / 2;
+    for (Index b = 0, i = k; b < bins; ++b, i += columns_) {
+      jumps[i] += jump.at(b);
+      rest.residual[i] -= problem.variance[i] * jump.at(b);
+      evidence += problem.variance[i] * jump.at(b) * smooth_[i];
+    }
+  }
+  if (evidence == 0) return;
+  Prior beside = likeliest_prior(rest);
+  if (evidence + beside.evidence <= prior_.evidence) return;
+  jumps_ = std::move(jumps);
+  jump_evidence_ += evidence;
+  prior_ = std::move(beside);
+}
+
+double Smoother::weigh(const CellSums& sums, const Reals& applied,
+                       double threshold) {
+  const CellSums problem = pose(sums, applied);
+  prior_ = likeliest_prior(problem);
+  if (!design_.is_pair()) try_jumps(problem);
+  const double evidence = prior_.evidence + outlier_evidence_ + jump_evidence_;
+  for (double& own : prior_.variance) {
     own *= evidence > threshold ? 1 - threshold / evidence : 0;
+  }
   return evidence;
 }
 
-// Conjugate gradients, preconditioned by the diagonal.
-Reals Smoother::solve(const CellSums& sums, const Reals& applied) {
-  const Problem problem = pose(sums, applied);
+// Conjugate gradients, preconditioned by the diagonal. Returns the change in
+// the smooth part.
+Reals Smoother::descend(const CellSums& problem, int steps) {
   const Index size = length(coefficients_);
   Reals precision(size);
   Reals inverse = to_functions(problem.variance, true);
-  Reals rest = to_functions(problem.residual, false);
+  Reals rest = to_functions(problem.residual);
   Reals direction(size);
   for (Index i = 0; i < size; ++i) {
-    const Index earlier = i - length(prior_);
-    precision[i] = earlier < 0 ? 1 / (prior_[i] + 1e-30) : precision[earlier];
+    const Index earlier = i - length(prior_.variance);
+    precision[i] =
+        earlier < 0 ? 1 / (prior_.variance[i] + 1e-30) : precision[earlier];
     inverse[i] = 1 / (inverse[i] + precision[i]);
     rest[i] -= precision[i] * coefficients_[i];
     direction[i] = inverse[i] * rest[i];
   }
   Reals moved(smooth_.size());
   double gain = dot(rest, direction);
-  for (int step = 0; step < kGradientSteps && gain > 1e-6; ++step) {
+  for (int step = 0; step < steps && gain > 1e-3; ++step) {
     const Reals cells = to_cells(direction);
     Reals weighted = cells;
-    for (Index i = 0; i < length(cells); ++i)
+    for (Index i = 0; i < length(cells); ++i) {
       weighted[i] *= problem.variance[i];
-    Reals image = to_functions(weighted, false);
+    }
+    Reals image = to_functions(weighted);
     for (Index i = 0; i < size; ++i) image[i] += precision[i] * direction[i];
     const double reach = gain / dot(direction, image);
     for (Index i = 0; i < length(cells); ++i) moved[i] += reach * cells[i];
@@ -263,16 +316,50 @@ Reals Smoother::solve(const CellSums& sums, const Reals& applied) {
       direction[i] = inverse[i] * rest[i] + gain / before * direction[i];
     }
   }
-  Reals correction(smooth_.size());
+  for (Index i = 0; i < length(moved); ++i) smooth_[i] += moved[i];
+  return moved;
+}
+
+Reals Smoother::solve(const CellSums& sums, const Reals& applied) {
+  const CellSums problem = pose(sums, applied);
+  const Reals moved = descend(problem, kStepsPerVisit);
+  Reals correction = jumps_;
   for (Index i = 0, k = 0; i < length(smooth_); ++i) {
-    smooth_[i] += moved[i];
-    correction[i] = constant_[k] + smooth_[i];
+    correction[i] += constant_[k] + smooth_[i];
     k = k + 1 < columns_ ? k + 1 : 0;
-    if (own_.empty()) continue;
+    if (outlying_.empty()) continue;
     correction[i] +=
-        own_[i] * (problem.residual[i] - problem.variance[i] * moved[i]);
+        outlying_[i] * (problem.residual[i] - problem.variance[i] * moved[i]);
   }
   return correction;
+}
+
+Reals Smoother::squared_error(const CellSums& sums, const Reals& applied) {
+  // From a start of 0, every bin of a strong term would seem an outlier.
+  outlying_.clear();
+  const CellSums problem = pose(sums, applied);
+  prior_ = likeliest_prior(problem);
+  const Index functions = length(prior_.variance);
+  for (Index f = 0; f < functions; ++f) {
+    const double least =
+        kLeastErrorVariance * std::pow(inverse_frequency_[f], 4);
+    prior_.variance[f] = std::max(prior_.variance[f], least);
+  }
+  descend(problem, kStepsFromZero);
+  pose(sums, applied);
+  Reals variance = to_functions(problem.variance, true);
+  for (Index i = 0; i < length(variance); ++i) {
+    variance[i] = 1 / (variance[i] + 1 / prior_.variance[i % functions]);
+  }
+  Reals error = to_cells(variance, true);
+  if (!design_.is_pair() && first_.is_identity()) {
+    centre_variances(sums.variance, columns_, error);
+  }
+  for (Index i = 0; i < length(error); ++i) {
+    const double gap = constant_[i % columns_] + smooth_[i] - applied[i];
+    error[i] += gap * gap;
+  }
+  return error;
 }
 
 }  // namespace nbayes

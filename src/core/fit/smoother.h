@@ -1,58 +1,59 @@
-// The correction to one term that its sums by cell call for. Its prior is
-// Gaussian: cosines of falling variance along a line, and independent across
-// other bins. The scale and the smoothness are those of greatest marginal
-// likelihood. A Gaussian overlooks one cell that is far out, so a cell of a
-// single feature may also have an effect of its own.
+// The correction to one term that its sums by cell call for: the posterior mode
+// under a Gaussian prior on the coefficients of a basis. The prior's scale and
+// smoothness are those of greatest marginal likelihood. A Gaussian overlooks a
+// rare large effect, so a single feature may also have outlying bins, and jumps
+// between neighbours.
 #ifndef NBAYES_CORE_FIT_SMOOTHER_H_
 #define NBAYES_CORE_FIT_SMOOTHER_H_
 
+#include "core/fit/basis.h"
 #include "core/fit/residuals.h"
 
 namespace nbayes {
 
-// The functions of one scale from which a correction is made.
-struct Basis {
-  Basis(const Margin& scale, const Reals& weight, Index most);
-
-  Index bins;
-  Reals frequency;  // 1 for a bin with no neighbours.
-  Matrix values;    // bins x functions, or empty if each bin is a function.
-  Matrix squares;
-};
-
+// Tables are columns x cells, and `sums` are always those of rows that have
+// been given the table `applied`.
 class Smoother {
  public:
-  // `sums` decides only how the functions are centred. A line gets at most
-  // `most` cosines.
-  Smoother(const Design& design, const CellSums& sums, Index most);
+  // These `sums` decide only how the basis is centred. The number of cosines
+  // grows with the `weight` of the rows.
+  Smoother(const Design& design, const CellSums& sums, double weight);
 
   // Chooses the prior, and returns the log Bayes factor of having a correction.
   // The prior shrinks to nothing as that falls to `threshold`.
   double weigh(const CellSums& sums, const Reals& applied, double threshold);
 
-  // The correction, columns x cells, where `sums` are those of rows that have
-  // been given the correction `applied`.
   Reals solve(const CellSums& sums, const Reals& applied);
 
+  // The squared error of each entry of a whole term: its posterior variance,
+  // plus its squared distance from the posterior mode.
+  Reals squared_error(const CellSums& sums, const Reals& applied);
+
  private:
-  struct Problem {
-    Reals residual;  // About the last solution.
-    Reals variance;
+  struct Prior {
+    Reals variance;  // Of each product of two functions.
+    double evidence = 0;
   };
-  Problem pose(const CellSums& sums, const Reals& applied);
-  Reals to_functions(const Reals& cells, bool squared) const;
-  Reals to_cells(const Reals& coefficients) const;
+  CellSums pose(const CellSums& sums, const Reals& applied);
+  Prior likeliest_prior(const CellSums& problem) const;
+  void try_jumps(const CellSums& problem);
+  Reals descend(const CellSums& problem, int steps);
+  Reals to_functions(const Reals& cells, bool squared = false) const;
+  Reals to_cells(const Reals& coefficients, bool squared = false) const;
 
   const Design& design_;
   Index columns_;
   Basis first_;
   Basis second_;
-  Reals prior_;         // The variance of each product of two functions.
+  Reals inverse_frequency_;  // Of each product of two functions.
+  Prior prior_;
   Reals coefficients_;  // functions x columns
-  Reals smooth_;        // columns x cells: what the coefficients come to.
-  Reals constant_;      // columns
-  Reals own_;           // columns x cells: the variance of an own effect.
-  double own_evidence_ = 0;
+  Reals smooth_;        // What the coefficients come to.
+  Reals constant_;      // By column.
+  Reals jumps_;
+  Reals outlying_;  // The prior variance of a bin's own effect. None in a pair.
+  double jump_evidence_ = 0;
+  double outlier_evidence_ = 0;
 };
 
 }  // namespace nbayes

@@ -93,24 +93,24 @@ discount_rows <- function(rows, weights, excess) {
   rows
 }
 
-# Classes x cells `sums`, each over the dispersion of its grid. As in the core,
+# Classes x cells `sums`, each over the dispersion of its design. As in the core,
 # a pair has the greater of its two.
-over_dispersion <- function(sums, dispersion, grids) {
+over_dispersion <- function(sums, dispersion, designs) {
   if (is.null(dispersion)) {
     return(sums)
   }
-  own <- c(0, dispersion[grids$scales$feature])
-  own <- pmax(own[grids$first + 1L], own[grids$second + 1L])
-  sums / rep(own, nrow(sums) * grid_sizes(grids))
+  own <- c(0, dispersion[designs$margins$feature])
+  own <- pmax(own[designs$first + 1L], own[designs$second + 1L])
+  sums / rep(own, nrow(sums) * design_sizes(designs))
 }
 
-# The terms of `grids`, from the `counts` of all the rows. Once those are over
+# The terms of `designs`, from the `counts` of all the rows. Once those are over
 # their dispersion, a whole observation is what a row and its cluster add to the
 # row's own class and cell, on average. So that much is held out.
-counted_terms <- function(sample, grids, counts, rule) {
+counted_terms <- function(sample, designs, counts, rule) {
   sample$weights <- sample$counting$weights %||% sample$weights
-  counts <- over_dispersion(counts, sample$counting$dispersion, grids)
-  in_core(core_counted_terms(sample, grids, counts, rule, threading()))
+  counts <- over_dispersion(counts, sample$counting$dispersion, designs)
+  in_core(core_counted_terms(sample, designs, counts, rule, threading()))
 }
 
 # The rows of a sample, weighted to stand for a table with these class `totals`

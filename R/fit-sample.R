@@ -4,13 +4,13 @@ inner_folds <- 5L
 
 # The sample shrinks as rows get wider, to hold about `cells` terms. Each class
 # gets 20 rows, or down to 5 if so many would take over `crowded` terms.
-sample_limits <- c(least = 1000, most = 20000, cells = 2^23, crowded = 2^26)
+sample_limits <- c(least = 1000, most = 20000, cells = 2^24, crowded = 2^26)
 
 # The number to draw from each class's `observations`. Words are held out by
 # taking the sampled rows from their counts, so a cluster's must all be drawn.
 sample_quota <- function(observations, groups, pairs, clustered = FALSE) {
   terms <- vapply(groups, function(group) {
-    each <- if (has_bandwidth(group)) 3 else 1
+    each <- if (has_bandwidth(group)) 2 else 1
     if (has_counts(group)) 2 else each * length(group$features)
   }, 0)
   classes <- length(observations)
@@ -30,12 +30,12 @@ check_fit_size <- function(training, pairs) {
   rows <- tabulate(labels$class, labels$classes)[labels$totals > 0]
   quota <- sample_quota(rows, training$groups, pairs)
   features <- length(training$inputs$names)
-  celled <- joined(Filter(Negate(has_counts), training$groups), "features")
+  binned <- joined(Filter(Negate(has_counts), training$groups), "features")
   check_cells(
     max(
       attr(quota, "width") * sum(quota),
-      # Cells are stored for every row, as dense data is already.
-      isS4(training$table$data) * as.double(sum(rows)) * length(celled)
+      # Bins are stored for every row, as dense data is already.
+      isS4(training$table$data) * as.double(sum(rows)) * length(binned)
     ),
     paste(
       "Fitting weights for", count_of(features, "feature"), "in",
@@ -50,19 +50,19 @@ check_fit_size <- function(training, pairs) {
 }
 
 # A number for each row that follows from its values, and from no order or name
-# of rows, columns or levels. A cell is known by its counts, and then, since two
+# of rows, columns or levels. A bin is known by its counts, and then, since two
 # levels can have the same, by the numbers of its rows. A text is known by its
 # likelihood. The copies in an observation share the least of theirs.
-row_keys <- function(rows, cells, model, sources) {
-  whole <- round(16 * cells$counts + 0.3)
+row_keys <- function(rows, bins, model, sources) {
+  whole <- round(16 * bins$counts + 0.3)
   marks <- colSums(whole^2) + colSums(whole) * 1e3 +
-    cells$on_line * sequence(cells$size) * 1e9
-  grids <- single_grids(cells)
+    bins$on_line * sequence(bins$size) * 1e9
+  designs <- single_designs(bins)
   keys_from <- function(marks) {
-    in_core(core_row_keys(rows, grids, marks %% 2^52))
+    in_core(core_row_keys(rows, designs, marks %% 2^52))
   }
   keyed <- replace(rows, "weights", list(keys_from(marks) %% 1024 * rows$count))
-  keys <- keys_from(marks + round(colSums(grid_counts(keyed, grids)) + 0.3))
+  keys <- keys_from(marks + round(colSums(design_counts(keyed, designs)) + 0.3))
   for (group in Filter(has_counts, model$groups)) {
     scorer <- new_scorer(model$classes, log(rows$live), list(group$terms))
     best <- row_max(score_sources(scorer, sources[group$id], "log_joint"))
@@ -89,22 +89,22 @@ cluster_places <- function(rows, keys) {
 # The core's BinnedRows with an entry per observation, which has its `row` and
 # `fold`. They are drawn at even steps in the order of their keys, so the draw
 # needs no seed. `offset` is the log of each class's weight there.
-draw_sample <- function(rows, cells, model, sources, pairs) {
+draw_sample <- function(rows, bins, model, sources, pairs) {
   clustered <- any(rows[["excess"]] > 0)
   quota <- sample_quota(rows$observations, model$groups, pairs, clustered)
   drawn <- (quota / rows$observations)[rows$class]
-  keys <- row_keys(rows, cells, model, sources)
+  keys <- row_keys(rows, bins, model, sources)
   if (clustered) keys$cluster <- cluster_places(rows, keys[[2L]])
   order <- do.call(order, c(list(rows$class), unname(keys), method = "radix"))
   passed <- cumsum((rows$count * drawn)[order])
   # Off the half, where the shares of an observation's copies could end.
   row <- order[findInterval(seq_len(round(sum(quota))) - 0.4999, passed) + 1L]
   class <- rows$class[row]
-  start <- (seq_along(cells$size) - 1) * length(rows$class)
+  start <- (seq_along(bins$size) - 1) * length(rows$class)
   sample <- list(
     class = class, classes = rows$classes, row = row, live = rows$live,
     weights = rows$weights[row] / rows$count[row], scale = rows$scale,
-    codes = rows$codes[c(outer(row, start, `+`))], cells = rows$cells,
+    codes = rows$codes[c(outer(row, start, `+`))], bins = rows$bins,
     fold = (seq_along(class) - match(class, class)) %% inner_folds + 1L,
     labels = new_labels(rows$labels$class, rows$labels$classes, rows$weights)
   )

@@ -1,9 +1,9 @@
-# The parts that come from counts, such as words: see method-fit.R. Each has its
-# held-out `scores`, the `id` of its group, and a function fold(group, weights)
-# that puts its weights by class into that group.
+# The base learners of counts, such as words. Each has its held-out `scores`,
+# the `id` of its group, and a function write(group, weights) that puts
+# its weights by class into that group.
 
 # A count group's columns add up to one term, and words get a second.
-count_parts <- function(group, source, sample) {
+count_learners <- function(group, source, sample) {
   live <- sample$live
   classes <- length(live)
   sampled <- source_rows(source, sample$row)
@@ -24,16 +24,16 @@ count_parts <- function(group, source, sample) {
     scores[rows, ] <-
       score_sources(scorer, list(source_rows(sampled, rows)), "log_joint")
   }
-  part <- function(term, scores, naive, fold) {
+  learner <- function(term, scores, naive, write) {
     scores <- scores[, live, drop = FALSE]
     list(
       held_out = in_core(core_score_term(sample, scores))$held_out,
       feature = NA_character_, term = term, naive = naive, scores = scores,
-      id = group$id, fold = fold
+      id = group$id, write = write
     )
   }
   terms <- centred_terms(group, live)
-  parts <- list(part(group$likelihood, scores, TRUE, function(group, weights) {
+  learners <- list(learner(group$likelihood, scores, TRUE, function(group, weights) {
     weigh <- function(x) if (is.matrix(x)) x * c(weights) else x
     replace(group, "terms", list(lapply(terms, weigh)))
   }))
@@ -41,13 +41,13 @@ count_parts <- function(group, source, sample) {
     fit_word_weights(group, source, sample$labels, sample)
   }
   if (!is.null(words)) {
-    parts[[2L]] <- part("words", words$scores, FALSE, function(group, weights) {
+    learners[[2L]] <- learner("words", words$scores, FALSE, function(group, weights) {
       own <- group$terms[[words$field]]
       group$terms[[words$field]] <- own + words$slope * c(weights)
       group
     })
   }
-  parts
+  learners
 }
 
 # A count group's terms, centred across the `live` classes and over the rows. A

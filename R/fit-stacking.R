@@ -1,0 +1,119 @@
+# Stacking: a weight for each base learner, by the penalised log loss of their
+# held-out values.
+
+# Each multiplies a squared distance, and is added to the summed log loss.
+# `tied` draws a shared weight to 0, and `free` a learner's own to the shared
+# one. That rises by `crowded` times the number of learners to a row.
+penalties <- c(tied = 0.5, free = 3, crowded = 20, intercept = 0.02)
+
+# The least gain per row and step that is worth another step.
+loss_tolerance <- 1e-4
+
+# `tie` is each learner's place among the weights, or 0. They start from
+# `start`, which is a matrix for a weight per class, and are shrunk to `centre`.
+fit_tied <- function(learners, sample, tie, start = numeric(max(tie)),
+                     centre = 0 * start, penalty = penalties[["tied"]],
+                     intercept = numeric(sample$classes)) {
+  classes <- sample$classes
+  problem <- list(
+    tie = tie, by_class = is.matrix(start), start = c(start, intercept),
+    centre = c(centre, numeric(classes)),
+    penalty = c(
+      rep_len(penalty, length(start)), rep(penalties[["intercept"]], classes)
+    ),
+    tolerance = loss_tolerance * sum(sample$weights)
+  )
+  held_out <- lapply(learners, `[[`, "held_out")
+  fit <- in_core(core_stack_learners(sample, held_out, problem, threading()))
+  fit$weights <- fit$parameters[seq_along(start)]
+  fit$intercept <- fit$parameters[length(start) + seq_len(classes)]
+  fit
+}
+
+# Each step frees what the last one tied: the naive learners share the
+# temperature, then those of a kind share a weight, then each has its own, and
+# then one per class. `before` is a result for the leading learners. This one
+# has the learners x classes `weights`, in all and in each of its `learners`.
+stack_learners <- function(learners, sample, before = NULL) {
+  term <- joined(learners, "term")
+  owner <- rep(seq_along(learners), lengths(lapply(learners, `[[`, "term")))
+  naive <- joined(learners, "naive")[owner]
+  fit <- before$tied %||% fit_tied(learners, sample, as.integer(naive))
+  temperature <- before$temperature %||% fit$weights
+  kind <- match(term, unique(term))
+  start <- before$tied$weights %||% (temperature * naive[!duplicated(term)])
+  start <- c(start, numeric(max(kind) - length(start)))
+  tied <- fit_tied(learners, sample, kind, start, intercept = fit$intercept)
+  penalty <- penalties[["free"]] +
+    penalties[["crowded"]] * length(term) / sum(sample$weights)
+  free <- function(from, penalty, last) {
+    fit_tied(learners, sample, seq_along(term), from, from, penalty, last)
+  }
+  # A learner that is the only one of its kind has nothing to be drawn to.
+  others <- 1 - 1 / tabulate(kind)[kind]
+  fit <- free(tied$weights[kind], penalty * others, tied$intercept)
+  weights <- matrix(fit$weights, length(term), sample$classes)
+  if (sample$classes > 2L) {
+    fit <- free(weights, penalty, fit$intercept)
+    weights[] <- fit$weights
+  }
+  kept <- shrinkage_factor(tied$loss, sample)
+  weights <- kept * weights
+  for (l in seq_along(learners)) {
+    learners[[l]]$weights <- weights[owner == l, , drop = FALSE]
+  }
+  base_rates <- each_class(exp((1 - kept) * sample$offset), nrow(fit$prob))
+  odds <- fit$prob^kept * base_rates
+  list(
+    learners = learners, weights = weights, intercept = kept * fit$intercept,
+    prob = odds / rowSums(odds), temperature = temperature, tied = tied
+  )
+}
+
+# Folds share training rows, so even noise beats the base rates by a little, and
+# by more among many features. A gain that is not well above that is shrunk.
+shrinkage_factor <- function(loss, sample) {
+  totals <- exp(sample$offset)
+  gain <- max(-sum(totals * log(totals / sum(totals))) - loss, 0)
+  chance <- log(length(sample$bins) + 1)
+  if (chance > 0) gain^2 / (gain^2 + chance^2) else 1
+}
+
+# The classes x cells sum of the weighted learners, for the first `count` cells.
+stacked_table <- function(stacked, count) {
+  total <- matrix(0, ncol(stacked$weights), count)
+  for (own in stacked$learners) {
+    if (is.null(own$cell)) next
+    weighted <- own$table * t(own$weights)[, own$owner, drop = FALSE]
+    total[, own$cell] <- total[, own$cell] + weighted
+  }
+  total
+}
+
+# A classes x columns matrix, with zeros for the classes that have no rows.
+all_classes <- function(values, live) {
+  full <- matrix(0, length(live), ncol(values))
+  full[live, ] <- values
+  full
+}
+
+write_stacking <- function(model, stacked, sample) {
+  live <- sample$live
+  for (own in stacked$learners) {
+    if (is.null(own$write)) next
+    model$groups[[own$id]] <-
+      own$write(model$groups[[own$id]], all_classes(t(own$weights), live))
+  }
+  # A scoring rule has no prior of its own, but the weights assume one.
+  model$log_prior <- log(class_prior(model))
+  model$intercept[live] <- stacked$intercept
+  weights <- t(all_classes(t(stacked$weights), live))
+  colnames(weights) <- model$classes
+  model$calibration <- list(
+    temperature = stacked$temperature, weights = weights,
+    feature = joined(stacked$learners, "feature"),
+    term = joined(stacked$learners, "term"),
+    scores = sample_scores(stacked$prob, sample, model$class_weights[live])
+  )
+  model
+}
