@@ -4,6 +4,9 @@
 # An indicator has variance 1 if half the rows are in its bin. It is no higher
 # for a rare bin, which would then decide every row that it holds.
 indicator_height <- 2
+# A number whose normal scores have less correlation with its values is skewed,
+# and has a column of those too. A uniform number's is 0.98.
+skewed_below <- 0.96
 # A factor with more levels has no indicators: the sample lacks the rows.
 most_linear_levels <- 60L
 
@@ -11,9 +14,14 @@ linear_learners <- function(bins, sample) {
   if (!any(bins$number) && length(bins$size) < 2L) {
     return(NULL)
   }
+  owner <- bins$owner
   along <- colSums(bins$counts) * bins$curve
+  standard <- standard_scores(bins$trend, along, owner)
+  ranks <- pmin(pmax(middle_ranks(along, owner), 1e-4), 1 - 1e-4)
+  normal <- standard_scores(stats::qnorm(ranks), along, owner)
+  correlation <- sum_by(along * standard * normal, owner) / (sum_by(along, owner) + 1e-300)
   columns <- list(
-    value = standard_scores(bins$trend, along, bins$owner),
+    value = c(standard, normal * (correlation < skewed_below)[owner]),
     height = indicator_height * has_indicator(bins)
   )
   list(c(in_core(core_linear_learner(sample, columns, threading())), list(

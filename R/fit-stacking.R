@@ -117,3 +117,11 @@ write_stacking <- function(model, stacked, sample) {
   )
   model
 }
+
+# Accuracy and log loss, with the classes back at their shares of all rows.
+sample_scores <- function(prob, sample, totals) {
+  ratio <- totals / sum(totals) / exp(sample$offset)
+  prob <- prob * each_class(ratio, nrow(prob))
+  sample$weights <- sample$weights * ratio[sample$class]
+  in_core(core_losses(prob / rowSums(prob), sample))[c("accuracy", "log_loss")]
+}

@@ -201,7 +201,7 @@ SEXP core_linear_learner(SEXP sample, SEXP rule, SEXP threading) {
   const nbayes::LinearColumns columns{as_integers(field(sample, "bins")),
                                       as_reals(field(rule, "value")),
                                       as_reals(field(rule, "height"))};
-  NewTerms terms(rows, 1, columns.value.size);
+  NewTerms terms(rows, 1, columns.height.size);
   nbayes::Workers workers = nbayes::as_workers(threading);
   nbayes::linear_learner(rows, as_integers(field(sample, "fold")), columns,
                          workers, terms.held_out(), terms.table());

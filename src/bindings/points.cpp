@@ -37,7 +37,7 @@ SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, bool count,
   std::iota(bin.begin(), bin.end(), -1);
   const std::vector<int> zeros(codes[0]);
   std::vector<nbayes::Design> designs(1);
-  designs[0].first.bin = {zeros.data(), length(zeros)};
+  designs[0].first = {0, {zeros.data(), length(zeros)}, 1, 0, {}, 0};
   for (Index a = 0; a < size.size; ++a) {
     require(ordered[a] >= 0 && ordered[a] < size[a], "An axis has no bins.");
     if (second[a] == 0) designs.emplace_back();

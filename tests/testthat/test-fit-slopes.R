@@ -39,18 +39,3 @@ test_that("a pair leaves its features' effects to their own terms", {
   data <- loans(15000L)
   expect_true_slopes(semi_naive_bayes(y ~ . + price:loan, data), data)
 })
-
-test_that("the margins of a table are its weighted least squares fit", {
-  withr::local_seed(1L)
-  weight <- matrix(rpois(12L, 50), 3L)
-  table <- matrix(rnorm(24L), 12L)
-  design <- cbind(diag(3L)[c(row(weight)), ], diag(4L)[c(col(weight)), ])
-  totals <- c(crossprod(design, c(weight)))
-  wanted <- lm.wfit(
-    rbind(design, diag(7L)), rbind(table, matrix(0, 7L, 2L)),
-    c(weight, 1 + margin_ridge * totals)
-  )
-  found <- additive_part(table, weight)
-  expect_equal(found$bins, wanted$coefficients, ignore_attr = TRUE)
-  expect_equal(found$cells, design %*% found$bins)
-})

@@ -36,9 +36,11 @@ std::vector<Regressor> list_columns(const LinearColumns& given) {
   std::vector<Regressor> columns;
   for (Index j = 0, first = 0; j < given.bins.size; first += given.bins[j++]) {
     const Index bins = given.bins[j];
-    const double* values = &given.value[first];
-    if (std::any_of(values, values + bins, [](double x) { return x != 0; })) {
-      columns.push_back({j, first, bins, -1, 0, values});
+    for (Index v = first; v < given.value.size; v += given.height.size) {
+      const double* values = &given.value[v];
+      if (std::any_of(values, values + bins, [](double x) { return x != 0; })) {
+        columns.push_back({j, first, bins, -1, 0, values});
+      }
     }
     for (Index b = 0; b < bins; ++b) {
       const double height = given.height[first + b];
@@ -140,7 +142,7 @@ void linear_learner(const BinnedRows& sample, Span<const int> fold,
   const Index bins = std::accumulate(
       given.bins.data, given.bins.data + given.bins.size, Index{0});
   require(fold.size == sample.rows() && fold.size > 0 &&
-              given.value.size == bins && given.height.size == bins,
+              bins > 0 && given.value.size % bins == 0 && given.height.size == bins,
           "Each row needs a fold, and each bin its columns.");
   const std::vector<Regressor> columns = list_columns(given);
   const Index classes = sample.classes();
