@@ -36,7 +36,7 @@ counted_learners <- function(bins, sample, settings) {
   position <- kernel_positions(bins, settings)
   c(
     learner("categorical", !bins$number, level_gap * seq_along(position)),
-    learner("kernel", bins$smoothed, position),
+    learner("kernel", bins$smoothed, widened(position, bins)),
     learner("gaussian", bins$number, position, normal = TRUE)
   )
 }
@@ -57,4 +57,13 @@ kernel_positions <- function(bins, settings) {
     bandwidth[] <- settings$bw
   }
   z / (bandwidth * settings$adjust)[bins$owner]
+}
+
+# The kernel widens where rows are sparse, as in a tail, so that a bandwidth
+# holds at least the root of their number.
+widened <- function(position, bins) {
+  weight <- colSums(bins$counts) * bins$curve
+  nearest <- sqrt(sum_by(weight, bins$owner))[bins$owner] + 1e-300
+  between <- (weight + c(0, weight[-length(weight)])) / 2
+  cumsum(pmin(abs(c(0, diff(position))), between / nearest, na.rm = TRUE))
 }

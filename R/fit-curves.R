@@ -59,10 +59,11 @@ outer_limits <- function(bins, line, widths) {
   ends + c(-1, 1) * widths * diff(ends / sum(bins$curve[line]))
 }
 
-# classes x 2: the ends of the least squares line through the curve on `line`.
+# classes x 2: the ends of Tukey's resistant line through the curve on `line`,
+# which a few odd days do not tilt. They stay within the curve's own range.
 trend_ends <- function(table, bins, line) {
-  design <- cbind(1, bins$trend[line])
-  weight <- colSums(bins$counts[, line, drop = FALSE])
-  fit <- stats::lm.wfit(design, t(table[, line, drop = FALSE]), weight)
-  t(design[c(1L, length(line)), ] %*% fit$coefficients)
+  t(apply(table[, line, drop = FALSE], 1L, function(curve) {
+    trend <- stats::fitted(stats::line(bins$at[line] / 4, curve))
+    pmin(pmax(trend[c(1L, length(line))], min(curve)), max(curve))
+  }))
 }

@@ -62,13 +62,14 @@ add_imputation <- function(model, training, sample) {
       counts <- proportions(bins$share[own]) * sum(totals)
       -cbind(class_shifts(scores, counts, totals))
     }
-    # More digits would only lengthen the SQL.
     list(
       input = j, missing = inputs$imputes_missing[j], from = from,
-      slope = round(inputs$slope[, j], 5L), weights = round(slopes, 5L),
-      constant = round(constant, 5L)
+      slope = inputs$slope[, j], weights = slopes, constant = constant
     )
   })
+  targets <- back_to_prior(targets, model$intercept * (share > 0))
+  # More digits would only lengthen the SQL.
+  targets <- rapply(targets, round, c("numeric", "matrix"), NULL, "replace", 5L)
   model$imputation <- needed_imputation(inputs, targets)
   shift_missing_terms(model, sources, summaries, inputs, weights)
 }
@@ -160,6 +161,20 @@ class_shifts <- function(scores, weights, wanted) {
     odds <- (wanted + shift_prior_weight) / (exposure + shift_prior_weight)
   }
   log(odds)
+}
+
+# A row that lacks every feature should get the prior. Classes that separate do
+# not fix the `intercept`, so the constants for no known predictor make up what
+# it is off, each by its share of their size.
+back_to_prior <- function(targets, intercept) {
+  alone <- vapply(targets, function(target) target$constant[, 1L], intercept)
+  alone <- matrix(alone, length(intercept))
+  size <- colSums(abs(alone)) * (lengths(lapply(targets, `[[`, "from")) > 0L)
+  Map(function(target, share) {
+    off <- intercept + rowSums(alone)
+    target$constant[, 1L] <- target$constant[, 1L] - share * off
+    target
+  }, targets, size / (sum(size) + 1e-300))
 }
 
 # The targets that matter, and the inputs that they read. NULL if none does.

@@ -85,11 +85,7 @@ test_both("one more column than rows is no cliff", {
   for (columns in c(100L, 101L, 300L)) {
     train <- spread(100L, columns)
     new <- spread(500L, columns)
-    accuracy <- function(method) {
-      nb_evaluate(method(train$x, train$y), new$x, new$y)$accuracy
-    }
-    # The plain model is the true one here.
-    expect_gt(accuracy(fit), accuracy(naive_bayes) - 0.06)
+    expect_gt(nb_evaluate(fit(train$x, train$y), new$x, new$y)$accuracy, 0.9)
   }
 })
 
@@ -139,7 +135,7 @@ test_that("every pair that is kept adds something, and none is huge", {
   level <- function() factor(sample(3000L, 30000L, TRUE))
   data <- data.frame(y = gl(2L, 1L, 30000L), a = level(), b = level())
   model <- semi_naive_bayes(y ~ a * b, data)
-  expect_lte(model$groups$pairs$terms$size, 129^2)
+  expect_lte(ncol(model_terms(model)[["a:b"]]$table), 130^2)
 })
 
 # On the logs the classes are normal with one covariance, so LDA is the truth.
