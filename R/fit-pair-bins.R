@@ -32,7 +32,8 @@ pair_margins <- function(bins, features, count, levels, bandwidth) {
   }
   line <- integer(length(bins$size))
   line[owner[order(bin)]] <- sort(bin) + 1L
-  own <- which(wanted & !regular & weight > 0)
+  share <- weight / sum_by(weight, owner)[owner]
+  own <- which(wanted & !regular & share > 0 & share < 1)
   more <- tabulate(owner[own], length(line))
   bin[own] <- sequence(more, from = line)
   size <- pmax(line + more, 1L)[features]
