@@ -98,7 +98,7 @@ listed_support <- function(group, features, model, detail) {
   own <- bins %||% group
   # Each class counts the same, so that the values of a rare one are covered.
   support <- value_support(own, replace(1 / weights, weights == 0, 0))
-  support$rows <- value_support(own, rep(1, length(weights)))$mass
+  support$rows <- value_support(own, as.double(weights > 0))$mass
   if (assumed && is.null(bins)) support$rows[] <- NA
   if (is_binned(group)) {
     return(listed_bins(support, group, wanted))

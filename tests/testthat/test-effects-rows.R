@@ -50,6 +50,21 @@ test_that("rows are weights, and unknown where only moments are kept", {
   expect_identical(unique(value_lines(model, "x")$rows), c(NA, 7))
 })
 
+test_that("a class with no rows changes no value that is listed", {
+  x <- data.frame(x = c(0, 1, 1, 2, 4, 5, 7, 3))
+  y <- factor(rep(c("a", "b"), each = 4L), c("none", "a", "b"))
+  for (name in c("gaussian", "poisson")) {
+    listed <- function(y) {
+      model <- suppressWarnings(
+        naive_bayes(x, y, likelihood = name, keep_data = FALSE)
+      )
+      effects <- expect_no_warning(nb_effects(model))
+      as.list(effects[effects$class == "b", c("number", "log_odds", "se")])
+    }
+    expect_equal(listed(y)[1:3], listed(droplevels(y))[1:3])
+  }
+})
+
 test_that("a long tail does not round the bulk of the values away", {
   x <- qlnorm(ppoints(2000L), sdlog = 4)
   model <- naive_bayes(data.frame(x), rep(1:2, 1000L), usekernel = TRUE)
