@@ -92,6 +92,22 @@ for (file in saved_files) {
   })
 }
 
+# data-raw/saved-terms.R wrote this file.
+test_that("special, missing, unseen and outlying values score as in format 3", {
+  for (saved in readRDS(test_path("fixtures", "terms-3.rds"))) {
+    model <- saved$model
+    prob <- function(rows) suppressWarnings(probabilities(model, rows))
+    expect_near(prob(saved$newdata), saved$prob, 1e-12)
+    singly <- lapply(split(saved$newdata, seq_len(nrow(saved$prob))), prob)
+    expect_near(do.call(rbind, singly), saved$prob, 1e-12)
+    for (term in model_terms(open_statistics(model))) {
+      expect_equal(rowSums(term$counts), model$class_weights)
+    }
+    code <- nb_effects(model, "code")
+    expect_equal(code$rows[code$number %in% -9], c(100, 100))
+  }
+})
+
 test_that("an old model that is edited after it was opened is read anew", {
   saved <- readRDS(test_path("fixtures", "format-3", "card.rds"))
   card <- saved$model
