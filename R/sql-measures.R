@@ -68,10 +68,9 @@ predictions_by_class <- function(rows, scorer, values, labels, rule, breaks) {
     lead_odds = lead_odds_sql(plan, gaps)
   )
   names(gaps) <- paste0("gap", k)
-  long <- unpivot_query(
-    db, c("w", names(shared)), list(k = c(0L, k), gap = c("0", names(gaps))),
-    scored_query(rows, plan, c(shared, gaps))
-  )
+  cases <- list(k = c(0L, k), gap = c(sql_number(db, 0), names(gaps)))
+  wide <- scored_query(rows, plan, c(shared, gaps))
+  long <- unpivot_query(db, c("w", names(shared)), cases, wide)
   kept <- c("k", "w", "truth", "balance")
   table <- list(db = db, query = long, carried = kept, types = list(cell = 0))
   plan <- new_plan(table, spare = 0L)
