@@ -109,9 +109,11 @@ test_on_engines("two classes have the measures that they have in memory", {
   expect_equal(nb_evaluate(card, table), nb_evaluate(card, rows))
   found <- nb_evaluate(model, table)
   expected <- nb_evaluate(model, rows)
-  for (field in c("auc_se", "calibration_slope", "calibration_intercept")) {
-    expect_equal(found[[field]], expected[[field]], tolerance = 1e-4)
-  }
+  expect_equal(found$auc_se, expected$auc_se, tolerance = 1e-4)
+  expect_close(found$calibration_slope, expected$calibration_slope, 1e-4)
+  expect_lt(
+    abs(found$calibration_intercept - expected$calibration_intercept), 1e-5
+  )
   gains <- found$gains[10:1, ]
   band <- findInterval(probabilities(model, rows)[, "bad"], gains$lower)
   expect_equal(gains$rows, c(rowsum(rows$w, band)))
