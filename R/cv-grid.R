@@ -69,7 +69,7 @@ search_grid <- function(training, grid, folds, labels) {
   best <- NULL
   for (family in families) {
     training$groups <- assign_groups(training$table, settings[[family[1L]]])
-    route <- fold_route(training, grid[family], folds, labels)
+    route <- fold_route(training, grid[family], folds)
     for (batch in split(family, (seq_along(family) - 1L) %/% size)) {
       judged <- route$judge(grid[batch], progress$step)
       for (i in batch) {
@@ -88,11 +88,11 @@ search_grid <- function(training, grid, folds, labels) {
   c(best, list(results = results))
 }
 
-fold_route <- function(training, candidates, folds, labels) {
+fold_route <- function(training, candidates, folds) {
   if (candidates[[1L]]$method == "plain" && is.null(folds$train)) {
     return(counted_folds(training, candidates, folds))
   }
-  refitted_folds(training, candidates, folds, labels)
+  refitted_folds(training, candidates, folds)
 }
 
 # The standard error of the mean of the folds' log losses. Folds that hold out

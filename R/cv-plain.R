@@ -13,8 +13,7 @@ counted_folds <- function(training, candidates, folds) {
     if (!is.finite(candidate$top)) {
       return(new_model(summary, settings, call, training$data))
     }
-    settings$keep_data <- FALSE
-    new_model(select_top(summary, candidate, training), settings, call)
+    plain_top(summary, settings, candidate$top, training, call)
   }
   judge <- function(candidates, step) {
     scores <- held_out_scores(plan, candidates, step)
@@ -23,11 +22,10 @@ counted_folds <- function(training, candidates, folds) {
   list(fit = fit, judge = judge)
 }
 
-select_top <- function(summary, candidate, training) {
-  model <- c(summary, candidate["settings"])
-  model$groups <- lapply(model$groups, with_terms)
-  ranking <- rank_features(model, training)$feature
-  select_summary(summary, utils::head(ranking, candidate$top))
+plain_top <- function(summary, settings, top, training, call) {
+  features <- most_important(summary, settings, top, training)
+  settings$keep_data <- FALSE
+  new_model(select_summary(summary, features), settings, call)
 }
 
 # All that the folds need: `by_fold`, each group's statistics by fold and class;
@@ -136,14 +134,6 @@ held_out_scores <- function(plan, candidates, step) {
   })
 }
 
-# The folds' matrices, each at its `rows` of one matrix.
-stack_folds <- function(parts, rows, count, classes) {
-  all <- matrix(NA_real_, count, length(classes))
-  colnames(all) <- classes
-  for (fold in seq_along(parts)) all[rows[[fold]], ] <- parts[[fold]]
-  all
-}
-
 # A function that scores `rows` with a scorer, which lists its `features`.
 fold_scorer <- function(plan, rows) {
   sources <- if (plan$sparse) {
@@ -204,8 +194,6 @@ other_folds <- function(plan, fold) {
   labels <- new_labels(class, labels$classes, labels$weights)
   list(table = plan$table, labels = labels)
 }
-
-with_terms <- function(group) replace(group, "terms", list(group_terms(group)))
 
 # A direct fit would not know the words and the text levels that only the
 # held-out fold has, and would not smooth over them.

@@ -20,6 +20,7 @@
 # The bare model. `pairs` is the most pairs to choose, or NULL for the default.
 fit_weighted <- function(training, settings, call, pairs = 0L,
                          progress = TRUE) {
+  if (settings$style == semi_style) settings$pairs <- pairs
   pairs <- check_pairs(pairs)
   check_constraints(settings, training)
   check_fit_size(training, pairs)

@@ -37,3 +37,11 @@ source_rows <- function(source, rows) {
   }
   source
 }
+
+# The folds' matrices, each at its `rows` of one matrix.
+stack_folds <- function(parts, rows, count, classes) {
+  all <- matrix(NA_real_, count, length(classes))
+  colnames(all) <- classes
+  for (fold in seq_along(parts)) all[rows[[fold]], ] <- parts[[fold]]
+  all
+}

@@ -4,18 +4,15 @@ select_summary <- function(summary, features) {
     narrow_group(group, which(group$features %in% features))
   })
   summary$groups <- Filter(function(x) length(x$features) > 0L, groups)
-  inputs <- summary$inputs
-  if (!inputs$named) inputs$unselected <- inputs$unselected %||% inputs$names
-  inputs$names <- inputs$names[inputs$names %in% features]
-  inputs$selected <- TRUE
-  summary$inputs <- inputs
-  recipe <- inputs$recipe
-  if (!is.null(recipe)) {
-    terms <- formula_labels(summary)
-    recipe$variables <- columns_behind(terms, recipe$derived)
-    recipe$derived <- recipe$derived[names(recipe$derived) %in% terms]
-    recipe$levels <- recipe$levels[names(recipe$levels) %in% recipe$variables]
-    summary$inputs$recipe <- recipe
-  }
+  summary$inputs <- select_inputs(summary, features)
   summary
 }
+
+# The `top` features of a summary of `training`, as nb_importance() ranks them.
+most_important <- function(summary, settings, top, training) {
+  model <- c(summary, list(settings = settings))
+  model$groups <- lapply(model$groups, with_terms)
+  utils::head(rank_features(model, training)$feature, top)
+}
+
+with_terms <- function(group) replace(group, "terms", list(group_terms(group)))

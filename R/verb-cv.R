@@ -31,15 +31,12 @@
 #' * the prior, if most folds lack a class, as in leave-one-out. Holding a row
 #'   out would otherwise make its class the rarer, and bias the AUC downwards.
 #'
-#' A fit to features that were selected on its own rows is too sure. So with
-#' `top`, the evidence of a calibrated or semi-naive model is multiplied by the
-#' share of it that holds for the held-out rows, in the folds and in `model`.
-#'
 #' A plain model's statistics add up, so its rows are counted once for each
-#' value of `usekernel`, whatever the number of folds and settings. That agrees
-#' with a direct fit as closely as [nb_merge()] does. The other methods are
-#' fitted anew in each fold, and so are plain models on splits that are no
-#' partition of the rows, such as those in time order.
+#' value of `usekernel`, whatever the number of folds and settings; only `top`
+#' reads its numbers again. That agrees with a direct fit as closely as
+#' [nb_merge()] does. The other methods are fitted anew in each fold, and so are
+#' plain models on splits that are no partition of the rows, such as those in
+#' time order.
 #'
 #' @inheritParams naive_bayes
 #' @param groups A vector with the group of each row, such as its patient or
@@ -63,8 +60,8 @@
 #'   `"calibrated"` for [calibrated_naive_bayes()] and `"semi"` for
 #'   [semi_naive_bayes()]. Only the last uses `pairs`. A formula with `a:b`
 #'   suits it alone.
-#' @param top A vector of whole numbers: how many features to keep, as ranked by
-#'   [nb_importance()] of the plain model. `Inf` or `NULL` keeps them all.
+#' @param top A vector of whole numbers: how many features to keep, as
+#'   [nb_select()] chooses them in each fold. `Inf` or `NULL` keeps them all.
 #' @param object An object of class `nbayes_cv`.
 #' @param measure A string: the measure to draw, which is `"log_loss"`,
 #'   `"accuracy"`, `"auc"` or `"brier"`.
@@ -83,7 +80,7 @@
 #'     row that has no class, or is never held out, is `NA`. One that is held
 #'     out several times, or in shares, has those of the first time.
 #'   * `model`: the model with the best setting, fitted on all the rows.
-#'     `predict()` uses it. With `top` it keeps no rows, as in [nb_select()].
+#'     `predict()` uses it. With `top` it is that of [nb_select()].
 #'   * `folds`: an integer vector with the fold behind each row of `prob`. If
 #'     the folds divide the rows, pass it as `folds` to try another model.
 #'   * `clusters`: for grouped rows, the `count` of groups, and the features
@@ -200,10 +197,7 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
     folds$share
   }
   labels <- new_labels(.subset(labels$class, held), labels$classes, weights)
-  plan <- c(folds, list(
-    totals = common_totals(folds, labels),
-    observations = sum(clusters$count[unique(folds$row) %||% TRUE])
-  ))
+  plan <- c(folds, list(totals = common_totals(folds, labels)))
   if (is.null(folds$share)) {
     best <- search_grid(training, grid, plan, labels)
     model <- best$fit(best, best_call(call, best))
@@ -234,18 +228,13 @@ best_call <- function(call, best) {
   chosen <- c(best$settings, best[c("method", "top", "pairs")])
   tried <- c("laplace", "adjust", "usekernel", "method", "top", "pairs")
   for (name in intersect(tried, names(call))) call[[name]] <- chosen[[name]]
-  selects <- is.finite(best$top)
-  # No other function selects features and then fits their weights.
-  if (selects && best$method != "plain") {
-    return(stored_call(call, "nb_cv"))
-  }
   own <- c(
     "folds", "method", "top", if (best$method != "semi") "pairs",
     if (best$method == "plain") c(feature_constraints, "groups")
   )
   name <- sub("plain_", "", paste0(best$method, "_naive_bayes"), fixed = TRUE)
   call <- stored_call(call[!names(call) %in% own], name)
-  if (selects) call("nb_select", call, top = best$top) else call
+  if (is.finite(best$top)) call("nb_select", call, top = best$top) else call
 }
 
 #' @rdname nb_cv

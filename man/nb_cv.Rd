@@ -90,8 +90,8 @@ every row; \code{\link[stats:na.fail]{stats::na.omit()}} drops the incomplete on
 \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}. Only the last uses \code{pairs}. A formula with \code{a:b}
 suits it alone.}
 
-\item{top}{A vector of whole numbers: how many features to keep, as ranked by
-\code{\link[=nb_importance]{nb_importance()}} of the plain model. \code{Inf} or \code{NULL} keeps them all.}
+\item{top}{A vector of whole numbers: how many features to keep, as
+\code{\link[=nb_select]{nb_select()}} chooses them in each fold. \code{Inf} or \code{NULL} keeps them all.}
 
 \item{y}{A factor, or a character, logical or numeric vector: the class of
 each row of \code{x}.}
@@ -113,7 +113,7 @@ number. Repeats hold out the same rows, so they do not shrink it.
 row that has no class, or is never held out, is \code{NA}. One that is held
 out several times, or in shares, has those of the first time.
 \item \code{model}: the model with the best setting, fitted on all the rows.
-\code{predict()} uses it. With \code{top} it keeps no rows, as in \code{\link[=nb_select]{nb_select()}}.
+\code{predict()} uses it. With \code{top} it is that of \code{\link[=nb_select]{nb_select()}}.
 \item \code{folds}: an integer vector with the fold behind each row of \code{prob}. If
 the folds divide the rows, pass it as \code{folds} to try another model.
 \item \code{clusters}: for grouped rows, the \code{count} of groups, and the features
@@ -160,15 +160,12 @@ Three things come from all the rows:
 out would otherwise make its class the rarer, and bias the AUC downwards.
 }
 
-A fit to features that were selected on its own rows is too sure. So with
-\code{top}, the evidence of a calibrated or semi-naive model is multiplied by the
-share of it that holds for the held-out rows, in the folds and in \code{model}.
-
 A plain model's statistics add up, so its rows are counted once for each
-value of \code{usekernel}, whatever the number of folds and settings. That agrees
-with a direct fit as closely as \code{\link[=nb_merge]{nb_merge()}} does. The other methods are
-fitted anew in each fold, and so are plain models on splits that are no
-partition of the rows, such as those in time order.
+value of \code{usekernel}, whatever the number of folds and settings; only \code{top}
+reads its numbers again. That agrees with a direct fit as closely as
+\code{\link[=nb_merge]{nb_merge()}} does. The other methods are fitted anew in each fold, and so are
+plain models on splits that are no partition of the rows, such as those in
+time order.
 }
 
 \examples{

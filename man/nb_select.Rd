@@ -7,31 +7,62 @@
 nb_select(model, features = NULL, top = NULL)
 }
 \arguments{
-\item{model}{A model of class \code{nbayes} that is not calibrated or semi-naive.}
+\item{model}{A model of class \code{nbayes}, but not a scorecard.}
 
 \item{features}{A character or numeric vector of the features to keep. The
 name of a text column stands for all of its \code{\link[=nb_words]{nb_words()}}.}
 
-\item{top}{A whole number: how many features to keep, in the order of
-\code{\link[=nb_importance]{nb_importance()}}. With \code{features}, it chooses among those.}
+\item{top}{A whole number: how many features to keep. With \code{features}, it
+chooses among those.}
 }
 \value{
-A model of class \code{nbayes}, which keeps no training rows.
+A model of class \code{nbayes}, of the same kind.
 }
 \description{
-Gives the model that a fit on only these features would give, from the
-model's own statistics. It needs no rows, and new data then needs only the
+Gives the model that a fit on only these features would give. Name the
+\code{features}, or let the \code{top} ones be chosen. New data then needs only the
 columns that are left.
 }
 \details{
-To judge a choice of \code{top}, give it to \code{\link[=nb_cv]{nb_cv()}}, which ranks the features
-within each fold. Ranking on all rows and then cross-validating flatters the
-model, even on pure noise.
-
-A selected vocabulary stays as it is: \code{\link[=nb_update]{nb_update()}} adds no terms to it.
+To judge a value of \code{top}, give it to \code{\link[=nb_cv]{nb_cv()}}, which chooses within each
+fold. Choosing on all rows and then cross-validating flatters the model, even
+on pure noise.
 }
+\section{Plain models}{
+
+The model is cut down from its statistics, so it needs no rows, and keeps
+none. \code{top} follows \code{\link[=nb_importance]{nb_importance()}}, which judges each feature alone. A
+selected vocabulary stays as it is: \code{\link[=nb_update]{nb_update()}} adds no terms to it.
+}
+
+\section{Calibrated and semi-naive models}{
+
+The model is fitted again on the rows that it keeps, with the same weights,
+groups and settings.
+
+\code{top} chooses features for what they add together, by forward selection on
+the classes' indicators, as in stepwise discriminant analysis. The candidates
+are a straight line in each number's normal scores, a step function of each
+feature's bins, and a table for each of the model's pairs. Each step adds the
+one whose fit to the residuals has the least p-value in a chi-squared test. A
+pair's log p-value is divided among the features that it would add. So a
+column of IDs gains nothing, and nor does a second copy of a feature. Up to
+20,000 rows are read. A model with words or a sparse matrix is ranked as the
+plain model is.
+
+A fit to features that were chosen on its own rows is too sure. Choosing \code{k}
+of \code{p} gains about \code{log(choose(p, k))} in log likelihood by chance. If that
+is over 5\% of the model's gain, all its terms are multiplied by one shrinkage
+factor, estimated by five-fold cross-validation of the choice and the fit.
+Pure noise then gives the base rate. No step uses random numbers.
+}
+
 \examples{
 model <- naive_bayes(Species ~ ., iris)
 coef(nb_select(model, top = 2))
 predict(nb_select(model, "Petal.Width"), data.frame(Petal.Width = 0.3))
+
+# The scores are correlated, so the best alone are not the best together
+model <- calibrated_naive_bayes(prog ~ . - id - train, students)
+formula(nb_select(model, top = 3))
 }

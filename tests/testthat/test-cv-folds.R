@@ -135,12 +135,12 @@ test_that("a model of features that were selected from noise is not sure", {
   x <- matrix(rnorm(1e5), 100L)
   new <- matrix(rnorm(2e5), 200L)
   for (method in c("calibrated", "semi")) {
-    result <- nb_cv(x, y, top = 20, method = method, folds = 5)
+    result <- nb_cv(x, y, top = 20, method = method, folds = 2)
     expect_lt(mean(abs(probabilities(result, new) - 0.5)), 0.05)
   }
   x[y == 2L, 1:10] <- x[y == 2L, 1:10] + 1.5
   new[101:200, 1:10] <- new[101:200, 1:10] + 1.5
-  result <- nb_cv(x, y, top = 10, method = "calibrated", folds = 5)
+  result <- nb_cv(x, y, top = 10, method = "calibrated", folds = 2)
   expect_lt(nb_evaluate(result, new, gl(2L, 100L))$log_loss, 0.15)
 })
 

@@ -307,30 +307,20 @@ test_that("usekernel joins the grid", {
   expect_equal(probabilities(update(result$model)), probabilities(result))
 })
 
-test_that("fitted weights follow the selected features, and are tempered", {
+test_that("a fold selects as nb_select() does", {
   data <- random_data("gaussian", 90L, columns = 6L)
   folds <- rep_len(c(1, 1, 2, 2), 90L)
-  fit <- function(x, y, weights) {
-    best <- nb_importance(naive_bayes(x, y, usekernel = TRUE))$feature[1:2]
-    calibrated_naive_bayes(x[names(x) %in% best], y)
+  for (method in c("calibrated", "semi")) {
+    fit <- function(x, y, weights) {
+      nb_select(do.call(paste0(method, "_naive_bayes"), list(x, y)), top = 2)
+    }
+    result <- nb_cv(data$x, data$y, folds = folds, method = method, top = 2)
+    expected <- probabilities(fit(data$x, data$y))
+    expect_near(probabilities(result$model), expected, 1e-8)
+    expect_near(probabilities(update(result$model)), expected, 1e-8)
+    direct <- direct_prob(data$x, data$y, folds, fit = fit)
+    expect_near(result$prob, direct, 1e-8)
   }
-  result <- nb_cv(data$x, data$y, folds = folds, method = "calibrated", top = 2)
-  # Log odds against the first class, less those of the training rows' prior.
-  evidence <- function(prob, y) {
-    odds <- log(prob) - rep(log(tabulate(y)), each = nrow(prob))
-    c(odds[, -1L] - odds[, 1L])
-  }
-  whole <- evidence(probabilities(fit(data$x, data$y), data$x), data$y)
-  tempered <- evidence(probabilities(result, data$x), data$y)
-  share <- sum(tempered * whole) / sum(whole^2)
-  expect_true(share > 0.3 && share < 1)
-  expect_near(tempered, share * whole, 1e-8)
-  direct <- direct_prob(data$x, data$y, folds, fit = fit)
-  out <- folds == 1
-  expect_near(
-    evidence(result$prob[out, ], data$y[!out]),
-    share * evidence(direct[out, ], data$y[!out]), 1e-8
-  )
 })
 
 test_that("selection on pure noise reports chance", {

@@ -130,5 +130,4 @@ test_both("it prints what it learnt, and says what it cannot do", {
   expect_identical(unique(smaller$calibration$feature), "Petal.Width")
   expect_nb_error(nb_update(model, iris), "do not add up")
   expect_nb_error(nb_merge(model, model), "do not add up")
-  expect_nb_error(nb_select(model, top = 1L), "do not add up")
 })

@@ -45,8 +45,6 @@ test_that("what cannot be selected or decayed is named", {
   expect_nb_error(nb_select(model, c("ses", "height")), "not `height`")
   expect_nb_error(nb_select(model, character()), "`features`")
   expect_nb_error(nb_select(model, top = 0), "`top`")
-  calibrated <- calibrated_naive_bayes(prog ~ math + read, students)
-  expect_nb_error(nb_select(calibrated, top = 1), "calibrated")
   for (decay in list(0, -1, 1.5, NA, c(0.5, 0.5), "0.9")) {
     expect_nb_error(nb_update(model, students, decay = decay), "`decay`")
   }
