@@ -27,48 +27,65 @@ numbers. With a connection, it has dbplyr's class \code{sql}. Outside a UTF-8
 locale, save it with \code{writeLines(useBytes = TRUE)}.
 }
 \description{
-The fitting functions, \code{\link[=nb_update]{nb_update()}}, \link[=predict.nbayes]{predict()},
-\code{\link[=nb_evaluate]{nb_evaluate()}} and \code{\link[=nb_drift]{nb_drift()}} take a dbplyr lazy table on SQLite, DuckDB,
-PostgreSQL or Spark in place of a data frame. The engine does the work, and
-nothing is written. \code{nb_sql()} gives the scoring query as text, to run
-without R.
+\code{nb_sql()} writes a model as one SQL query, which scores a table without R.
 }
-\section{Fitting}{
-
-The model is an ordinary one, and keeps no rows. For a plain model only sums
-come back to R, and it equals the fit on the collected rows as closely as
-\code{\link[=nb_merge]{nb_merge()}} does.
-
-\code{na.action} can be \code{na.pass} or \code{na.omit}. These are errors: a \code{bw} rule that
-needs the raw values, such as \code{"SJ"}; a fit that would fetch over a million
-counts of levels, unless you set \code{options(nbayes.max_cells)}; and rows that
-change from one scan to the next, as those of \code{\link[dplyr:slice]{dplyr::slice_sample()}} do
-until \code{\link[dplyr:compute]{dplyr::compute()}} stores it.
-
-For a calibrated or semi-naive model, a table of up to a million rows comes
-into R, and gives the model that those rows give in memory. Of a larger one,
-a sample of that size is fitted, which chooses the bins and the pairs. The
-engine then lists every level, and in up to three scans sums each term's
-residuals by cell over every row. Those sums correct the terms, so R's memory
-does not grow with the table. \code{print()} says what was used, and
-\code{options(nbayes.sample_rows)} moves the limit.
+\details{
+From R you do not need it. The fitting functions, \code{\link[=nb_update]{nb_update()}},
+\link[=predict.nbayes]{predict()}, \code{\link[=nb_evaluate]{nb_evaluate()}} and \code{\link[=nb_drift]{nb_drift()}} take a \emph{lazy
+table} in place of a data frame: a \code{\link[dplyr:tbl]{dplyr::tbl()}} on SQLite, DuckDB,
+PostgreSQL or Spark, whose rows stay in the database. The database does the
+work, and nothing is written to it.
 }
-
 \section{Scoring}{
 
-\code{predict()} gives a lazy table with the input's columns, groups and window
-order. It adds \code{.pred_class}, \code{.pred_points}, or for the other types a column
-\verb{.pred_<class>} per class.
-NULL, NaN, infinite values and unseen levels are scored as in memory, but
-with no warning. A row with a negative count gets NULL.
+The query, like \code{predict()} on a lazy table, gives the table's own columns
+and adds these:\tabular{ll}{
+   \code{type} \tab Columns \cr
+   \code{"class"} \tab \code{.pred_class} \cr
+   \code{"prob"}, \code{"log_prob"}, \code{"log_joint"} \tab \verb{.pred_<class>} for each class \cr
+   \code{"points"} \tab \code{.pred_points} \cr
+   \code{"terms"} \tab \verb{.term_<name>} for each feature and pair \cr
+}
 
-On PostgreSQL a wide model is written in a form that the JIT compiler leaves
-alone, so the query needs no setting.
+
+The terms are a scorecard's points, or else log odds. Their constant is no
+column: \code{predict()} gives it for any row in memory. A name that the engine
+would change is an error. PostgreSQL cuts names at 63 bytes, and the others
+ignore case.
+
+NULL, NaN, infinite values, blank text and unseen levels are scored as in
+memory, but with no warning. A row with a negative count gets NULL. A
+calibrated or semi-naive model or a scorecard refuses a table that lacks one
+of its columns. \code{predict()} keeps a lazy table's groups and window order.
 
 Spark fits and scores names with \verb{'}, \verb{?}, a backtick, or a dollar sign and
 brace, but sparklyr's own \code{tbl()} and \code{collect()} may fail on them. So they
 do on names that are not ASCII, outside a UTF-8 locale. For such classes, use
 \code{type = "class"} or run the text of \code{nb_sql()} in Spark.
+}
+
+\section{Fitting}{
+
+The model is an ordinary one, and keeps no rows. \code{\link[=naive_bayes]{naive_bayes()}} needs only
+counts and sums from the database, and equals the fit on the collected rows
+as closely as \code{\link[=nb_merge]{nb_merge()}} does.
+
+For a calibrated or semi-naive model, a table of up to a million rows comes
+into R, and gives the model that those rows give in memory. Of a larger
+table, a sample of that size is fitted, stratified by class. That fit chooses
+the bins and the pairs. The database then lists every level, and up to three
+times sums the residuals and their variances in each bin of each term, over
+all rows. R takes a Newton step from each set of sums, so its memory does not
+grow with the table. The sample depends on the rows' values and not on their
+order, so a second fit gives the same model. \code{print()} says what was used,
+and \code{options(nbayes.sample_rows)} moves the limit.
+
+\code{subset}, \code{weights} and \code{groups} are computed from the table's columns.
+\code{na.action} can be \code{na.pass} or \code{na.omit}. These are errors: a \code{bw} rule that
+needs the raw values, such as \code{"SJ"}; a fit that would fetch over a million
+counts of levels, unless you set \code{options(nbayes.max_cells)}; and rows that
+change from one scan to the next, as those of \code{\link[dplyr:slice]{dplyr::slice_sample()}} do
+until \code{\link[dplyr:compute]{dplyr::compute()}} stores it.
 }
 
 \section{Engines and column types}{
@@ -80,13 +97,14 @@ cast, as are times that the connection shifts to another zone.
 \item \strong{SQLite} 3.35 or later with its math functions, tested on 3.53: integers,
 reals or text, but no mix of numbers and text. With \code{extended_types}, dates
 and timestamps as numbers or as \verb{2020-01-31 12:00:00.5}, and times as
-numbers.
+numbers. The file may be in UTF-8 or UTF-16.
 \item \strong{DuckDB} 1.4 or later, tested on 1.5: \code{BOOLEAN}, the integers, \code{FLOAT},
 \code{DOUBLE}, \code{DECIMAL}, \code{VARCHAR}, \code{ENUM}, \code{UUID}, \code{DATE}, \code{TIME}, the
 timestamps and \code{INTERVAL}.
 \item \strong{PostgreSQL} 12 or later, tested on 15: \code{boolean}, the integers, \code{real},
 \verb{double precision}, \code{numeric}, \code{date}, \code{time}, the timestamps, and all that
-R gets as text, such as \code{char(n)}, \code{inet} and enums.
+R gets as text, such as \code{char(n)}, \code{inet} and enums. Long queries are
+written so that the JIT compiler leaves them alone, and need no setting.
 \item \strong{Spark} 3.3 or later, tested on 4.1: \code{BOOLEAN}, the integers, \code{FLOAT},
 \code{DOUBLE}, \code{DECIMAL}, \code{STRING}, \code{CHAR}, \code{DATE} and \code{TIMESTAMP}.
 }
@@ -101,8 +119,9 @@ a column of numbers gets NULL.
 With an engine's name as \code{con}, the query assumes that each column has the
 name and the type that it had in training, and lists them in comments. A
 factor is text. A time with no zone is in the session's zone on PostgreSQL
-and Spark, and otherwise in UTC. On SQLite this query needs version 3.38,
-for its JSON functions.
+and Spark, and otherwise in UTC. A column that the table lacks is the
+database's error. On SQLite this query needs version 3.38, for its JSON
+functions.
 }
 
 \section{Formula terms}{
