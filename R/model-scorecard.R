@@ -54,7 +54,9 @@ scorecard_model <- function(draft, model, call) {
   good <- classes == draft$good
   terms <- lapply(draft$terms, function(term) {
     table <- outer(good, term$points * point_value(draft))
-    new_term(term$axes, table, FALSE, term$counts, term$variance)
+    variance <- term[["variance"]] %||%
+      outer(c(1, 1), 1 / (term[["information"]] + 1))
+    new_term(term$axes, table, FALSE, term$counts, variance)
   })
   axes <- do.call(c, lapply(Filter(Negate(is_pair_term), terms), `[[`, "axes"))
   inputs <- select_summary(list(inputs = model$inputs), names(axes))$inputs

@@ -40,24 +40,27 @@ joined_axis <- function(axis, run) {
 }
 
 # A term's `axes` and `points`, with one bin for the levels whose entries have
-# the same `key`, and if `steps` for such neighbours of a number.
+# the same `key`, and if `steps` for such neighbours of a number. `entry` is
+# where each of its entries has gone.
 join_equal_bins <- function(term, key, steps) {
-  entries <- matrix(seq_along(key), axis_size(term$axes[[1L]]))
-  for (side in seq_along(term$axes)) {
-    axis <- term$axes[[side]]
-    run <- seq_len(regular_size(axis))
-    keys <- apply(matrix(key[entries], nrow(entries)), 1L, toString)
-    if (has_levels(axis)) {
-      other <- keys[length(run) + 1L]
-      run <- match(keys[run], setdiff(keys[run], other), 0L)
+  keys <- matrix(key, axis_size(term$axes[[1L]]))
+  axes <- term$axes
+  bins <- list()
+  for (side in seq_along(axes)) {
+    run <- seq_len(regular_size(axes[[side]]))
+    own <- apply(keys, side, toString)
+    if (has_levels(axes[[side]])) {
+      run <- match(own[run], setdiff(own[run], own[length(run) + 1L]), 0L)
     } else if (steps) {
-      run <- cumsum(keys[run] != c("", keys)[run])
+      run <- cumsum(own[run] != c("", own)[run])
     }
-    term$axes[[side]] <- joined_axis(axis, run)
-    kept <- setdiff(seq_along(keys), which(duplicated(run) | run == 0L))
-    entries <- t(entries[kept, , drop = FALSE])
+    axes[[side]] <- joined_axis(axes[[side]], run)
+    irregular <- max(run, 0L) + seq_len(length(own) - length(run))
+    bins[[side]] <- c(replace(run, run == 0L, irregular[1L]), irregular)
   }
-  list(axes = term$axes, points = term$points[entries])
+  entry <- bin_entries(axes, as.matrix(expand.grid(bins)))
+  points <- replace(numeric(term_size(axes)), entry, term$points)
+  list(axes = axes, points = points, entry = entry)
 }
 
 # The model's `monotone` features along which some of a draft's points, blanks

@@ -68,20 +68,20 @@ with_model_points <- function(draft, model, sample) {
   draft
 }
 
-# The core's fit of the `free` points, about those of the draft. It has the
-# whole `points`, and if asked to `count` the sums of the rows by entry.
-fit_entries <- function(draft, free, model, rows, count = FALSE) {
+# The core's fit of the points, about those of the draft. `free` is by entry: 0
+# to hold it, or else how many levels share it. Gives the whole `points`, and
+# the `counts`, `residual` and `information` of the rows.
+fit_entries <- function(draft, free, model, rows) {
   axes <- lapply(draft$terms, `[[`, "axes")
   second <- sequence(lengths(axes)) - 1L
   axes <- do.call(c, axes)
   scale <- draft_scale(draft, model, rows)
   start <- replace(numeric(length(free)), 1L, scale$zero)
   class <- rows$class %||% rep(1L, rows$table$rows)
-  weights <- rows$weights %||% rep(1, rows$table$rows)
   fit <- in_core(core_fit_points(
     list(
       class = replace(class, is.na(class), 1L),
-      weights = weights * as.double(count || !is.null(rows$class)),
+      weights = rep_len(as.double(rows$weights %||% 1), length(class)),
       bins = axis_bins(axes, rows$table, model$inputs)
     ),
     list(
@@ -93,47 +93,53 @@ fit_entries <- function(draft, free, model, rows, count = FALSE) {
       mean = start + scale$point * draft_points(draft), free = as.integer(free),
       spread = c(baseline_spread, rep(points_spread, length(draft$terms)))
     ),
-    count, threading()
+    threading()
   ))
-  fit$points <- round((fit$values - start) / scale$point) + 0
-  if (any(abs(fit$points) > most_points)) {
+  points <- (fit$values - start) / scale$point
+  if (free[1L] && fit$information[1L] > 0) {
+    # The baseline makes up for the rounding of the others.
+    lost <- (points - round(points)) * fit$information
+    points[1L] <- points[1L] + sum(lost[-1L]) / fit$information[1L]
+  }
+  if (any(abs(points) > most_points + 0.5)) {
     abort(
       "A line of the card would have over ", format_count(most_points),
       " points. Give a smaller `points` or `doubling`."
     )
   }
-  fit
+  c(fit, list(points = round(points) + 0))
 }
 
-# The draft with whole points and the `counts` of its rows. Bins that are
-# `fresh` were chosen on these rows, and go if the points do not tell them apart.
+# The draft with whole points, and the `counts` and `information` of its rows.
+# Bins that are `fresh` were chosen on these rows, and go if the points do not
+# tell them apart.
 fit_draft <- function(draft, model, rows, sample, learn = TRUE, fresh = FALSE) {
   free <- is.na(draft_points(draft))
-  learn <- learn && !is.null(rows$class)
+  draft$observed <- !is.null(rows$class)
+  learn <- learn && draft$observed
   draft$fitted <- learn && all(free | draft_points(draft) == 0)
-  if (any(free)) {
-    draft <- with_model_points(draft, model, sample)
-    known <- if (learn) rows else rows["table"]
-    shared <- if (fresh) c(1L, unlist(lapply(draft$terms, level_members))) else 1L
-    points <- fit_entries(draft, free * shared, model, known)$points
+  if (any(free)) draft <- with_model_points(draft, model, sample)
+  if (!learn) {
+    # Without rows, the fit only makes the model's values whole and monotone.
+    none <- list(table = sample$table, weights = 0)
+    points <- fit_entries(draft, free, model, none)$points
     draft <- with_entries(draft, "points", points)
+    free[] <- FALSE
+  }
+  if (fresh) free <- free * c(1L, unlist(lapply(draft$terms, level_members)))
+  fit <- fit_entries(draft, free, model, rows)
+  fit$counts <- matrix(fit$counts, 2L)
+  if (!draft$observed) {
+    # The rows were all given the first class. The card shares them out.
+    second <- pmin(pmax(-fit$residual, 0), fit$counts[1L, ])
+    fit$counts <- fit$counts + outer(c(-1, 1), second)
+  }
+  for (field in c("points", "counts", "information")) {
+    draft <- with_entries(draft, field, fit[[field]])
   }
   if (fresh) draft$terms <- tidy_terms(draft$terms)
-  # The baseline makes up for the rounding.
-  free <- seq_along(draft_points(draft)) == 1L & free[1L] & learn
-  fit <- fit_entries(draft, free, model, rows, count = TRUE)
-  draft$baseline <- fit$points[1L]
-  draft$observed <- !is.null(rows$class)
-  counts <- matrix(fit$counts, 2L)
-  # Rows without classes were all given the first.
-  if (!draft$observed) {
-    second <- pmin(pmax(-fit$residual, 0), counts[1L, ])
-    counts <- rbind(counts[1L, ] - second, second, deparse.level = 0L)
-  }
-  variance <- 1 / (fit$information + 1 / baseline_spread^2)
-  draft <- with_entries(draft, "variance", matrix(each_class(variance, 2L), 2L))
   draft$level_counts <- level_counts(draft, model, rows)
-  with_entries(draft, "counts", counts)
+  draft
 }
 
 # The levels in each entry. They were grouped for their like rates, so each
@@ -149,7 +155,8 @@ tidy_terms <- function(terms) {
   terms <- lapply(terms, function(term) {
     own <- regular_entries(term$axes)
     key <- replace(NA * term$points, own, term$points[own])
-    join_equal_bins(term, key, steps = TRUE)
+    new <- join_equal_bins(term, key, steps = TRUE)
+    c(new, lapply(term[c("counts", "information")], sum_by, new$entry))
   })
   earns <- vapply(terms, function(term) any(term$points != 0), NA)
   paired <- vapply(terms, is_pair_term, NA)
@@ -187,7 +194,7 @@ has_learnt <- function(model, rows) {
   }
   draft <- c(model$scorecard, list(terms = card_terms(model)))
   held <- logical(length(draft_points(draft)))
-  counts <- fit_entries(draft, held, model, rows, count = TRUE)$counts
+  counts <- fit_entries(draft, held, model, rows)$counts
   isTRUE(all.equal(counts[-(1:2)], joined(draft$terms, "counts"), 1e-12))
 }
 

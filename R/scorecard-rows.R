@@ -68,15 +68,14 @@ joint_scores <- function(model, table) {
 }
 
 # Rows that stand for all, with the model's `odds` on the second class, their
-# `information`, and the `values` of each feature. `odds` are the model's
-# `scores` with the `temper` that the classes ask of a plain model, whose
-# correlated terms count the same evidence twice.
+# `information`, and the `values` and `effects` of each feature. A plain model's
+# correlated terms count the same evidence twice, so its odds and effects are
+# multiplied by the `temper` that suits the classes.
 scorecard_sample <- function(model, rows) {
   weights <- rows$weights %||% rep(1, rows$table$rows)
   if (sum(weights > 0) > scorecard_rows) {
-    # Steps of the golden ratio spread evenly, and follow no period of the rows.
-    at <- sort((seq_len(scorecard_rows) * (sqrt(5) - 1) / 2) %% 1)
-    picked <- findInterval(at * sum(weights), cumsum(weights)) + 1L
+    unit <- mean(weights[weights > 0])
+    picked <- systematic_sample(weights / unit, scorecard_rows)
     weights <- tabulate(picked, length(weights)) * sum(weights) / scorecard_rows
   }
   picked <- which(weights > 0)
@@ -96,6 +95,9 @@ scorecard_sample <- function(model, rows) {
   if (!is_calibrated(model) && !is.null(sample$class)) {
     sample <- temper_sample(sample)
   }
+  sample$effects <- lapply(stats::setNames(nm = names(columns)), function(name) {
+    model_effect(model, sample, sample$values[name])
+  })
   prob <- stats::plogis(sample$odds)
   share <- stats::weighted.mean(prob, sample$weights)
   # Rows that the model is sure of still count for something.
@@ -104,7 +106,9 @@ scorecard_sample <- function(model, rows) {
   sample
 }
 
-bounded <- function(x, limit) pmin(pmax(replace(x, is.na(x), 0), -limit), limit)
+bounded <- function(x, limit) {
+  if (limit == Inf) x else pmin(pmax(replace(x, is.na(x), 0), -limit), limit)
+}
 
 temper_sample <- function(sample) {
   start <- stats::qlogis(stats::weighted.mean(sample$class - 1, sample$weights))
@@ -151,7 +155,11 @@ relevel_values <- function(values, from, to) {
 # By entry of a term on `axes`: the `weights` of the sample, and the `sums` of
 # the model's effect.
 effect_sums <- function(axes, model, sample) {
-  effect <- model_effect(model, sample, sample$values[names(axes)])
+  effect <- if (length(axes) == 1L) {
+    sample$effects[[names(axes)]]
+  } else {
+    model_effect(model, sample, sample$values[names(axes)])
+  }
   entry <- bin_entries(axes, axis_bins(axes, sample$table, model$inputs))
   size <- term_size(axes)
   list(

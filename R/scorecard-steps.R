@@ -59,14 +59,11 @@ roundest <- function(low, high, unit, sorted) {
       as.double(trunc(.POSIXct(high * seconds, "UTC"), period)) / seconds
     }), options)
   }
-  limits <- rep(NA_real_, length(low))
-  for (option in rev(options)) {
-    option <- as.double(sprintf("%.15g", option)) + 0
-    clear <- is_clear_limit(option, sorted)
-    fits <- which(option > low & option <= high & clear)
-    limits[fits] <- option[fits]
-  }
-  limits[!is.na(limits)]
+  options <- as.double(sprintf("%.15g", unlist(options))) + 0
+  fits <- options > low & options <= high & is_clear_limit(options, sorted)
+  fits <- which(fits)
+  gap <- (fits - 1L) %% length(low)
+  sort(options[fits[!duplicated(gap)]])
 }
 
 # Joins neighbouring bins into at most `most` runs, and gives each bin's run.

@@ -135,7 +135,6 @@ SEXP core_squared_errors(SEXP problem, SEXP threading);
 // bindings/points.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, bool count,
-                     SEXP threading);
+SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, SEXP threading);
 
 #endif  // NBAYES_EXPORTS_H_

@@ -17,8 +17,7 @@ using Rcpp::Named;
 // bins for each axis. `terms` has the `size`, `ordered` bins and `direction` of
 // each axis, and whether it is the `second` of a pair. `prior` is a
 // PointsPrior, whose first design is the baseline.
-SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, bool count,
-                     SEXP threading) {
+SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, SEXP threading) {
   const auto size = as_integers(field(terms, "size"));
   const auto ordered = as_integers(field(terms, "ordered"));
   const auto direction = as_integers(field(terms, "direction"));
@@ -59,10 +58,10 @@ SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, bool count,
        as_reals(field(prior, "spread"))},
       residuals, workers);
   // By cell: the weight of either class, the residual and its variance.
-  nbayes::Reals counts(count ? 2 * values.size() : 0);
+  nbayes::Reals counts(2 * values.size());
   nbayes::CellSums all;
-  if (count) nbayes::count_cells(binned, designs, workers, counts.data());
-  for (Index t = 0; count && t < length(designs); ++t) {
+  nbayes::count_cells(binned, designs, workers, counts.data());
+  for (Index t = 0; t < length(designs); ++t) {
     const nbayes::CellSums sums = residuals.sum(designs[t], workers);
     all.residual.insert(all.residual.end(), sums.residual.begin(),
                         sums.residual.end());

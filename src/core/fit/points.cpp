@@ -3,14 +3,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 
 #include "core/fit/monotone.h"
 
 namespace nbayes {
 namespace {
 
-// In log odds: a twentieth of a point on the usual scale.
-constexpr double kTolerance = 0.0017;
+// In log odds: a tenth of a point on the usual scale.
+constexpr double kTolerance = 0.0035;
 constexpr int kMostSweeps = 200;
 // After so many sweeps in one direction, a step is 1.5 times Newton's.
 constexpr double kRelaxSweeps = 6;
@@ -52,6 +53,12 @@ Reals step_term(FreeTerm& term, const CellSums& sums, const PointsPrior& prior,
   return next;
 }
 
+// Terms can trade their means for ever without moving any row's score.
+double mean_change(const Reals& change, const Reals& weight) {
+  return std::inner_product(change.begin(), change.end(), weight.begin(), 0.0) /
+         std::accumulate(weight.begin(), weight.end(), 1e-300);
+}
+
 }  // namespace
 
 Reals fit_points(const std::vector<Design>& designs, const PointsPrior& prior,
@@ -77,19 +84,22 @@ Reals fit_points(const std::vector<Design>& designs, const PointsPrior& prior,
     const double relax = 1 + run / (run + kRelaxSweeps);
     double largest = 0;
     double agreement = 0;
+    double shift = 0;
     for (FreeTerm& term : terms) {
       const CellSums sums = residuals.sum(*term.design, workers);
       const Reals change = step_term(term, sums, prior, values, relax);
       residuals.add(*term.design, change, workers);
+      const double mean = mean_change(change, sums.variance);
+      shift += mean;
       for (Index c = 0; c < length(change); ++c) {
         values[term.start + c] += change[c];
         agreement += change[c] * last[term.start + c];
         last[term.start + c] = change[c];
-        largest = std::max(largest, std::abs(change[c]));
+        largest = std::max(largest, std::abs(change[c] - mean));
       }
     }
     // Where longer steps were needed, each leaves more of the way to go.
-    if (largest < kTolerance * (2 - relax)) break;
+    if (std::max(largest, std::abs(shift)) < kTolerance * (2 - relax)) break;
     run = agreement > 0 ? run + 1 : run / 2;
   }
   residuals.settle(workers);
