@@ -173,7 +173,7 @@ core_squared_errors <- function(problem, threading) {
     .Call(`_nbayes_core_squared_errors`, problem, threading)
 }
 
-core_fit_points <- function(rows, terms, prior, count, threading) {
-    .Call(`_nbayes_core_fit_points`, rows, terms, prior, count, threading)
+core_fit_points <- function(rows, terms, prior, threading) {
+    .Call(`_nbayes_core_fit_points`, rows, terms, prior, threading)
 }
 

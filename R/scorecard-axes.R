@@ -6,7 +6,7 @@ card_levels <- function(model) {
   if (!is.null(model[["scorecard"]])) {
     return(levels)
   }
-  lapply(levels, function(own) if (!is.null(own)) own[!grepl("^[ \t]*$", own)])
+  lapply(levels, function(own) if (!is.null(own)) own[!is_blank(own)])
 }
 
 # By axis, 1 if the odds on the second class may only rise, -1 only fall, or 0.

@@ -543,16 +543,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_fit_points
-SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, bool count, SEXP threading);
-RcppExport SEXP _nbayes_core_fit_points(SEXP rowsSEXP, SEXP termsSEXP, SEXP priorSEXP, SEXP countSEXP, SEXP threadingSEXP) {
+SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, SEXP threading);
+RcppExport SEXP _nbayes_core_fit_points(SEXP rowsSEXP, SEXP termsSEXP, SEXP priorSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type terms(termsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type prior(priorSEXP);
-    Rcpp::traits::input_parameter< bool >::type count(countSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_fit_points(rows, terms, prior, count, threading));
+    rcpp_result_gen = Rcpp::wrap(core_fit_points(rows, terms, prior, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -601,7 +600,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_table_evidence", (DL_FUNC) &_nbayes_core_table_evidence, 4},
     {"_nbayes_core_backfit", (DL_FUNC) &_nbayes_core_backfit, 4},
     {"_nbayes_core_squared_errors", (DL_FUNC) &_nbayes_core_squared_errors, 2},
-    {"_nbayes_core_fit_points", (DL_FUNC) &_nbayes_core_fit_points, 5},
+    {"_nbayes_core_fit_points", (DL_FUNC) &_nbayes_core_fit_points, 4},
     {NULL, NULL, 0}
 };
 
