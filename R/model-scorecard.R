@@ -17,15 +17,23 @@ table_points <- function(model) {
   numbers <- card[c("points", "odds", "doubling", "baseline")]
   if (sum(good) != 1L || !all(vapply(numbers, is_number, NA))) abort_damaged()
   value <- point_value(card)
-  function(table) round(table[good] / value)
+  function(table) rbind(round(table[good] / value))
 }
 
 # The card's terms, each with its `points` by entry.
 card_terms <- function(model) {
   as_points <- table_points(model)
   terms <- model_terms(model)
-  if (length(terms) == 0L) abort_damaged()
-  lapply(terms, function(term) c(term, list(points = as_points(term$table))))
+  card <- model$scorecard
+  is_counts <- function(x) is.matrix(x) && is.double(x) && nrow(x) == 2L
+  measures <- card[["measures"]] %||% diag(2L)
+  whole <- all(
+    length(terms) > 0L, isTRUE(card$observed) || isFALSE(card$observed),
+    vapply(c(card$level_counts, list(measures)), is_counts, NA),
+    length(measures) == 4L
+  )
+  if (!whole) abort_damaged()
+  lapply(terms, function(term) c(term, list(points = c(as_points(term$table)))))
 }
 
 # A scorer whose one class has the points for its score.

@@ -68,7 +68,8 @@ fine_axes <- function(model, rows, sample, bins, min_share) {
     if (is.null(levels)) {
       return(list(axis = axis, rows = own))
     }
-    enough <- max(min(level_rows, min_share * sum(count)), level_rows / 6)
+    usual <- level_rows * sample$dispersion
+    enough <- max(min(usual, min_share * sum(count)), usual / 6)
     kept <- own >= enough & own > sum(count) / most_card_levels
     # "(other)" has no place along a monotone factor.
     run <- if (card_directions(list(axis), model) == 0L) {

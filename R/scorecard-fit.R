@@ -71,7 +71,7 @@ with_model_points <- function(draft, model, sample) {
 # The core's fit of the points, about those of the draft. `free` is by entry: 0
 # to hold it, or else how many levels share it. Gives the whole `points`, and
 # the `counts`, `residual` and `information` of the rows.
-fit_entries <- function(draft, free, model, rows) {
+fit_entries <- function(draft, free, model, rows, dispersion = 1) {
   axes <- lapply(draft$terms, `[[`, "axes")
   second <- sequence(lengths(axes)) - 1L
   axes <- do.call(c, axes)
@@ -82,7 +82,8 @@ fit_entries <- function(draft, free, model, rows) {
     list(
       class = replace(class, is.na(class), 1L),
       weights = rep_len(as.double(rows$weights %||% 1), length(class)),
-      bins = axis_bins(axes, rows$table, model$inputs)
+      bins = axis_bins(axes, rows$table, model$inputs),
+      dispersion = rep(dispersion, length(axes))
     ),
     list(
       size = vapply(axes, axis_size, 0L), second = second,
@@ -127,7 +128,7 @@ fit_draft <- function(draft, model, rows, sample, learn = TRUE, fresh = FALSE) {
     free[] <- FALSE
   }
   if (fresh) free <- free * c(1L, unlist(lapply(draft$terms, level_members)))
-  fit <- fit_entries(draft, free, model, rows)
+  fit <- fit_entries(draft, free, model, rows, sample$dispersion)
   fit$counts <- matrix(fit$counts, 2L)
   if (!draft$observed) {
     # The rows were all given the first class. The card shares them out.

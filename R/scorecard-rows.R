@@ -7,7 +7,8 @@ scorecard_rows <- 20000L
 sure_odds <- 15
 
 # The `table` of the model's features, with the rows' `weights` and, if it is
-# known, their `class`: 1 or 2. A row with no class has a weight of 0.
+# known, their `class` (1 or 2) and `groups`.
+# A row with no class has a weight of 0.
 scorecard_data <- function(model, data, needed) {
   rows <- weighted_rows(model, data, "data")
   names <- rows$table$names
@@ -20,6 +21,11 @@ scorecard_data <- function(model, data, needed) {
   } else if (any(all.vars(model$inputs$recipe$response) %in% names)) {
     given <- labelled_rows(model, data, NULL, NULL, emptyenv())
     label_table(rows$table, given$y, rows$weights, model$inputs, "data")$y
+  }
+  rows$groups <- if (is.null(data)) {
+    model$data$groups
+  } else if (isTRUE(model$inputs$recipe$groups %in% names)) {
+    table_columns(rows$table, match(model$inputs$recipe$groups, names))[[1L]]
   }
   features <- intersect(plain_features(model), names)
   columns <- table_columns(rows$table, match(features, names))
@@ -61,6 +67,24 @@ check_kept_weights <- function(rows, model) {
   }
 }
 
+# The weight that is worth one independent observation. It is over 1 for copies,
+# clusters and uneven weights, which must not outweigh the model.
+row_dispersion <- function(model, rows) {
+  if (is.null(rows$class)) {
+    return(1)
+  }
+  levels <- feature_levels(model)[rows$table$names]
+  axes <- Map(new_axis, names(levels), levels = levels)
+  kind <- ifelse(vapply(axes, has_levels, NA), "categorical", "gaussian")
+  sources <- lapply(split(axes, kind), axis_source, rows$table, model$inputs)
+  labels <- new_labels(rows$class, 2L, rows$weights)
+  training <- list(
+    labels = labels, clusters = rows$groups,
+    groups = Map(new_group, names(sources), list(NULL), list(list()))
+  )
+  sum(labels$totals) / sum(observation_rows(sources, training)$effective)
+}
+
 # The rows x classes log joint scores of a feature table.
 joint_scores <- function(model, table) {
   sources <- lapply(model$groups, group_source, table, model$inputs)
@@ -83,6 +107,7 @@ scorecard_sample <- function(model, rows) {
   sample <- list(
     table = column_table(columns, length(picked)), weights = weights[picked],
     class = rows$class[picked], temper = 1, levels = feature_levels(model),
+    dispersion = row_dispersion(model, rows),
     sure = if (is_calibrated(model)) Inf else sure_odds
   )
   sample$values <- Map(

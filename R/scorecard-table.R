@@ -21,6 +21,8 @@ scorecard_table <- function(model) {
     card$level_counts[[name]] %||% term$counts[, lines$entry, drop = FALSE]
   }, terms, parts, names(terms))
   counts <- cbind(model$class_weights, do.call(cbind, counts))
+  size <- lengths(lapply(parts, `[[`, "entry"))
+  if (ncol(counts) != sum(size) + 1L) abort_damaged()
   good <- counts[model$classes == card$good, ]
   bad <- counts[model$classes != card$good, ]
   rows <- good + bad
@@ -34,7 +36,6 @@ scorecard_table <- function(model) {
     if (any(vapply(terms, is_pair_term, NA))) paste0(side_columns, 2L),
     Filter(function(field) !all(is.na(column(field))), c("exact", "exact2"))
   )
-  size <- lengths(lapply(parts, `[[`, "entry"))
   new_data_frame(c(
     list(
       feature = c(baseline_name, rep(guard_name(names(terms)), size)),

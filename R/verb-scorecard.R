@@ -35,7 +35,8 @@
 #' (empirical Bayes). A monotone term stays monotone, and a model's `prior`
 #' stays the card's base rate.
 #'
-#' Rows without classes are counted, but fit nothing: the card then has the
+#' Copies of a row, uneven weights and `groups` count as in
+#' [calibrated_naive_bayes()]. Rows without classes are counted, but fit nothing: the card then has the
 #' model's values. A card learns nothing from the same rows twice.
 #'
 #' `print()` gives the AUC and log loss of the card and of its model, on up to
@@ -307,5 +308,6 @@ card_rows <- function(rows, card) {
   data <- list(x = new_data_frame(columns, rows$table$rows))
   if (!is.null(rows$class)) data$y <- class_factor(rows$class, card$classes)
   data$weights <- rows$weights
+  data$groups <- rows$groups
   data
 }

@@ -13,10 +13,10 @@ using nbayes::length;
 using nbayes::require;
 using Rcpp::Named;
 
-// `rows` is list(class, weights, bins), where `bins` has a column of 1-based
-// bins for each axis. `terms` has the `size`, `ordered` bins and `direction` of
-// each axis, and whether it is the `second` of a pair. `prior` is a
-// PointsPrior, whose first design is the baseline.
+// `rows` is list(class, weights, bins, dispersion), where `bins` has a column
+// of 1-based bins for each axis. `terms` has the `size`, `ordered` bins and
+// `direction` of each axis, and whether it is the `second` of a pair. `prior`
+// is a PointsPrior, whose first design is the baseline.
 SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, SEXP threading) {
   const auto size = as_integers(field(terms, "size"));
   const auto ordered = as_integers(field(terms, "ordered"));
@@ -29,7 +29,9 @@ SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, SEXP threading) {
   for (int& own : codes) ++own;
   const nbayes::BinnedRows binned{
       {as_integers(field(rows, "class")), as_reals(field(rows, "weights")), 2},
-      as_integers(field(rows, "bins"))};
+      as_integers(field(rows, "bins")),
+      as_reals(field(rows, "dispersion"))};
+  require(binned.dispersion.size == size.size, "Each axis needs a dispersion.");
   binned.check({codes.data(), size.size});
 
   std::vector<int> bin(*std::max_element(codes.begin(), codes.end()));

@@ -126,3 +126,18 @@ test_that("print() sets the card's AUC and log loss beside the model's", {
     expect_match(printed, do.call(sprintf, as.list(c(pattern, figures))))
   }
 })
+
+test_that("copies, large weights and clusters do not outweigh the model", {
+  rows <- transform(twin_rows(300L), id = 1:300, w = 1000 * (1:300 %% 7 + 1))
+  copies <- rows[rep(1:300, 20L), ]
+  visits <- transform(copies, b = a + twin_rows(6000L, 4L)$a)
+  models <- list(
+    calibrated_naive_bayes(y ~ a + b + g, copies),
+    calibrated_naive_bayes(y ~ a + b + g, rows, weights = w + 0.5),
+    calibrated_naive_bayes(y ~ a + b + g, visits, groups = id)
+  )
+  for (own in models) {
+    loss <- function(x) nb_evaluate(x, train)$log_loss
+    expect_lt(loss(nb_scorecard(own)), loss(own) + 0.015)
+  }
+})
