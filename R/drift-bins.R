@@ -43,12 +43,13 @@ drift_lines <- function(model, reference, training) {
   lines <- Map(function(name, levels) {
     term <- terms[[name]]
     if (!is.null(levels)) {
-      known <- c(levels, if (is.null(term)) new_levels(reference$table, name, levels))
-      return(level_line(name, known, seen[[name]], term))
+      fresh <- if (is.null(term)) new_levels(reference$table, name, levels)
+      return(level_line(name, c(levels, fresh), seen[[name]], term))
     }
     special <- model$settings$special[[name]]
     unit <- unname(units[name]) %||% NA
-    trained <- ordinary_values(numbers(training, name), special)
+    trained <- numbers(training, name)
+    trained <- trained[is_ordinary(trained, special)]
     if (!is.null(term)) {
       return(number_line(term$axes[[1L]], trained, float_margin))
     }
@@ -89,8 +90,7 @@ new_levels <- function(table, name, levels) {
 # `bin` is each entry's among the `labels`.
 new_line <- function(axis, bin, labels, unseen) {
   list(
-    axes = stats::setNames(list(axis), axis$feature),
-    bin = class_factor(bin, labels), unseen = unseen,
+    axes = axes_of(axis), bin = class_factor(bin, labels), unseen = unseen,
     missing = seq_along(bin) == length(bin)
   )
 }
@@ -123,10 +123,11 @@ number_line <- function(axis, trained, margin, labels = NULL) {
 # only the term's entries.
 card_line <- function(line, term, units) {
   shown <- shown_lines(term, units)
-  labels <- replace(rep(other_label, length(term$points)), shown$entry, shown$bin)
+  labels <- rep(other_label, length(term$points))
+  labels[shown$entry] <- shown$bin
   if (is_pair_term(term)) {
-    last <- lapply(term$axes, function(axis) !duplicated(numeric(axis_size(axis)), fromLast = TRUE))
-    missing <- c(outer(last[[1L]], last[[2L]], `|`))
+    grid <- matrix(labels, axis_size(term$axes[[1L]]))
+    missing <- c(row(grid) == nrow(grid) | col(grid) == ncol(grid))
     labels[missing] <- missing_label
     return(list(
       axes = term$axes, bin = factor(labels, unique(c(shown$bin, labels))),
@@ -137,8 +138,6 @@ card_line <- function(line, term, units) {
   line$bin <- class_factor(entry, make.unique(labels))
   c(line, list(points = term$points[entry]))
 }
-
-ordinary_values <- function(values, special) values[is_ordinary(values, special)]
 
 # Bins that end at the deciles of `values`, and one for each `special` value.
 # label(limits, unit, closed) names the former. A break lies a `margin` from its

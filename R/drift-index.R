@@ -7,8 +7,8 @@ empty_share <- 1e-4
 count_entries <- function(model, lines, rows) {
   if (!is.null(rows$remote)) {
     axes <- lapply(lines, `[[`, "axes")
-    last <- length(axes)
-    return(fetch_bin_counts(rows$remote, model, axes[-last], axes[[last]][[1L]]))
+    score <- axes[[length(axes)]][[1L]]
+    return(fetch_bin_counts(rows$remote, model, axes[-length(axes)], score))
   }
   lapply(lines, function(line) {
     entry <- if (is.null(line$scores)) {
@@ -52,8 +52,8 @@ pool_thin_levels <- function(line, old, new) {
   list(bin = factor(labels, unique(labels)), new = new)
 }
 
-# The entries of all the lines, end to end, with the counts of either side. `bin`
-# numbers the bins of all the lines, and `label` names each entry's.
+# The entries of all the lines, end to end, with the counts of either side.
+# `bin` numbers the bins of all the lines, and `label` names each entry's.
 drift_entries <- function(lines, reference, newdata) {
   pooled <- Map(pool_thin_levels, lines, reference, newdata)
   bins <- lapply(pooled, `[[`, "bin")
@@ -159,8 +159,9 @@ drift_table <- function(entries) {
       unseen = by_line(entries$unseen) / rows[2L]
     )),
     bins = new_data_frame(list(
-      feature = entries$features[entries$line[first]], bin = entries$label[first],
-      reference = binned[, 1L], newdata = binned[, 2L]
+      feature = entries$features[entries$line[first]],
+      bin = entries$label[first], reference = binned[, 1L],
+      newdata = binned[, 2L]
     )),
     rows = c(reference = rows[1L], newdata = rows[2L]),
     class = c("nbayes_drift", "data.frame")

@@ -62,6 +62,7 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
     fitted$shared <- shared_variance(fitted, bins, sample, stacked$prob)
     model <- write_terms(model, fitted, bins, rows$live, paired$forced)
   }
+  model$calibration$dispersion <- sum(model$class_weights) / sum(rows$effective)
   model$origin <- training$origin
   model$clusters <- rows$clusters
   if (settings$style == semi_style) model$pairs <- rank_pairs(model)

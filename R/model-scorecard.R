@@ -62,6 +62,7 @@ scorecard_model <- function(draft, model, call) {
   good <- classes == draft$good
   terms <- lapply(draft$terms, function(term) {
     table <- outer(good, term$points * point_value(draft))
+    # As if the other terms were known. An empty bin gets 1.
     variance <- term[["variance"]] %||%
       outer(c(1, 1), 1 / (term[["information"]] + 1))
     new_term(term$axes, table, FALSE, term$counts, variance)

@@ -1,6 +1,6 @@
 # What a card does with axes.
 
-# As feature_levels(). A blank is missing, unless a saved card has it as a level.
+# As feature_levels(). A blank is missing, unless a saved card has its line.
 card_levels <- function(model) {
   levels <- feature_levels(model)
   if (!is.null(model[["scorecard"]])) {
@@ -8,6 +8,14 @@ card_levels <- function(model) {
   }
   lapply(levels, function(own) if (!is.null(own)) own[!is_blank(own)])
 }
+
+# The group of a card's terms, or NULL for any other model.
+card_group <- function(model) {
+  if (!is.null(model[["scorecard"]])) model$groups$binned
+}
+
+# The `axes` of a term of one feature.
+axes_of <- function(axis) stats::setNames(list(axis), axis$feature)
 
 # By axis, 1 if the odds on the second class may only rise, -1 only fall, or 0.
 card_directions <- function(axes, model) {

@@ -6,8 +6,8 @@
 # A step may start at about this many quantiles for each of `bins`.
 limits_per_bin <- 5L
 
-# A level with fewer rows is in "(other)", unless it has `min_share` and a sixth
-# of them. Its rate says little, and a column of IDs has no other levels.
+# A level with fewer rows says little, and a column of IDs has no others. It
+# goes to "(other)", unless it has `min_share` and a sixth of so many rows.
 level_rows <- 30
 
 # The search for groups takes time in the square of the levels.
@@ -33,7 +33,7 @@ choose_bins <- function(model, rows, sample, bins, min_share) {
   paired <- unlist(lapply(pairs, function(pair) names(pair$axes)))
   gain <- joined(singles, "gain")
   # A model needs a feature, even if none tells anything.
-  kept <- gain > 0 | names(fine) %in% paired | seq_along(gain) == which.max(gain)
+  kept <- replace(gain > 0 | names(fine) %in% paired, which.max(gain), TRUE)
   lapply(unname(c(singles[kept], pairs)), `[[`, "axes")
 }
 
@@ -84,8 +84,8 @@ fine_axes <- function(model, rows, sample, bins, min_share) {
 # A card can only join the steps that it has.
 fine_steps <- function(name, model, sample, count) {
   special <- sort(as.double(model$settings$special[[name]]))
-  if (!is.null(model[["scorecard"]])) {
-    axes <- model$groups$binned$terms$axes
+  axes <- card_group(model)$terms$axes
+  if (!is.null(axes)) {
     breaks <- joined(axes[names(axes) == name], "breaks")
     return(new_axis(name, sort(unique(breaks)), special = special))
   }
@@ -117,7 +117,7 @@ cut_axis <- function(fine, effect, weights, most, rule, model) {
 cut_feature <- function(fine, model, sample, rule) {
   name <- fine$axis$feature
   rule$price <- rule$price[[name]]
-  axes <- stats::setNames(list(fine$axis), name)
+  axes <- axes_of(fine$axis)
   own <- lapply(effect_sums(axes, model, sample), `[`, seq_along(fine$rows))
   effect <- own$sums / pmax(own$weights, 1e-300)
   axes[[1L]] <-
@@ -160,7 +160,7 @@ cut_pair <- function(fine, model, sample, rule) {
 }
 
 # A pair's effect on its regular bins, less what either feature explains alone.
-# It is `scaled` by the weights of the `margins`, so its squares add to its gain.
+# It is `scaled` by the weights of the `margins`, so its squares give its gain.
 pair_grid <- function(axes, model, sample) {
   own <- lapply(effect_sums(axes, model, sample), function(x) {
     matrix(x[regular_entries(axes)], regular_size(axes[[1L]]))

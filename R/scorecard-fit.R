@@ -1,6 +1,6 @@
 # Fits a card's blank points to the classes of its rows: see ?nb_scorecard.
 #
-# A *draft* is a card with its `terms`, each of which has `axes` and by entry its
+# A *draft* is a card with its `terms`, each with `axes` and by entry its
 # `points`. A blank is NA, as the `baseline` may be.
 
 # The least standard deviations, in log odds, of the normal priors about the
@@ -20,7 +20,7 @@ blank_term <- function(axes) {
 
 draft_points <- function(draft) c(draft$baseline, joined(draft$terms, "points"))
 
-# The draft with `values` by entry, the baseline's first, as each term's `field`.
+# The draft with `values` as its terms' `field`. The first is the baseline's.
 with_entries <- function(draft, field, values) {
   size <- lengths(lapply(draft$terms, `[[`, "points"))
   entries <- split_rows(rep(seq_along(size), size), length(size))

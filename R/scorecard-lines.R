@@ -147,7 +147,7 @@ read_level_side <- function(lines, columns, name, paired, known, needed) {
   written <- lines[[columns[["level"]]]]
   listed <- known[match(written, guard_formula(known))]
   level <- ifelse(is.na(listed), written, listed)
-  kept <- sub("(?s)^\\[(.*)\\]$", "\\1", lines[[columns[["exact"]]]], perl = TRUE)
+  kept <- sub("^\\[(.*)\\]$", "\\1", lines[[columns[["exact"]]]])
   as_number <- function(x) suppressWarnings(as.double(x))
   respelt <- tolower(trimws(listed)) == tolower(trimws(kept)) |
     (as_number(listed) == as_number(kept)) %in% TRUE

@@ -102,7 +102,7 @@ read_side <- function(side, lines, levels, model) {
     special <- model$settings$special[[name]]
     return(read_number_side(lines, columns, name, side, paired, special))
   }
-  own <- if (!is.null(model[["scorecard"]])) model$groups$binned$terms$axes[[name]]
+  own <- card_group(model)$terms$axes[[name]]
   needed <- own$levels[own$bin > 0L]
   read_level_side(lines, columns, name, paired, levels[[side]], needed)
 }
@@ -136,10 +136,11 @@ arrange_terms <- function(terms, levels, model) {
   }
   read <- unlist(lapply(terms, function(term) names(term$axes)))
   singles <- lapply(intersect(names(levels), read), function(name) {
-    axis <- new_axis(name, levels = levels[[name]], bin = seq_along(levels[[name]])^0)
-    empty <- list(axes = `names<-`(list(axis), name), points = numeric(axis_size(axis)))
+    own <- levels[[name]]
+    axes <- axes_of(new_axis(name, levels = own, bin = rep(1L, length(own))))
+    empty <- list(axes = axes, points = numeric(term_size(axes)))
     c(terms[!paired & names == name], list(empty))[[1L]]
   })
-  earlier <- if (!is.null(model[["scorecard"]])) model$groups$binned$features
+  earlier <- card_group(model)$features
   c(singles, terms[paired][order(match(names[paired], earlier))])
 }

@@ -7,13 +7,14 @@ scorecard_rows <- 20000L
 sure_odds <- 15
 
 # The `table` of the model's features, with the rows' `weights` and, if it is
-# known, their `class` (1 or 2) and `groups`.
-# A row with no class has a weight of 0.
+# known, their `class` (1 or 2) and `groups`. A row with no class has a weight
+# of 0.
 scorecard_data <- function(model, data, needed) {
   rows <- weighted_rows(model, data, "data")
   names <- rows$table$names
   if (!all(needed %in% names)) {
-    absent <- columns_behind(setdiff(needed, names), model$inputs$recipe$derived)
+    derived <- model$inputs$recipe$derived
+    absent <- columns_behind(setdiff(needed, names), derived)
     abort("`data` lacks ", name_columns(setdiff(absent, names)), ".")
   }
   y <- if (is.null(data)) {
@@ -31,7 +32,13 @@ scorecard_data <- function(model, data, needed) {
   columns <- table_columns(rows$table, match(features, names))
   rows$table <- column_table(`names<-`(columns, features), rows$table$rows)
   if (!all(is.na(y))) rows <- with_classes(rows, y, model$classes[model$live])
-  if (is.null(data)) check_kept_weights(rows, model)
+  if (is.null(data)) {
+    check_kept_weights(rows, model)
+    # A model of a lazy table keeps only a sample of the rows that it counted.
+    if (is.null(model[["origin"]])) {
+      rows$dispersion <- model$calibration[["dispersion"]]
+    }
+  }
   if (sum(rows$weights %||% 1) == 0) {
     abort("Every row of `data` has a weight of 0.")
   }
@@ -107,7 +114,7 @@ scorecard_sample <- function(model, rows) {
   sample <- list(
     table = column_table(columns, length(picked)), weights = weights[picked],
     class = rows$class[picked], temper = 1, levels = feature_levels(model),
-    dispersion = row_dispersion(model, rows),
+    dispersion = rows$dispersion %||% row_dispersion(model, rows),
     sure = if (is_calibrated(model)) Inf else sure_odds
   )
   sample$values <- Map(
@@ -120,7 +127,7 @@ scorecard_sample <- function(model, rows) {
   if (!is_calibrated(model) && !is.null(sample$class)) {
     sample <- temper_sample(sample)
   }
-  sample$effects <- lapply(stats::setNames(nm = names(columns)), function(name) {
+  sample$effects <- sapply(names(columns), simplify = FALSE, function(name) {
     model_effect(model, sample, sample$values[name])
   })
   prob <- stats::plogis(sample$odds)
@@ -150,22 +157,22 @@ temper_sample <- function(sample) {
 # What the model's term of one or two features adds to the log odds, given a
 # list of their plain values by name. It is 0 if the model has no such term.
 model_effect <- function(model, sample, values) {
-  name <- c(paste(names(values), collapse = ":"), NA)
-  if (length(values) == 2L) name[2L] <- paste(rev(names(values)), collapse = ":")
-  group <- Find(function(group) any(name %in% group$features), model$groups)
-  j <- match(TRUE, group$features %in% name)
+  features <- names(values)
+  names <- vapply(list(features, rev(features)), paste, "", collapse = ":")
+  group <- Find(function(group) any(names %in% group$features), model$groups)
+  j <- match(TRUE, group$features %in% names)
   if (is.na(j)) {
     return(numeric(length(values[[1L]])))
   }
-  own <- values[[1L]]
-  if (length(values) == 2L) {
+  among <- function(name, levels) {
+    relevel_values(values[[name]], sample$levels[[name]], levels)
+  }
+  own <- if (length(features) == 1L) {
+    among(features, group$stats[["levels"]][[j]])
+  } else {
     axes <- term_axes(group$terms, j)
-    own <- bin_entries(axes, do.call(cbind, lapply(axes, function(axis) {
-      levels <- sample$levels[[axis$feature]]
-      value_bins(axis, relevel_values(values[[axis$feature]], levels, axis$levels))
-    })))
-  } else if (!is.null(group$stats[["levels"]])) {
-    own <- relevel_values(own, sample$levels[[name[1L]]], group$stats$levels[[j]])
+    bins <- lapply(axes, function(x) value_bins(x, among(x$feature, x$levels)))
+    bin_entries(axes, do.call(cbind, bins))
   }
   scores <- term_values(group, length(model$classes), j, own)
   odds <- scores[, model$live[2L]] - scores[, model$live[1L]]

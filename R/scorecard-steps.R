@@ -67,8 +67,8 @@ roundest <- function(low, high, unit, sorted) {
 }
 
 # Joins neighbouring bins into at most `most` runs, and gives each bin's run.
-# Half the weighted squares of `effect` that are lost, plus `rule$price` for each
-# run, is least, and each run has `rule$least` of the `rows`.
+# Half the weighted squares of `effect` that are lost, plus `rule$price` for
+# each run, is least, and each run has `rule$least` of the `rows`.
 best_runs <- function(effect, weights, rows, most, rule) {
   size <- length(effect)
   # By [last, first], the sum over the bins of one run.

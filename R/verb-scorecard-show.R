@@ -164,7 +164,7 @@ draw_card_feature <- function(term, model, limits, colours, given) {
 
 draw_card_pair <- function(term, model, limits, colours, given) {
   labels <- lapply(term$axes, function(axis) {
-    lines <- shown_lines(list(axes = `names<-`(list(axis), axis$feature)), model$inputs$units)
+    lines <- shown_lines(list(axes = axes_of(axis)), model$inputs$units)
     lines$bin[seq_len(regular_size(axis))]
   })
   own <- regular_entries(term$axes)

@@ -36,8 +36,9 @@
 #' stays the card's base rate.
 #'
 #' Copies of a row, uneven weights and `groups` count as in
-#' [calibrated_naive_bayes()]. Rows without classes are counted, but fit nothing: the card then has the
-#' model's values. A card learns nothing from the same rows twice.
+#' [calibrated_naive_bayes()]. Rows without classes are counted, but fit
+#' nothing: the card then has the model's values. A card learns nothing from the
+#' same rows twice.
 #'
 #' `print()` gives the AUC and log loss of the card and of its model, on up to
 #' 20,000 of the rows that it was fitted to. They show what the steps lose. For
@@ -103,8 +104,8 @@
 #'   scale, and so does a card unless they are given.
 #' @param table A data frame like that of `as.data.frame(card)`, whose bins and
 #'   points the result is to have, or `NULL`.
-#' @param min_share A number from 0 to 0.5: the least share of the rows in a step
-#'   or group. Missing, special and other values are exempt.
+#' @param min_share A number from 0 to 0.5: the least share of the rows in a
+#'   step or group. Missing, special and other values are exempt.
 #' @param x,object A scorecard.
 #' @param n A whole number: the most lines to print, or terms to draw.
 #' @param which A character vector of the features and pairs to draw. `NULL`
@@ -166,47 +167,6 @@ nb_scorecard <- function(model, data = NULL, bins = 8, points = 600, odds = 50,
 #' @export
 update.nbayes_scorecard <- function(object, data, ...) {
   if (missing(data)) NextMethod() else nb_scorecard(object, data, ...)
-}
-
-# These three give the fitted `draft`, with its `rows` and their `sample`.
-card_of_model <- function(draft, model, data, bins, min_share) {
-  rows <- scorecard_data(model, data, plain_features(model))
-  sample <- scorecard_sample(model, rows)
-  axes <- choose_bins(model, rows, sample, bins, min_share)
-  draft[c("baseline", "terms")] <- list(NA, lapply(axes, blank_term))
-  draft <- fit_draft(draft, model, rows, sample, fresh = TRUE)
-  list(draft = draft, rows = rows, sample = sample)
-}
-
-card_of_card <- function(draft, model, data) {
-  rows <- scorecard_data(model, data, plain_features(model))
-  sample <- scorecard_sample(model, rows)
-  axes <- lapply(unname(card_terms(model)), `[[`, "axes")
-  draft[c("baseline", "terms")] <- list(NA, lapply(axes, blank_term))
-  known <- is.null(data) || has_learnt(model, rows)
-  draft <- fit_draft(draft, model, rows, sample, learn = !known)
-  if (known) draft$fitted <- isTRUE(model$scorecard$fitted)
-  list(draft = draft, rows = rows, sample = sample)
-}
-
-card_of_table <- function(draft, model, data) {
-  blank <- anyNA(draft_points(draft))
-  if (!blank && is.null(data %||% model$data) && !is.null(model[["scorecard"]])) {
-    return(list(draft = carry_counts(draft, model)))
-  }
-  needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
-  rows <- scorecard_data(model, data, needed)
-  if (blank && is.null(rows$class)) {
-    abort(
-      "`table` has blank `points`, but the rows have no classes to fit them ",
-      "to. Pass `data` with the response."
-    )
-  }
-  sample <- scorecard_sample(model, rows)
-  broken <- broken_constraints(draft, model)
-  if (length(broken) > 0L) model$settings$monotone[broken] <- 0L
-  draft <- fit_draft(draft, model, rows, sample)
-  list(draft = draft, rows = rows, sample = sample)
 }
 
 # The search for steps takes time in the cube of their number.
@@ -271,43 +231,4 @@ check_card_model <- function(model) {
     )
   }
   live
-}
-
-kept_constraints <- function(draft, card, model) {
-  monotone <- card$settings$monotone
-  broken <- broken_constraints(draft, model)
-  if (length(broken) > 0L) {
-    warn(
-      "With the points in `table`, the card is no longer monotone in ",
-      quote_names(broken), "."
-    )
-  }
-  monotone <- monotone[!names(monotone) %in% broken]
-  if (length(monotone) > 0L) monotone
-}
-
-# A row for the card and one for its source. On a card's own rows, that is still
-# the model that it was made from.
-card_measures <- function(card, model, sample, data) {
-  if (is.null(sample$class)) {
-    return(NULL)
-  }
-  earlier <- model[["scorecard"]]
-  source <- if (is.null(data) && !is.null(earlier$measures)) {
-    earlier$measures[2L, , drop = FALSE]
-  } else {
-    name <- if (is.null(earlier)) "model" else "earlier card"
-    `rownames<-`(rbind(sample_measures(model, sample, model$live)), name)
-  }
-  rbind(card = sample_measures(card, sample, 1:2), source)
-}
-
-# What the card keeps as its `data`.
-card_rows <- function(rows, card) {
-  columns <- rows$table$data[card$inputs$names]
-  data <- list(x = new_data_frame(columns, rows$table$rows))
-  if (!is.null(rows$class)) data$y <- class_factor(rows$class, card$classes)
-  data$weights <- rows$weights
-  data$groups <- rows$groups
-  data
 }

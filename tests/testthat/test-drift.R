@@ -256,7 +256,8 @@ test_that("a card's drift has its bins, and the change in its points", {
   age <- drift[drift$feature == "age", ]
   expect_equal(age$psi, stability(step(old), step(new)))
   expect_equal(age$unseen, mean(new$age > 70L))
-  expect_equal(age$points, mean(own$points[step(new)]) - mean(own$points[step(old)]))
+  earned <- function(rows) mean(own$points[step(rows)])
+  expect_equal(age$points, earned(new) - earned(old))
   expect_equal(drift$unseen[drift$feature == "home"], 0.1)
   bins <- attr(drift, "bins")
   expect_identical(bins$bin[bins$feature == "age"], own$bin)

@@ -33,7 +33,8 @@ test_that("levels of like effect share a bin, and rare ones have no line", {
   printed <- utils::capture.output(card)
   expect_length(grep("^  r[0-9]", printed), 3L)
   few <- regions[1:200, ]
-  expect_equal(expect_silent(predict(card, few, "points")), points_by_hand(lines, few))
+  points <- expect_silent(predict(card, few, "points"))
+  expect_equal(points, points_by_hand(lines, few))
   for (source in list(model, card)) {
     expect_identical(as.data.frame(nb_scorecard(source, table = lines)), lines)
   }
@@ -79,8 +80,9 @@ test_that("a table's labels make the groups", {
   lines$bin[lines$level %in% "r40"] <- "(other)"
   lines$points <- NA
   own <- nb_scorecard(card, table = lines)
-  sizes <- table(findInterval(as.integer(substring(regions$region, 2L)), c(11, 40)))
-  expect_equal(bin_rows(own, "region"), as.vector(sizes)[1:2])
+  expect_equal(bin_rows(own, "region"), c(
+    sum(regions$region <= "r10"), sum(regions$region %in% paste0("r", 11:39))
+  ))
   expect_false("r40" %in% as.data.frame(own)$level)
 })
 

@@ -26,7 +26,7 @@ own_bins <- function() {
   ))
 }
 
-as_score <- function(odds) 600 + 20 * (odds - log(50)) / log(2)
+as_score <- function(odds) 600 + 20 * unname(odds - log(50)) / log(2)
 
 steps <- function(x) cut(x, limits, right = FALSE)
 
@@ -46,7 +46,7 @@ test_that("on many rows the points are those of glm(), correlated or not", {
     expect_lt(sqrt(mean(gap^2)), 0.015)
   }
   own <- nb_scorecard(plain, table = own_bins(), good = "FALSE")
-  expect_near(points_of(own, many), as_score(-unname(peer$linear.predictors)), 3)
+  expect_near(points_of(own, many), as_score(-peer$linear.predictors), 3)
 })
 
 test_that("blank points are fitted, and the others are an offset", {
@@ -58,14 +58,15 @@ test_that("blank points are fitted, and the others are an offset", {
   expect_equal(lines$points[lines$feature == "b"], bins$points[held])
   offset <- (as.integer(steps(many$b)) - 3) * log(2) / 2
   peer <- stats::glm(y ~ steps(a) + g, stats::binomial, many, offset = offset)
-  expect_near(points_of(own, many), as_score(unname(peer$linear.predictors)), 2)
+  expect_near(points_of(own, many), as_score(peer$linear.predictors), 2)
 })
 
 test_that("a blank baseline takes a new base rate", {
   later <- twin_rows(5000L, 2L, shift = -1)
   own <- nb_scorecard(card, later, table = within(table, points[1L] <- NA))
   expect_identical(as.data.frame(own)$points[-1L], table$points[-1L])
-  peer <- stats::glm(y ~ 1, stats::binomial, later, offset = log_odds(card, later))
+  offset <- log_odds(card, later)
+  peer <- stats::glm(y ~ 1, stats::binomial, later, offset = offset)
   expect_near(
     as.data.frame(own)$points[1L] - table$points[1L],
     unname(stats::coef(peer)) * 20 / log(2), 1
@@ -82,7 +83,7 @@ test_that("a card keeps its bins on new rows, and learns from their classes", {
     expect_near(diff(g), -2 * 20 / log(2), 6)
   }
   expect_output(print(own), "The earlier card has")
-  expect_gt(nrow(as.data.frame(card)), nrow(as.data.frame(update(card, bins = 2))))
+  expect_gt(nrow(table), nrow(as.data.frame(update(card, bins = 2))))
 })
 
 test_that("few rows move the points little, and the same rows not at all", {

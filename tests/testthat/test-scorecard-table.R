@@ -80,7 +80,8 @@ test_that("an edited table scores as it reads", {
   special <- transform(
     split[1L, ], bin = "", lower = NA, upper = NA, level = "1.5"
   )
-  boat <- transform(edited[edited$level %in% "own", ], level = "boat", points = 33L)
+  boat <- edited[edited$level %in% "own", ]
+  boat <- transform(boat, level = "boat", points = 33L)
   edited <- rbind(edited[-line, ], split, special, boat)
   edited$points[edited$bin == "(other)"] <- -25L
   edited$points[edited$bin == "(missing)"] <- 11L
