@@ -4,7 +4,7 @@
 # Each multiplies a squared distance, and is added to the summed log loss.
 # `tied` draws a shared weight to 0, and `free` a learner's own to the shared
 # one. That rises by `crowded` times the number of learners to a row.
-penalties <- c(tied = 0.5, free = 3, crowded = 20, intercept = 0.02)
+penalties <- c(tied = 0.5, free = 5, crowded = 20, intercept = 0.02)
 
 # The least gain per row and step that is worth another step.
 loss_tolerance <- 1e-4
@@ -46,15 +46,19 @@ stack_learners <- function(learners, sample, before = NULL) {
   tied <- fit_tied(learners, sample, kind, start, intercept = fit$intercept)
   penalty <- penalties[["free"]] +
     penalties[["crowded"]] * length(term) / sum(sample$weights)
-  free <- function(from, penalty, last) {
-    fit_tied(learners, sample, seq_along(term), from, from, penalty, last)
+  free <- function(start, centre, penalty, last) {
+    fit_tied(learners, sample, seq_along(term), start, centre, penalty, last)
   }
-  # A learner that is the only one of its kind has nothing to be drawn to.
-  others <- 1 - 1 / tabulate(kind)[kind]
-  fit <- free(tied$weights[kind], penalty * others, tied$intercept)
+  # A learner that is the only one of its kind keeps the penalty that it had.
+  alone <- tabulate(kind)[kind] == 1L
+  start <- tied$weights[kind]
+  fit <- free(
+    start, start * !alone, ifelse(alone, penalties[["tied"]], penalty),
+    tied$intercept
+  )
   weights <- matrix(fit$weights, length(term), sample$classes)
   if (sample$classes > 2L) {
-    fit <- free(weights, penalty, fit$intercept)
+    fit <- free(weights, weights, penalty, fit$intercept)
     weights[] <- fit$weights
   }
   kept <- shrinkage_factor(tied$loss, sample)
