@@ -89,6 +89,10 @@ core_score_values <- function(terms, size, feature, source, threading) {
     .Call(`_nbayes_core_score_values`, terms, size, feature, source, threading)
 }
 
+core_is_axis <- function(axis) {
+    .Call(`_nbayes_core_is_axis`, axis)
+}
+
 core_axis_bins <- function(axes, source, threading) {
     .Call(`_nbayes_core_axis_bins`, axes, source, threading)
 }

@@ -54,10 +54,11 @@ fit_more_rows <- function(fitted, model, bins, rows, more) {
 
 # The engine's sums, as classes x cells.
 scan_rows <- function(fitted, model, bins, live, more) {
-  made <- fitted_terms(fitted, bins, live)
+  made <- lay_out_terms(fitted, bins, live)
   model$intercept <- model$intercept + made$means
-  found <- more$sum_residuals(set_terms(model, made$terms))
-  cell <- joined(made$terms, "cell")
+  terms <- split_terms(made$axes, made$interpolate, made$sums, made$size)
+  found <- more$sum_residuals(set_terms(model, terms))
+  cell <- made$cell
   fields <- c("counts", "expected", "information")
   sapply(fields, simplify = FALSE, function(field) {
     sums <- side_by_side(found, field)[live, !is.na(cell), drop = FALSE]

@@ -136,8 +136,10 @@ pair_learner <- function(paired, bins, rows, sample, settings) {
 }
 
 rank_pairs <- function(model) {
-  pairs <- Filter(is_pair_term, model_terms(model))
+  group <- model$groups[["binned"]]
+  pairs <- lapply(which(group$terms$second > 0L), group_term, group = group)
   model$groups <- list(binned_group(pairs))
+  names(pairs) <- model$groups[[1L]]$features
   ranked <- if (length(pairs) > 0L) rank_features(model)
   names <- vapply(pairs[ranked$feature], function(x) names(x$axes), c("", ""))
   new_data_frame(list(

@@ -7,45 +7,54 @@ least_pair_effect <- 1e-4
 
 # The first `forced` pairs stay, whatever they add.
 write_terms <- function(model, fitted, bins, live, forced) {
-  made <- fitted_terms(fitted, bins, live)
-  least <- least_pair_effect * sum(model$class_weights)
-  adds <- function(term) sum(abs(term$table) * term$counts) > least
-  kept <- seq_along(made$terms) <= length(bins$size) + forced
-  kept[!kept] <- vapply(made$terms[!kept], adds, NA)
+  made <- lay_out_terms(fitted, bins, live)
+  owner <- rep(seq_along(made$size), made$size)
+  effect <- sum_by(colSums(abs(made$sums$table) * made$sums$counts), owner)
+  kept <- seq_along(effect) <= length(bins$size) + forced |
+    effect > least_pair_effect * sum(model$class_weights)
+  sums <- lapply(made$sums, function(x) x[, kept[owner], drop = FALSE])
   model$intercept <- model$intercept + made$means
-  set_terms(model, with_variance(made$terms[kept], model$class_weights))
+  set_terms(model, terms_with_variance(
+    made$axes[kept], made$interpolate[kept], sums, model$class_weights
+  ))
 }
 
-# The `terms` average 0 over the training rows, having lost their `means`. Each
-# also has the `cell` behind each entry, and the sums that with_variance() reads.
-fitted_terms <- function(fitted, bins, live) {
+# By term, its `axes`, its `size` and whether to `interpolate`. By entry, the
+# `cell` behind it, and the `sums` of terms_with_variance(). Each term averages
+# 0 over the training rows, having lost the `means`.
+lay_out_terms <- function(fitted, bins, live) {
   designs <- fitted$designs
-  size <- design_sizes(designs)
-  centred <- centre_tables(fitted, bins, rep(seq_along(size), size))
-  fields <- intersect(c("counts", "residual", "information", "shared"), names(fitted))
-  sums <- lapply(c(centred["table"], fitted[fields]), all_classes, live)
+  cells <- design_sizes(designs)
+  centred <- centre_tables(fitted, bins, rep(seq_along(cells), cells))
   rough <- is_rough(centred$table, bins)
-  used <- unique(c(designs$first, designs$second[designs$second > 0L]))
-  sides <- list()
-  sides[used] <- lapply(used, margin_axis, designs$margins, bins, rough)
-  make <- function(first, second, before) {
-    cell <- before + sides[[first]]$bin
-    if (second > 0L) {
-      height <- designs$margins$size[first]
-      cell <- c(outer(cell, (sides[[second]]$bin - 1L) * height, `+`))
+  singles <- seq_along(bins$size)
+  bins$limit <- limit_between(bins, seq_along(bins$at), seq_along(bins$at) + 1L)
+  sides <- Map(single_side, singles, rough, MoreArgs = list(bins = bins))
+  used <- setdiff(c(designs$first, designs$second), c(0L, singles))
+  sides[used] <- lapply(used, coarse_side, designs$margins, bins, rough)
+  cell <- Map(function(first, second, before) {
+    own <- before + sides[[first]]$bin
+    if (second == 0L) {
+      return(own)
     }
-    own <- lapply(sums, spread_columns, cell)
-    if (second == 0L && rough[first]) {
-      line <- before + seq_len(bins$line[first])
-      ends <- trend_ends(sums$table, bins, line)
-      own$table[, c(1L, length(line) + 2L)] <- round(ends, table_digits)
-    }
-    axes <- lapply(sides[c(first, second)], `[[`, "axis")
-    curve <- second == 0L && bins$number[first]
-    c(new_term(axes, own$table, curve, own$counts), own[-(1:2)], list(cell = cell))
+    c(outer(own, (sides[[second]]$bin - 1L) * designs$margins$size[first], `+`))
+  }, designs$first, designs$second, cumsum(cells) - cells)
+  size <- lengths(cell)
+  fitted$table <- centred$table
+  sums <- lapply(Filter(is.matrix, fitted), function(x) {
+    all_classes(spread_columns(x, unlist(cell)), live)
+  })
+  for (j in which(rough)) {
+    ends <- sum(size[seq_len(j - 1L)]) + c(1L, bins$line[j] + 2L)
+    line <- bins$before[j] + seq_len(bins$line[j])
+    sums$table[live, ends] <-
+      round(trend_ends(centred$table, bins, line), table_digits)
   }
+  axes <- lapply(sides, `[[`, "axis")
   list(
-    terms = Map(make, designs$first, designs$second, cumsum(size) - size),
+    axes = Map(function(a, b) axes[c(a, b)], designs$first, designs$second),
+    size = size, interpolate = seq_along(size) %in% which(bins$number),
+    cell = unlist(cell), sums = sums,
     means = c(all_classes(cbind(centred$means), live))
   )
 }
@@ -74,44 +83,52 @@ limit_between <- function(bins, below, above) {
   ifelse(is.finite(short) & short > low & short <= high, short, high)
 }
 
-# The `axis` of margin `m`, and the margin's `bin` behind each of its own, or
-# NA. The first margins are those of the single features. A `rough` number gains
-# a bin at either end, for the values beyond the training rows'.
-margin_axis <- function(m, margins, bins, rough) {
+# A *side* is an `axis`, and the margin's `bin` behind each of its own, or NA. A
+# `rough` number gains a bin at either end, for values beyond the training rows'.
+single_side <- function(j, rough, bins) {
+  own <- own_bins(bins, j)
+  bin <- seq_along(own)
+  if (!bins$number[j]) {
+    axis <- new_axis(bins$features[j], levels = bins$levels[[j]])
+    return(list(axis = axis, bin = bin))
+  }
+  curve <- bins$curve[own]
+  line <- own[curve]
+  breaks <- bins$limit[line[-length(line)]]
+  knots <- bins$at[line]
+  if (rough) {
+    breaks <- sort(c(breaks, outer_limits(bins, line, 0.5)))
+    ends <- c(outer_limits(bins, line, 0), outer_limits(bins, line, 1))
+    knots <- sort(c(ends, knots[-c(1L, length(knots))]))
+    bin <- c(NA, bin[curve], NA, bin[!curve])
+  }
+  special <- bins$at[own[!curve & own < max(own)]]
+  list(axis = new_axis(bins$features[j], breaks, knots, special), bin = bin)
+}
+
+# Of margin `m`. Here a common value has a bin among the others.
+coarse_side <- function(m, margins, bins, rough) {
   j <- margins$feature[m]
   own <- own_bins(bins, j)
-  single <- m <= length(bins$size)
-  bin <- seq_along(own)
-  if (!single) {
-    bin <- margins$bin[sum(bins$size[margins$feature[seq_len(m - 1L)]]) + bin] + 1L
-  }
-  if (!bins$number[j]) {
-    level <- bin[seq_along(bins$levels[[j]])]
-    axis <- new_axis(bins$features[j], levels = bins$levels[[j]], bin = level)
+  before <- sum(bins$size[margins$feature[seq_len(m - 1L)]])
+  bin <- margins$bin[before + seq_along(own)] + 1L
+  if (bins$number[j]) {
+    regular <- !bins$declared[own] & !is.na(bins$at[own])
+    order <- which(regular)[order(bins$at[own[regular]])]
+    step <- which(diff(bin[order]) > 0L)
+    line <- own[order]
+    breaks <- c(
+      if (length(step) > 0L) limit_between(bins, line[step], line[step + 1L]),
+      if (rough[j]) outer_limits(bins, line, 0.5)
+    )
+    special <- bins$at[own[bins$declared[own]]]
+    axis <- new_axis(bins$features[j], sort(breaks), special = special)
+    beyond <- if (rough[j]) 0L
+    bin <- c(beyond, unique(bin[order]), beyond, bin[!regular])
+  } else {
+    levels <- bins$levels[[j]]
+    axis <- new_axis(bins$features[j], levels = levels, bin = bin[seq_along(levels)])
     bin <- c(seq_len(regular_size(axis)), utils::tail(bin, 2L))
-    return(list(axis = axis, bin = replace(bin, bin == 0L, NA)))
   }
-  # In a pair, a common value has a bin among the others.
-  regular <- if (single) bins$curve[own] else !bins$declared[own] & !is.na(bins$at[own])
-  order <- which(regular)[order(bins$at[own[regular]])]
-  line <- own[order]
-  step <- which(diff(bin[order]) > 0L)
-  breaks <- if (length(step) > 0L) limit_between(bins, line[step], line[step + 1L])
-  knots <- if (single) bins$at[line]
-  inner <- unique(bin[order])
-  if (rough[j]) {
-    limits <- outer_limits(bins, line, 0.5)
-    breaks <- c(limits[1L], breaks, limits[2L])
-    inner <- c(0L, inner, 0L)
-    if (single) {
-      ends <- c(outer_limits(bins, line, 0), outer_limits(bins, line, 1))
-      knots <- sort(c(ends, knots[-c(1L, length(knots))]))
-    }
-  }
-  special <- utils::head(bins$at[own[!regular]], -1L)
-  bin <- c(inner, bin[!regular])
-  list(
-    axis = new_axis(bins$features[j], breaks, knots, special),
-    bin = replace(bin, bin == 0L, NA)
-  )
+  list(axis = axis, bin = replace(bin, bin == 0L, NA))
 }

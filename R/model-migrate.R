@@ -81,7 +81,16 @@ migrate_terms <- function(model, variance) {
     terms <- c(terms, pair_terms(old[["pairs"]], old[["categorical"]]))
     model$groups <- lapply(singles, `[[<-`, "cells", NULL)
   }
-  if (variance) terms <- with_variance(terms, model$class_weights)
+  if (variance && length(terms) > 0L) {
+    fields <- c("table", "counts", "residual", "information", "shared")
+    sums <- sapply(fields, simplify = FALSE, function(field) {
+      do.call(cbind, lapply(terms, function(x) x[[field]] %||% (0 * x$table)))
+    })
+    terms <- terms_with_variance(
+      lapply(terms, `[[`, "axes"), joined(terms, "interpolate"), sums,
+      model$class_weights
+    )
+  }
   model <- set_terms(model, terms)
   fill <- model[["fill"]]
   model$fill <- NULL
@@ -139,8 +148,10 @@ single_terms <- function(group) {
       list(axis), unname(cbind(table, irregular)), cells, listed[columns],
       interpolate = !has_levels(axis)
     )
-    slope <- cells[["slope_error"]]
-    if (!is.null(slope)) term$shared <- slope[, j] %o% entry_trends(list(term))^2
+    if (!is.null(cells[["slope_error"]])) {
+      trend <- entry_trends(list(term$axes), axis_size(axis), colSums(term$counts))
+      term$shared <- cells$slope_error[, j] %o% trend^2
+    }
     term
   }
   Map(

@@ -23,23 +23,7 @@ new_axis <- function(feature, breaks = double(), knots = NULL,
 }
 
 is_whole_axis <- function(axis) {
-  is.list(axis) && is_string(axis[["feature"]]) &&
-    if (has_levels(axis)) are_whole_levels(axis) else are_whole_breaks(axis)
-}
-
-are_whole_levels <- function(axis) {
-  bin <- axis[["bin"]]
-  is.character(axis$levels) && is.integer(bin) &&
-    length(bin) == length(axis$levels) &&
-    isTRUE(all(bin >= 0L & bin <= length(bin)))
-}
-
-are_whole_breaks <- function(axis) {
-  ascends <- function(x) is.double(x) && !anyNA(x) && !is.unsorted(x)
-  knots <- axis[["knots"]]
-  ascends(axis[["breaks"]]) && is.double(axis[["special"]]) &&
-    (is.null(knots) || ascends(knots) && length(knots) == regular_size(axis)) &&
-    all(is.finite(c(knots, axis$special)))
+  is.list(axis) && is_string(axis[["feature"]]) && core_is_axis(axis)
 }
 
 has_levels <- function(axis) !is.null(axis[["levels"]])

@@ -1,16 +1,13 @@
 # A model keeps all its terms as one group, whose shape is "binned". The group
 # has each distinct axis once, so that the core bins it once.
 
-# `terms` come from new_term(). The model ignores its `unobserved` features,
-# which were missing in every training row.
-binned_group <- function(terms, unobserved = character()) {
+# `terms` come from new_term().
+binned_group <- function(terms) {
   terms <- unname(terms)
-  features <- vapply(terms, term_name, "")
-  paired <- vapply(terms, is_pair_term, NA)
+  packed <- pack_terms(terms)
   list(
-    id = "binned", likelihood = "binned", features = features,
-    settings = list(), unobserved = which(features %in% unobserved & !paired),
-    terms = pack_terms(terms),
+    id = "binned", likelihood = "binned", features = packed_names(packed),
+    settings = list(), unobserved = integer(), terms = packed,
     stats = list(
       counts = lapply(terms, `[[`, "counts"),
       variance = lapply(terms, `[[`, "variance")
@@ -22,11 +19,11 @@ is_binned <- function(group) identical(group$terms[["shape"]], "binned")
 
 # What the core scores. `first` and `second` are positions in `axes`, or 0.
 pack_terms <- function(terms) {
-  paired <- vapply(terms, is_pair_term, NA)
-  side <- function(terms, a) lapply(terms, function(term) term$axes[[a]])
+  sides <- lapply(terms, `[[`, "axes")
+  paired <- lengths(sides) == 2L
   # Single terms go first, so that a feature's first axis is its own.
   order <- order(paired)
-  axes <- c(side(terms[order], 1L), side(terms[paired], 2L))
+  axes <- c(lapply(sides[order], `[[`, 1L), lapply(sides[paired], `[[`, 2L))
   repeated <- duplicated(axes)
   distinct <- axes[!repeated]
   names(distinct) <- joined(distinct, "feature")
@@ -65,7 +62,14 @@ unpack_terms <- function(packed, stats = NULL) {
   if (!whole) abort_damaged()
   group <- list(terms = packed, stats = stats)
   terms <- lapply(seq_along(packed$first), group_term, group = group)
-  `names<-`(terms, vapply(terms, term_name, ""))
+  `names<-`(terms, packed_names(packed))
+}
+
+# As term_name(), for all at once.
+packed_names <- function(packed) {
+  features <- as.character(names(packed$axes))
+  second <- c("", paste0(":", features))[packed$second + 1L]
+  paste0(features[packed$first], second)
 }
 
 term_axes <- function(packed, j) {
@@ -102,7 +106,8 @@ model_terms <- function(model) {
 # and are kept as its `distributions`.
 set_terms <- function(model, terms) {
   groups <- model$groups[names(model$groups) != "binned"]
-  singles <- vapply(Filter(Negate(is_pair_term), terms), term_name, "")
+  binned <- if (length(terms) > 0L) binned_group(terms)
+  singles <- binned$features[binned$terms$second == 0L]
   replaced <- vapply(groups, function(group) {
     is.null(group[["block"]]) && all(group$features %in% singles)
   }, NA)
@@ -111,8 +116,12 @@ set_terms <- function(model, terms) {
   )
   if (length(plain) > 0L) model$distributions <- plain
   unobserved <- unlist(lapply(plain, function(x) x$features[x$unobserved]))
-  binned <- if (length(terms) > 0L) list(binned_group(terms, unobserved))
-  model$groups <- c(binned = binned, groups[!replaced])
+  model$groups <- groups[!replaced]
+  if (!is.null(binned)) {
+    binned$unobserved <-
+      which(binned$features %in% unobserved & binned$terms$second == 0L)
+    model$groups <- c(list(binned = binned), model$groups)
+  }
   model
 }
 
@@ -152,15 +161,4 @@ term_values <- function(group, classes, feature, values) {
     group$terms, c(classes, length(group$features)), as.integer(feature),
     value_source(values, any(coded)), threading()
   ))
-}
-
-# As term_values(), for one term.
-term_at <- function(term, values) {
-  group <- list(features = "", terms = pack_terms(list(term)))
-  term_values(group, nrow(term$table), 1L, values)
-}
-
-# The rows x classes scores of one term, for a feature table.
-term_scores <- function(term, table, inputs) {
-  term_at(term, row_values(term$axes, axis_source(term$axes, table, inputs)))
 }

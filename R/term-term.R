@@ -12,7 +12,7 @@ new_term <- function(axes, table, interpolate = FALSE, counts = NULL,
                      variance = NULL) {
   whole <- is.list(axes) && length(axes) %in% 1:2 && is.matrix(table)
   if (!whole) abort_damaged()
-  names(axes) <- joined(axes, "feature")
+  names(axes) <- vapply(axes, `[[`, "", "feature")
   shape <- c(nrow(table), term_size(axes))
   term <- list(
     axes = axes, table = table, interpolate = interpolate,

@@ -1,45 +1,43 @@
 # The variance of each entry of a fitted term, by the smoother that fitted it:
 # see src/core/fit/smoother.h.
 
-# Each term has the classes x entries `information` of its rows, and may have
-# their `residual`, and a variance that it has `shared` with other terms.
-with_variance <- function(terms, class_weights) {
+# Terms with these `axes`, from `sums`: classes x entries matrices, side by side,
+# of their `table` and `counts`, of the `residual` and `information` of their
+# rows, and of the variance that they have `shared` with other terms.
+terms_with_variance <- function(axes, interpolate, sums, class_weights) {
+  size <- vapply(axes, term_size, 0L)
+  variance <- t(added_odds(t(sums$table), class_weights))
   live <- which(class_weights > 0)
-  if (length(live) < 2L || length(terms) == 0L) {
-    return(terms)
+  if (length(live) > 1L) {
+    # With two classes, the log odds of one are those of the other.
+    judged <- if (length(live) == 2L) live[2L] else live
+    problem <- list(
+      axes = axes, trend = entry_trends(axes, size, colSums(sums$counts)),
+      table = variance[judged, ], residual = sums$residual[judged, ],
+      variance = sums$information[judged, ]
+    )
+    errors <- in_core(core_squared_errors(problem, threading())) +
+      sums$shared[judged, , drop = FALSE]
+    variance[live, ] <- errors[match(live, judged, 1L), ]
   }
-  # With two classes, the log odds of one are those of the other.
-  judged <- if (length(live) == 2L) live[2L] else live
-  sums <- function(field) {
-    own <- lapply(terms, function(term) term[[field]] %||% (0 * term$table))
-    do.call(cbind, own)[judged, , drop = FALSE]
-  }
-  odds <- t(added_odds(t(side_by_side(terms, "table")), class_weights))
-  problem <- list(
-    axes = lapply(unname(terms), `[[`, "axes"), trend = entry_trends(terms),
-    table = odds[judged, ], residual = sums("residual"),
-    variance = sums("information")
-  )
-  errors <- in_core(core_squared_errors(problem, threading())) + sums("shared")
-  odds[live, ] <- errors[match(live, judged, 1L), ]
-  size <- vapply(terms, function(term) ncol(term$table), 0L)
-  Map(function(term, before) {
-    term$variance <- odds[, before + seq_len(ncol(term$table)), drop = FALSE]
-    term
-  }, terms, cumsum(size) - size)
+  split_terms(axes, interpolate, c(sums, list(variance = variance)), size)
 }
 
-# The standard score of each entry along a single number, and otherwise 0.
-entry_trends <- function(terms) {
-  at <- lapply(terms, function(term) {
-    axis <- term$axes[[1L]]
-    along <- !is_pair_term(term) && !has_levels(axis)
-    values <- if (along) bin_values(axis)[seq_len(regular_size(axis))]
-    as.double(values)[seq_len(ncol(term$table))]
-  })
-  owner <- rep(seq_along(at), lengths(at))
-  at <- unlist(at, use.names = FALSE)
-  trend_scores(at, colSums(side_by_side(terms, "counts")) * !is.na(at), owner)
+split_terms <- function(axes, interpolate, sums, size) {
+  Map(function(axes, interpolate, own) {
+    new_term(
+      axes, sums$table[, own, drop = FALSE], interpolate,
+      sums$counts[, own, drop = FALSE], sums$variance[, own, drop = FALSE]
+    )
+  }, axes, interpolate, split_rows(rep(seq_along(size), size), length(size)))
+}
+
+# The standard score of each entry along a curve, and otherwise 0.
+entry_trends <- function(axes, size, weight) {
+  knots <- lapply(axes, function(own) if (length(own) == 1L) own[[1L]]$knots)
+  at <- rep(NA_real_, sum(size))
+  at[sequence(lengths(knots), cumsum(size) - size + 1L)] <- unlist(knots)
+  trend_scores(at, weight * !is.na(at), rep(seq_along(size), size))
 }
 
 # Each value's standard score among its owner's. Those of no weight have 0.

@@ -283,6 +283,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_is_axis
+bool core_is_axis(SEXP axis);
+RcppExport SEXP _nbayes_core_is_axis(SEXP axisSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type axis(axisSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_is_axis(axis));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_axis_bins
 SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading);
 RcppExport SEXP _nbayes_core_axis_bins(SEXP axesSEXP, SEXP sourceSEXP, SEXP threadingSEXP) {
@@ -579,6 +589,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_score_folds", (DL_FUNC) &_nbayes_core_score_folds, 5},
     {"_nbayes_core_imputed_scores", (DL_FUNC) &_nbayes_core_imputed_scores, 2},
     {"_nbayes_core_score_values", (DL_FUNC) &_nbayes_core_score_values, 5},
+    {"_nbayes_core_is_axis", (DL_FUNC) &_nbayes_core_is_axis, 1},
     {"_nbayes_core_axis_bins", (DL_FUNC) &_nbayes_core_axis_bins, 3},
     {"_nbayes_core_leading_evidence", (DL_FUNC) &_nbayes_core_leading_evidence, 5},
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},

@@ -72,6 +72,8 @@ SEXP core_imputed_scores(SEXP scorer, SEXP sources);
 SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
                        SEXP threading);
 // [[Rcpp::export(rng = false)]]
+bool core_is_axis(SEXP axis);
+// [[Rcpp::export(rng = false)]]
 SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second,

@@ -87,18 +87,6 @@ Table whole_table(SEXP source) {
   return Table::of_matrix(as_column(data), rows, Rf_ncols(data), position);
 }
 
-Axis as_axis(SEXP list) {
-  SEXP breaks = field(list, "breaks");
-  if (breaks != R_NilValue) {
-    return Axis::of_breaks(as_reals(breaks), as_reals(field(list, "special")),
-                           as_reals(field(list, "knots")));
-  }
-  SEXP levels = field(list, "levels");
-  const Span<const int> bin = as_integers(field(list, "bin"));
-  require(TYPEOF(levels) == STRSXP && Rf_xlength(levels) == bin.size, kDamaged);
-  return Axis::of_levels(bin);
-}
-
 BinnedTerms as_binned(SEXP terms) {
   const Span<const int> first = as_integers(field(terms, "first"));
   const Span<const int> second = as_integers(field(terms, "second"));
@@ -202,6 +190,19 @@ Labels as_labels(SEXP labels, const Table& table) {
               (result.weight.empty() || result.weight.size == table.rows()),
           "The data, the classes and the weights differ in length.");
   return result;
+}
+
+Axis as_axis(SEXP axis) {
+  SEXP breaks = field(axis, "breaks");
+  SEXP levels = field(axis, "levels");
+  if (levels == R_NilValue) {
+    require(breaks != R_NilValue, kDamaged);
+    return Axis::of_breaks(as_reals(breaks), as_reals(field(axis, "special")),
+                           as_reals(field(axis, "knots")));
+  }
+  const Span<const int> bin = as_integers(field(axis, "bin"));
+  require(TYPEOF(levels) == STRSXP && Rf_xlength(levels) == bin.size, kDamaged);
+  return Axis::of_levels(bin);
 }
 
 std::vector<Axis> as_axes(SEXP axes) {

@@ -30,6 +30,7 @@ Table as_table(SEXP source);
 Labels labels_of_rows(SEXP labels);
 Labels as_labels(SEXP labels, const Table& table);
 // From a list of the results of new_axis() in R/term-axis.R.
+Axis as_axis(SEXP axis);
 std::vector<Axis> as_axes(SEXP axes);
 Terms as_terms(SEXP terms);
 // From a list of terms and one of their sources.

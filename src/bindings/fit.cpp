@@ -1,5 +1,5 @@
-// The stages of a fit. Held-out values travel through R as raw vectors of floats,
-// laid out as HeldOutLayout says.
+// The stages of a fit. Held-out values travel through R as raw vectors of
+// floats, laid out as HeldOutLayout says.
 #include <algorithm>
 #include <numeric>
 
@@ -121,7 +121,8 @@ class NewTerms {
 }  // namespace
 
 // `rules` has, by feature, its `levels` or NA, its `special` values, and
-// whether to `find_common` ones, and by row the `given` weight. The result's bins are those of the numbers.
+// whether to `find_common` ones, and by row the `given` weight. The result's
+// bins are those of the numbers.
 SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
   const auto weight = as_reals(weights);
   const auto levels = as_integers(field(rules, "levels"));
@@ -154,7 +155,8 @@ SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
           {as_reals(VECTOR_ELT(special, done)), find_common[done] != 0});
     }
     for (const auto& cut :
-         nbayes::bin_numbers(table, weight, as_reals(field(rules, "given")), cuts, workers, own)) {
+         nbayes::bin_numbers(table, weight, as_reals(field(rules, "given")),
+                             cuts, workers, own)) {
       curve.push_back(static_cast<int>(cut.curve));
       size.push_back(static_cast<int>(cut.bins.size()));
       for (const nbayes::Bin& bin : cut.bins) {
@@ -229,7 +231,7 @@ SEXP core_score_term(SEXP sample, SEXP scores) {
 
 // `held_out` is a list of raw vectors, each with any number of terms.
 SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem,
-                      SEXP threading) {
+                         SEXP threading) {
   const nbayes::BinnedRows rows = as_rows(sample);
   const Index size = nbayes::HeldOutLayout(rows).term_size();
   nbayes::StackingProblem own{{},
@@ -319,7 +321,8 @@ SEXP core_squared_errors(SEXP problem, SEXP threading) {
     trend = {trend.data + design.cells(), trend.size - design.cells()};
   }
   nbayes::Workers workers = nbayes::as_workers(threading);
-  return Rcpp::wrap(nbayes::squared_errors(
-      designs, as_reals(field(problem, "table")), as_reals(field(problem, "residual")),
-      as_reals(field(problem, "variance")), workers));
+  return Rcpp::wrap(
+      nbayes::squared_errors(designs, as_reals(field(problem, "table")),
+                             as_reals(field(problem, "residual")),
+                             as_reals(field(problem, "variance")), workers));
 }

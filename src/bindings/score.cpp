@@ -1,5 +1,6 @@
 // Predictions, single terms and reasons.
 #include <algorithm>
+#include <cmath>
 
 #include "bindings/convert.h"
 #include "core/score/reasons.h"
@@ -147,6 +148,19 @@ SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
                        nbayes::as_integers(feature), values, dimensions[0],
                        workers, result.begin());
   return result;
+}
+
+bool core_is_axis(SEXP axis) {
+  try {
+    const nbayes::Axis own = nbayes::as_axis(axis);
+    const auto knots = own.knots;
+    return own.is_whole() && nbayes::ascends(own.breaks) &&
+           nbayes::ascends(knots) &&
+           (knots.empty() ||
+            (std::isfinite(knots[0]) && std::isfinite(knots[knots.size - 1])));
+  } catch (const std::invalid_argument&) {
+    return false;
+  }
 }
 
 // The rows x axes matrix of 1-based bins, from a source with a feature per

@@ -68,3 +68,14 @@ reference_imputation <- function(model, newdata, features = NULL) {
   }
   added
 }
+
+# As term_values(), for one term.
+term_at <- function(term, values) {
+  group <- list(features = "", terms = pack_terms(list(term)))
+  term_values(group, nrow(term$table), 1L, values)
+}
+
+# The rows x classes scores of one term, for a feature table.
+term_scores <- function(term, table, inputs) {
+  term_at(term, row_values(term$axes, axis_source(term$axes, table, inputs)))
+}

@@ -207,11 +207,13 @@ void share_rows(const double* x, const int* codes, Span<const double> weight,
 }  // namespace
 
 std::vector<NumberBins> bin_numbers(const Table& table,
-                                    Span<const double> weight, Span<const double> given,
- const std::vector<BinRule>& rules,
+                                    Span<const double> weight,
+                                    Span<const double> given,
+                                    const std::vector<BinRule>& rules,
                                     Workers& workers, int* codes) {
   const Index rows = table.rows();
-  require(weight.size == rows && given.size == rows && length(rules) == table.features(),
+  require(weight.size == rows && given.size == rows &&
+              length(rules) == table.features(),
           "Each row needs a weight, and each feature a rule.");
   std::vector<NumberBins> result(table.features());
   const double least =

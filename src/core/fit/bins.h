@@ -13,8 +13,8 @@ struct Bin {
   double at;  // The mean of its values.
   double low;
   double high;
-  // The given weight of the rows, if each is shared between the bins on either side
-  // of it as a curve through the bins shares it.
+  // The given weight of the rows, if each is shared between the bins on either
+  // side of it as a curve through the bins shares it.
   double share;
 };
 
@@ -33,11 +33,13 @@ struct BinRule {
 // Writes the rows x features 0-based `codes`. The `weight` counts
 // observations, and the `given` one is the user's.
 std::vector<NumberBins> bin_numbers(const Table& table,
-                                    Span<const double> weight, Span<const double> given,
+                                    Span<const double> weight,
+                                    Span<const double> given,
                                     const std::vector<BinRule>& rules,
                                     Workers& workers, int* codes);
 
-// The bins of a factor are its levels, one for others, and one for missing values.
+// The bins of a factor are its levels, one for others, and one for missing
+// values.
 void bin_levels(const Table& table, Span<const int> levels, Workers& workers,
                 int* codes);
 

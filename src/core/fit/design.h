@@ -36,7 +36,7 @@ struct BinnedRows {
 // One side of a table, whose bins may each join several of a feature's. The
 // first `ordered` lie along a line, and the others have no neighbours.
 struct Margin {
-  Index feature = -1;  // None for the second side of a single feature.
+  Index feature = -1;   // None for the second side of a single feature.
   Span<const int> bin;  // By bin of the feature: its own, or -1 for none.
   Index size = 1;
   Index ordered = 0;

@@ -141,8 +141,8 @@ void linear_learner(const BinnedRows& sample, Span<const int> fold,
                     float* held_out, double* table) {
   const Index bins = std::accumulate(
       given.bins.data, given.bins.data + given.bins.size, Index{0});
-  require(fold.size == sample.rows() && fold.size > 0 &&
-              bins > 0 && given.value.size % bins == 0 && given.height.size == bins,
+  require(fold.size == sample.rows() && fold.size > 0 && bins > 0 &&
+              given.value.size % bins == 0 && given.height.size == bins,
           "Each row needs a fold, and each bin its columns.");
   const std::vector<Regressor> columns = list_columns(given);
   const Index classes = sample.classes();

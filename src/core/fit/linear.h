@@ -8,11 +8,11 @@
 
 namespace nbayes {
 
-// By bin, with the bins of the features side by side. A feature has a column for
-// each set of `value`s that are not all 0, and one for each bin with a
+// By bin, with the bins of the features side by side. A feature has a column
+// for each set of `value`s that are not all 0, and one for each bin with a
 // `height`, which is 0 in its other bins.
 struct LinearColumns {
-  Span<const int> bins;  // By feature.
+  Span<const int> bins;      // By feature.
   Span<const double> value;  // bins x sets
   Span<const double> height;
 };
