@@ -88,11 +88,8 @@ residual_summer <- function(rows) {
   function(model, axes = lapply(model_terms(model), `[[`, "axes")) {
     sums <- fetch_residuals(rows, model, model_scorer(model), axes)
     counts <- lapply(sums, `[[`, "counts")
-    for (t in seq_along(axes)) {
-      same <- Position(function(x) identical(x, axes[[t]]), seen$axes)
-      if (is.na(same)) next
-      before <- seen$counts[[same]]
-      check_same_rows(counts[[t]], before, max(before) / 100)
+    for (t in seq_along(axes)[identical(axes, seen$axes)]) {
+      check_same_rows(counts[[t]], seen$counts[[t]], max(counts[[t]]) / 100)
     }
     seen <<- list(axes = axes, counts = counts)
     sums

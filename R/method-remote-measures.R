@@ -7,9 +7,7 @@ remote_model_rows <- function(model, data, argument, response = NULL,
   recipe <- model$inputs$recipe
   table <- remote_table(data, argument)
   columns <- names(table$types)
-  if (is.null(weights) && isTRUE(recipe$weights %in% columns)) {
-    weights <- as.name(recipe$weights)
-  }
+  weights <- weights %||% training_weights(recipe, columns)
   if (!is.null(response) && !reads_columns(response, table)) {
     abort("`data` lacks the response ", quote_names(all.vars(response)), ".")
   }
@@ -180,8 +178,8 @@ remote_drift_rows <- function(model, data, argument) {
   c(drawn, list(remote = scored_rows(rows)))
 }
 
-# The weight in each entry of each of `axes`, and last in each bin of the axis of
-# the `score`: the log odds of two classes, or else the class that leads.
+# The weight in each entry of each of `axes`, and last in each bin of the axis
+# of the `score`: the log odds of two classes, or else the class that leads.
 fetch_bin_counts <- function(rows, model, axes, score) {
   score_value <- function(plan, scores) {
     if (!has_levels(score)) {

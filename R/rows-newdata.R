@@ -269,9 +269,7 @@ labelled_rows <- function(model, data, y, weights, caller) {
       ". Pass the classes as `y`."
     )
   }
-  if (is.null(weights) && isTRUE(recipe$weights %in% table$names)) {
-    weights <- as.name(recipe$weights)
-  }
+  weights <- weights %||% training_weights(recipe, table$names)
   weights <- evaluate_expression(weights, table$data, caller)
   list(
     x = new_data_frame(table$data, table$rows),
@@ -280,4 +278,9 @@ labelled_rows <- function(model, data, y, weights, caller) {
     ),
     weights = multiply_weights(weights, table$counts, table$rows)
   )
+}
+
+# The column that held the weights in training, if new rows have it.
+training_weights <- function(recipe, columns) {
+  if (isTRUE(recipe$weights %in% columns)) as.name(recipe$weights)
 }

@@ -2,7 +2,8 @@
 # columns. Its other columns are unknown, and must pass through all the same.
 
 # As a remote_table(), with the table itself as `from`. Where the engine can
-# pack a whole row into a column, that one is `carried` along.
+# pack a whole row into a column, that one is `carried` along. predict() takes
+# it for a lazy table, and gives the query.
 assumed_table <- function(db, from, model) {
   kinds <- assumed_types(model)
   types <- list(
@@ -23,7 +24,10 @@ assumed_table <- function(db, from, model) {
   ), collapse = "")
   types <- stats::setNames(types[kinds], names(kinds))
   carried <- if (!is.null(db$pack)) "nbayes_row"
-  list(db = db, query = query, types = types, from = from, carried = carried)
+  structure(
+    list(db = db, query = query, types = types, from = from, carried = carried),
+    class = c("nbayes_assumed", "tbl_lazy")
+  )
 }
 
 # The type of each column that the model reads. A model of a matrix, or of
@@ -63,9 +67,9 @@ type_of_labels <- function(labels) {
 # The most that a function takes in older versions of SQLite.
 most_arguments <- 100L
 
-assumed_query <- function(model, scorer, table, request) {
+# `added` are the prediction_columns().
+assumed_query <- function(table, added, type) {
   db <- table$db
-  added <- prediction_columns(model, scorer, table, request)
   plan <- added$plan
   results <- added$sql
   names <- sql_name(db, added$names)
@@ -78,9 +82,7 @@ assumed_query <- function(model, scorer, table, request) {
   all <- comma_list(sprintf("JSON_ARRAY(%s)", batches))
   all <- sprintf("JSON_ARRAY(JSON_ARRAY(%s))", all)
   # Older versions write infinity as Inf, and cannot read that back.
-  if (request$type != "class") {
-    all <- sprintf("REPLACE(%s, 'Inf', '9e999')", all)
-  }
+  if (type != "class") all <- sprintf("REPLACE(%s, 'Inf', '9e999')", all)
   i <- seq_along(names) - 1L
   each <- sprintf(
     "JSON_EXTRACT(nbayes.value, '$[%d][%d]')",

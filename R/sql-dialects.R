@@ -36,7 +36,8 @@
 # `name_bytes`, `folds_case`  The longest name, and whether case is ignored.
 # `name`, `string`  function(text): quoted names, and string literals.
 # `run`          function(con, query): the result.
-# `unpivot`      function(keep, cases, from): see unpivot_query().
+# `unpivot`      function(keep, wide, from): `from` made long, in one scan.
+#                `wide` has, for each new column, its expression in each row.
 # `group_each`   function(db, keys, keep, aggregates, from): the aggregates of
 #                the columns `keep` by each of `keys` in turn, as `entry`.
 sql_dialects <- function() {

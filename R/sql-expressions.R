@@ -146,7 +146,3 @@ select_query <- function(columns, from, clauses = NULL) {
     "\n) AS nbayes_rows", clauses
   )
 }
-
-# One row for each row of `from` and each case, in a single scan. `cases` is a
-# list of equally long vectors of expressions, named by the columns they fill.
-unpivot_query <- function(db, keep, cases, from) db$unpivot(keep, cases, from)

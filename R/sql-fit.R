@@ -49,9 +49,7 @@ remote_chunk <- function(model, data, y, weights, caller) {
     )
   }
   table <- remote_table(data, "data")
-  if (is.null(weights) && isTRUE(recipe$weights %in% names(table$types))) {
-    weights <- as.name(recipe$weights)
-  }
+  weights <- weights %||% training_weights(recipe, names(table$types))
   parsed <- list(
     response = recipe$response, names = inputs$names,
     derived = lapply(recipe$derived, `[[`, "call")

@@ -105,31 +105,31 @@ spark_type <- function(type) {
   types[[which.max(vapply(names(types), grepl, NA, type))]]
 }
 
-unpivot_by_arrays <- function(keep, cases, from) {
-  lists <- vapply(cases, comma_list, "")
-  columns <- sprintf("UNNEST(ARRAY[%s]) AS %s", lists, names(cases))
+unpivot_by_arrays <- function(keep, wide, from) {
+  lists <- vapply(wide, comma_list, "")
+  columns <- sprintf("UNNEST(ARRAY[%s]) AS %s", lists, names(wide))
   select_query(c(keep, columns), from)
 }
 
-unpivot_by_stack <- function(keep, cases, from) {
+unpivot_by_stack <- function(keep, wide, from) {
   stack <- sprintf(
-    "STACK(%d, %s) AS (%s)", length(cases[[1L]]),
-    comma_list(do.call(rbind, cases)), comma_list(names(cases))
+    "STACK(%d, %s) AS (%s)", length(wide[[1L]]),
+    comma_list(do.call(rbind, wide)), comma_list(names(wide))
   )
   select_query(c(keep, stack), from)
 }
 
-unpivot_by_join <- function(keep, cases, from) {
-  turns <- seq_along(cases[[1L]])
-  columns <- vapply(cases, function(x) sql_tree("column1", turns[-1L], x), "")
+unpivot_by_join <- function(keep, wide, from) {
+  turns <- seq_along(wide[[1L]])
+  columns <- vapply(wide, function(x) sql_tree("column1", turns[-1L], x), "")
   paste0(
-    select_query(c(keep, sql_as(columns, names(cases))), from),
+    select_query(c(keep, sql_as(columns, names(wide))), from),
     " CROSS JOIN (VALUES ", comma_list(sprintf("(%d)", turns)), ")"
   )
 }
 
 group_unpivoted <- function(db, keys, keep, aggregates, from) {
-  long <- unpivot_query(db, keep, list(entry = keys), from)
+  long <- db$unpivot(keep, list(entry = keys), from)
   select_query(c("entry", aggregates), long, " GROUP BY entry")
 }
 

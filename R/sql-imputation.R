@@ -34,15 +34,15 @@ imputed_sql <- function(plan, target, axis, value, summaries, exact) {
   )
   pattern <-
     add_columns(plan, sql_case(unknown, paste(c(1L, bits), collapse = " + ")))
-  by_class <- if (exact) identity else relative_table
-  constant <- table_sql(db, by_class(target$constant), pattern, near_digits)
+  written <- if (exact) identity else relative_table
+  constant <- table_sql(db, written(target$constant), pattern, near_digits)
   weights <- table_sql(db, target$weights, pattern, near_digits)
   products <- sprintf("%s * COALESCE(%s, 0)", weights, from)[!is.na(weights)]
   if (length(products) == 0L) {
     return(cbind(or_zero(constant)))
   }
   guess <- add_columns(plan, sql_fold(products))
-  slope <- c(by_class(cbind(target$slope)))
+  slope <- c(written(cbind(target$slope)))
   scaled <- replace(paste(sql_number(db, slope), "*", guess), slope == 0, NA)
   cbind(or_zero(constant), or_zero(scaled))
 }

@@ -27,7 +27,7 @@ fetch_bins <- function(rows, j, moments, settings) {
   })
   bins <- vector("list", length(sd))
   while (length(todo <- which(lengths(plans) > 0L)) > 0L) {
-    found <- fetch_cells(rows, j, plans)
+    found <- fetch_lattice(rows, j, plans)
     for (i in todo) {
       cells <- rbind(plans[[i]]$kept, found[[i]])
       sums <- cbind(1, cells$at) * cells$weight
@@ -55,19 +55,19 @@ finer_plan <- function(cells, widest) {
   # The first and last cell that may hold each quartile, also after a merge.
   ranks <- rep(c(0.25, 0.75) * (total - 1), each = 2L) + c(-margin, margin)
   ends <- pmin(findInterval(ranks, passed) + 1L, length(passed))
-  apart <- cells$weight >= total / 64
-  apart[c(ends[1L]:ends[2L], ends[3L]:ends[4L])] <- TRUE
+  alone <- cells$weight >= total / 64
+  alone[c(ends[1L]:ends[2L], ends[3L]:ends[4L])] <- TRUE
   iqr <- max(cells$high[ends[3L]] - cells$low[ends[2L]], 0)
   # If one value holds both quartiles, the bandwidth follows the sd.
   limit <- widest(if (ends[1L] == ends[4L]) Inf else iqr)
   width <- cells$high - cells$low
-  wide <- width > limit * !apart
+  wide <- width > limit * !alone
   if (!any(wide)) {
     return(NULL)
   }
-  needed <- ifelse(apart, width / 1024 * (cells$size > most_exact_rows), Inf)
-  first <- which(diff(apart) != 0) + 1L
-  zone <- findInterval(seq_along(apart), first) + 1L
+  needed <- ifelse(alone, width / 1024 * (cells$size > most_exact_rows), Inf)
+  first <- which(diff(alone) != 0) + 1L
+  zone <- findInterval(seq_along(alone), first) + 1L
   step <- c(tapply(ifelse(wide, pmin(needed, limit / 2), -1), zone, max))
   list(
     breaks = cells$low[first] - (cells$low[first] - cells$high[first - 1L]) / 3,
@@ -77,7 +77,7 @@ finer_plan <- function(cells, widest) {
 
 # For each plan, its occupied cells: their `size` in rows, their `weight`, their
 # mean `at`, and their `low` and `high` values.
-fetch_cells <- function(rows, j, plans) {
+fetch_lattice <- function(rows, j, plans) {
   feature <- rep(seq_along(j), each = length(rows$classes))
   zones <- max(lengths(lapply(plans, `[[`, "step")))
   padded <- function(field, filler) {
@@ -91,7 +91,8 @@ fetch_cells <- function(rows, j, plans) {
   cells <- do.call(rbind, lapply(
     in_batches(unique(feature[lengths(plans) > 0L]), rows$db$columns %/% 2L),
     function(batch) {
-      fetch(rows$db, cells_query(rows, j, batch, breaks, step), "kernel bins")
+      query <- lattice_query(rows, j, batch, breaks, step)
+      fetch(rows$db, query, "kernel bins")
     }
   ))
   cell <- as.integer((cells$zone_id - 1) %/% zones + 1)
@@ -105,12 +106,12 @@ fetch_cells <- function(rows, j, plans) {
 }
 
 # `breaks` and `step` have a column for each class and feature.
-cells_query <- function(rows, j, batch, breaks, step) {
+lattice_query <- function(rows, j, batch, breaks, step) {
   db <- rows$db
   x <- paste0("x", batch)
   cell <- sprintf("y + %.0f", (batch - 1L) * length(rows$classes))
   from <- coded_rows_query(rows, sql_as(rows$sql[j[batch]], x))
-  long <- unpivot_query(db, "w", list(cell = cell, x = x), from)
+  long <- db$unpivot("w", list(cell = cell, x = x), from)
   below <- vapply(seq_len(nrow(breaks)), function(k) {
     paste("x <", sql_element(db, breaks[k, ], "cell"))
   }, "")

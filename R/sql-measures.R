@@ -70,7 +70,7 @@ predictions_by_class <- function(rows, scorer, values, labels, rule, breaks) {
   names(gaps) <- paste0("gap", k)
   cases <- list(k = c(0L, k), gap = c(sql_number(db, 0), names(gaps)))
   wide <- scored_query(rows, plan, c(shared, gaps))
-  long <- unpivot_query(db, c("w", names(shared)), cases, wide)
+  long <- db$unpivot(c("w", names(shared)), cases, wide)
   kept <- c("k", "w", "truth", "balance")
   table <- list(db = db, query = long, carried = kept, types = list(cell = 0))
   plan <- new_plan(table, spare = 0L)

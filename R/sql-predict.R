@@ -47,9 +47,13 @@ term_columns <- function(model, scorer, table, values, contrast) {
 }
 
 predict_remote <- function(model, scorer, newdata, request) {
-  table <- remote_table(newdata, "newdata")
+  assumed <- inherits(newdata, "nbayes_assumed")
+  table <- if (assumed) unclass(newdata) else remote_table(newdata, "newdata")
   db <- table$db
   added <- prediction_columns(model, scorer, table, request)
+  if (assumed) {
+    return(assumed_query(table, added, request$type))
+  }
   kept <- setdiff(names(table$types), added$names)
   columns <- c(sql_name(db, kept), sql_as(added$sql, sql_name(db, added$names)))
   # dbplyr puts a query as it is into a UNION, where it cannot start with WITH.
@@ -83,6 +87,13 @@ check_result_names <- function(table, added, source) {
 # Numbers are SQL already. An absent one that adds nothing is NULL. The
 # attribute `unfit` has the conditions under which a row cannot be scored.
 feature_values <- function(model, table, matched = match_table(model, table)) {
+  sources <- model_sources(matched$model, matched$columns)
+  # On no rows, this only checks that the model is whole.
+  scorer <- list(
+    classes = model$classes, terms = lapply(model$groups, `[[`, "terms"),
+    imputation = model[["imputation"]]
+  )
+  in_core(core_imputed_scores(scorer, sources))
   values <- Map(function(group, source) {
     terms <- group$terms
     if (is_binned(group)) {
@@ -96,7 +107,7 @@ feature_values <- function(model, table, matched = match_table(model, table)) {
         sql_number(table$db, 0)
       }
     }, source$position, group$features)
-  }, model$groups, model_sources(matched$model, matched$columns))
+  }, model$groups, sources)
   structure(values, unfit = matched$unfit)
 }
 

@@ -168,10 +168,7 @@ match_keys <- function(keys, value, labels) {
 # Adds up the rows of `values` by class. The sum of no values is NA in SQL.
 by_class <- function(values, class, classes) {
   known <- !is.na(class)
-  sums <- matrix(0, length(classes), ncol(values))
-  sums[unique(class[known]), ] <-
-    rowsum(values[known, , drop = FALSE], class[known], reorder = FALSE)
-  sums
+  t(sum_by(t(values[known, , drop = FALSE]), class[known], length(classes)))
 }
 
 # One statistic of the features `j`, with 0 where a class has no value.
@@ -271,7 +268,7 @@ fetch_levels <- function(rows, j, sums) {
 fetch_level_counts <- function(rows, j, text, k) {
   db <- rows$db
   x <- paste0("x", j)
-  cases <- list(
+  wide <- list(
     feature = as.character(j),
     label = ifelse(text, x, sprintf(db$text, "NULL")),
     number = ifelse(text, sql_double(db, "NULL"), x)
@@ -280,8 +277,8 @@ fetch_level_counts <- function(rows, j, text, k) {
   from <- rows_query(rows, sql_as(rows$sql[c(j, k)], c(x, v)))
   sums <- c("SUM(w)", sprintf("COALESCE(%s, 0)", weighted_sum(rows, v)))
   query <- select_query(
-    c("y", names(cases), sql_as(sql_double(db, sums), c("weight", v))),
-    unpivot_query(db, c("y", "w", v), cases, from),
+    c("y", names(wide), sql_as(sql_double(db, sums), c("weight", v))),
+    db$unpivot(c("y", "w", v), wide, from),
     paste0(" GROUP BY y, feature, label, number", limit_clause(most_counts()))
   )
   counts <- fetch(db, query, "counts of levels")

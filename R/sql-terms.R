@@ -100,8 +100,9 @@ kinks <- function(term) {
   inner <- seq_along(at)[-c(1L, length(at))]
   value <- function(i) term$table[, i, drop = FALSE]
   onward <- (at[inner] - at[inner - 1L]) / (at[inner + 1L] - at[inner - 1L])
-  off <- value(inner) - value(inner - 1L) - each_class(onward, nrow(term$table)) *
-    (value(inner + 1L) - value(inner - 1L))
+  from <- value(inner - 1L)
+  rise <- (value(inner + 1L) - from) * each_class(onward, nrow(from))
+  off <- value(inner) - from - rise
   straight <- onward > 0 & onward < 1 & colSums(abs(off)) < collinear_tolerance
   setdiff(seq_along(at), inner[which(straight)])
 }
@@ -118,8 +119,9 @@ curve_sql <- function(plan, value, axis, table, kept) {
   line <- add_columns(plan, interval_sql(plan, x, knots[-c(1L, last)]))
   index <- sprintf(db$half, paste(line, "+", 2:1))
   ends <- sql_number(db, knots[c(1L, last)])
+  beyond <- paste(x, c("<", ">"), ends)
   at <- add_columns(plan, c(
-    sql_case(paste(x, c("<", ">"), ends), ends, otherwise = sprintf(db$flush, x)),
+    sql_case(beyond, ends, otherwise = sprintf(db$flush, x)),
     sql_element(db, knots[odd], index[1L]),
     sql_element(db, knots[!odd], index[2L])
   ))

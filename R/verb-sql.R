@@ -130,10 +130,11 @@
 nb_sql <- function(model, con, table, type = "class", ...) {
   bare <- open_model(model)
   db <- sql_dialect(con)
+  known <- c("threshold", "eps", "prior", "cost", "cutoff")
+  report_unknown(setdiff(dots_names(...), known), known, abort)
   if (is.character(con)) {
     table <- assumed_table(db, table_name_sql(db, table), bare)
-    request <- sql_request(bare, type, ...)
-    query <- assumed_query(bare, request$scorer, table, request)
+    query <- predict.nbayes(model, table, type, ...)
     message(
       "The query assumes that the table has the training columns, with the ",
       "same names and types. Its comments list them, and cat() shows it."
@@ -151,27 +152,6 @@ nb_sql <- function(model, con, table, type = "class", ...) {
     abort("`table` is a lazy table on another connection than `con`.")
   }
   dbplyr::remote_query(predict.nbayes(model, table, type, ...))
-}
-
-# The arguments of predict(), checked, for a query with no table to predict on.
-sql_request <- function(model, type, ..., prior = NULL, cost = NULL,
-                        cutoff = NULL) {
-  known <- c("threshold", "eps", "prior", "cost", "cutoff")
-  report_unknown(setdiff(dots_names(...), known), known, abort)
-  type <- check_type(type)
-  if (!is.null(cost) || !is.null(cutoff)) check_one_rule(cost, cutoff, type)
-  card <- !is.null(model[["scorecard"]])
-  scorer <- if (type == "points" || type == "terms" && card) {
-    card_scorer(model, prior)
-  } else {
-    model_scorer(model, ..., prior = prior)
-  }
-  list(
-    scorer = scorer, type = if (type == "points") "log_joint" else type,
-    cost = check_cost(cost, model$classes),
-    cutoff = check_cutoff(cutoff, model$classes),
-    contrast = if (type == "terms") score_contrast(model, scorer)
-  )
 }
 
 # I() and sql() mark text that is SQL already.

@@ -30,7 +30,7 @@ test_on_engines("a table beyond the limit teaches what its sample could not", {
   expect_lt(mean(excess), 2 * 102 / 2 / 40000)
 })
 
-test_on_engines("all rows improve on a sample that is small for its cells", {
+test_on_engines("all rows improve on a sample that is small for its bins", {
   correlated_rows <- function(n) {
     x <- stats::rnorm(n) + matrix(stats::rnorm(10L * n, sd = 0.5), n)
     odds <- x %*% rep(c(0.8, -0.6), 5L) + x[, 1L] * x[, 2L] / 2 - 1

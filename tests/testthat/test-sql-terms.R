@@ -193,3 +193,16 @@ test_on_engines("a wide model gives the JIT nothing to compile", {
   expect_true(any(grepl("SubPlan", plan, fixed = TRUE)))
   expect_identical(DBI::dbGetQuery(con, "SHOW jit")[[1L]], "on")
 }, engines = "PostgreSQL")
+
+test_that("a damaged model gives no query", {
+  model <- unclass(special_model(TRUE))
+  short <- model
+  short$groups$binned$terms$tables[[2L]] <- rbind(1:4 / 10)
+  model$imputation <- list(term = 9L, high = 2L, low = 1L, targets = list())
+  for (broken in list(short, model)) {
+    expect_error(
+      deploy(structure(broken, class = "nbayes"), "duckdb", "t"), "damaged",
+      class = "nbayes_error"
+    )
+  }
+})
