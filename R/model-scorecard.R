@@ -41,7 +41,7 @@ points_scorer <- function(model) {
   as_points <- table_points(model)
   terms <- model$groups[["binned"]]$terms
   if (!is_whole_packing(terms)) abort_damaged()
-  terms$tables <- lapply(terms$tables, as_points)
+  terms$tables <- lapply(terms$tables, function(x) rbind(as_points(x)))
   new_scorer("points", as.double(model$scorecard$baseline), list(terms))
 }
 

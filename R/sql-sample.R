@@ -89,7 +89,7 @@ hashed_rows_query <- function(rows) {
     sql_double(db, x[inexact])
   ))
   hash <- if (is.null(db$hash)) "0" else sprintf(db$hash, comma_list(keys))
-  u <- sprintf("ABS(%1$s %% %2$.0f) / %2$.0fe0", hash, 2^52)
+  u <- sprintf("(%s & %.0f) / %.0fe0", hash, 2^52 - 1, 2^52)
   query <- coded_rows_query(rows, sql_as(sql, x))
   select_query(c("y", x, sql_as(sql_double(db, u), "u")), query)
 }
