@@ -123,6 +123,18 @@ expect_scores_as_in_memory <- function(model, table, rows, type = "prob", ...) {
   expect_close(actual, expected, 1e-9)
 }
 
+remote_log_odds <- function(model, table) {
+  scores <- collect_scores(predict(model, table, "log_joint"))
+  unname(scores[, 2L] - scores[, 1L])
+}
+
+expect_terms_as_in_memory <- function(model, scored, rows) {
+  expected <- suppressWarnings(predict(model, rows, "terms"))
+  actual <- collect_scores(scored, ".term_")
+  testthat::expect_identical(colnames(actual), colnames(expected))
+  expect_close(actual, expected, 1e-9)
+}
+
 expect_same_prob <- function(actual, expected, rows, tolerance) {
   expect_close(
     predict(actual, rows, "prob"), predict(expected, rows, "prob"), tolerance

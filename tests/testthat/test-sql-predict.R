@@ -202,13 +202,6 @@ test_on_engines("a late row with text for a number gets no answer", {
   }
 }, engines = "SQLite")
 
-expect_terms_as_in_memory <- function(model, scored, rows) {
-  expected <- suppressWarnings(predict(model, rows, "terms"))
-  actual <- collect_scores(scored, ".term_")
-  testthat::expect_identical(colnames(actual), colnames(expected))
-  expect_close(actual, expected, 1e-9)
-}
-
 test_on_engines("each term gets a column, of log odds or of points", {
   rows <- mixed_rows()
   rows <- rows[rows$y != "a", ]

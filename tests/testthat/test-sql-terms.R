@@ -54,11 +54,6 @@ special_model <- function(interpolate, labels = c("1", "2", "3", "4")) {
   model_of_terms(terms, data.frame(x = c(0, 1, 2, 3), g = labels))
 }
 
-remote_log_odds <- function(model, table) {
-  scores <- collect_scores(predict(model, table, "log_joint"))
-  unname(scores[, 2L] - scores[, 1L])
-}
-
 test_on_engines("special, shared, other and missing bins get their entries", {
   x <- c(-5, 1, 1.5, 7, -999, -999 - 1e-9, 0.35 * (1 + 2^-24), 0.3500001, NA)
   g <- c("1", "2", "3", "4", "new", "", " \t", NA)
