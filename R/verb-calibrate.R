@@ -107,7 +107,8 @@
 #'   * `feature` and `term`, character vectors that name those rows. `feature`
 #'     is `"(all)"` for a term of all features, and `NA` for those of counts;
 #'   * `scores`, the `accuracy` and `log_loss` that those weights reached. They
-#'     are the aim of that step, and [nb_cv()] estimates those of new rows.
+#'     are the aim of that step, and [nb_cv()] estimates those of new rows;
+#'   * `dispersion`, the weight of rows that is worth one independent row.
 #' @references Zaidi, N. A., Cerquides, J., Carman, M. J. and Webb, G. I.
 #'   (2013). Alleviating naive Bayes attribute independence assumption by
 #'   attribute weighting. *Journal of Machine Learning Research*, 14.
