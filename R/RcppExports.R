@@ -173,11 +173,11 @@ core_backfit <- function(rows, designs, problem, threading) {
     .Call(`_nbayes_core_backfit`, rows, designs, problem, threading)
 }
 
-core_squared_errors <- function(problem, threading) {
-    .Call(`_nbayes_core_squared_errors`, problem, threading)
+core_fit_points <- function(rows, designs, prior, threading) {
+    .Call(`_nbayes_core_fit_points`, rows, designs, prior, threading)
 }
 
-core_fit_points <- function(rows, terms, prior, threading) {
-    .Call(`_nbayes_core_fit_points`, rows, terms, prior, threading)
+core_squared_errors <- function(problem, threading) {
+    .Call(`_nbayes_core_squared_errors`, problem, threading)
 }
 

@@ -68,13 +68,29 @@ with_model_points <- function(draft, model, sample) {
   draft
 }
 
+# The core's Designs of the baseline and the `terms`, for codes that start at 1.
+card_designs <- function(terms, axes, model) {
+  size <- vapply(axes, axis_size, 0L)
+  paired <- vapply(terms, is_pair_term, NA)
+  first <- cumsum(1L + paired) - paired + 1L
+  margins <- list(
+    feature = c(1L, seq_along(axes)), size = c(1L, size),
+    ordered = c(0L, vapply(axes, regular_size, 0L)),
+    direction = c(0L, card_directions(axes, model)),
+    bin = c(integer(size[1L] + 1L), sequence(size + 1L, -1L)),
+    position = numeric(sum(size) + 1L)
+  )
+  list(
+    margins = margins, first = c(1L, first),
+    second = c(0L, (first + 1L) * paired)
+  )
+}
+
 # The core's fit of the points, about those of the draft. `free` is by entry: 0
 # to hold it, or else how many levels share it. Gives the whole `points`, and
 # the `counts`, `residual` and `information` of the rows.
 fit_entries <- function(draft, free, model, rows, dispersion = 1) {
-  axes <- lapply(draft$terms, `[[`, "axes")
-  second <- sequence(lengths(axes)) - 1L
-  axes <- do.call(c, axes)
+  axes <- do.call(c, lapply(draft$terms, `[[`, "axes"))
   scale <- draft_scale(draft, model, rows)
   start <- replace(numeric(length(free)), 1L, scale$zero)
   class <- rows$class %||% rep(1L, rows$table$rows)
@@ -82,14 +98,11 @@ fit_entries <- function(draft, free, model, rows, dispersion = 1) {
     list(
       class = replace(class, is.na(class), 1L),
       weights = rep_len(as.double(rows$weights %||% 1), length(class)),
-      bins = axis_bins(axes, rows$table, model$inputs),
+      classes = 2L, codes = axis_bins(axes, rows$table, model$inputs),
+      bins = vapply(axes, axis_size, 0L) + 1L,
       dispersion = rep(dispersion, length(axes))
     ),
-    list(
-      size = vapply(axes, axis_size, 0L), second = second,
-      ordered = vapply(axes, regular_size, 0L),
-      direction = card_directions(axes, model)
-    ),
+    card_designs(draft$terms, axes, model),
     list(
       mean = start + scale$point * draft_points(draft), free = as.integer(free),
       spread = c(baseline_spread, rep(points_spread, length(draft$terms)))

@@ -69,7 +69,7 @@ cell_text <- function(text) {
 # One cell of text makes read.csv2() leave the decimal commas of its column.
 read_numbers <- function(lines, column, needed) {
   text <- lines[[column]]
-  dotted <- sub(",", ".", text, fixed = TRUE)
+  dotted <- gsub("\u2212", "-", sub(",", ".", text, fixed = TRUE))
   numbers <- suppressWarnings(as.double(dotted))
   check_lines_for(
     lines, needed & is.na(numbers), "has ", cell_text(text), " in `", column,
@@ -85,7 +85,7 @@ read_numbers <- function(lines, column, needed) {
 }
 
 # A side is its `axis`, and the `bins` on it that each line covers.
-read_number_side <- function(lines, columns, name, side, paired, known) {
+read_number_side <- function(lines, columns, name, side, paired) {
   own <- lapply(columns[side_columns], function(column) lines[[column]])
   limited <- !is.na(own$lower) | !is.na(own$upper)
   apart <- !is.na(own$level)
@@ -110,7 +110,7 @@ read_number_side <- function(lines, columns, name, side, paired, known) {
     "` that is not below its `", columns[["upper"]], "`."
   )
   breaks <- unlist(take_values(limits, ranged), use.names = FALSE)
-  special <- read_special(lines, columns[["level"]], apart, paired, known)
+  special <- read_special(lines, columns[["level"]], apart, paired)
   axis <- new_axis(
     name, sort(unique(breaks[is.finite(breaks)])),
     special = sort(unique(special[apart]))
@@ -123,7 +123,7 @@ read_number_side <- function(lines, columns, name, side, paired, known) {
   list(axis = axis, bins = Map(seq.int, first, last))
 }
 
-read_special <- function(lines, column, apart, paired, known) {
+read_special <- function(lines, column, apart, paired) {
   special <- read_numbers(lines, column, apart)
   check_lines_for(lines, is.infinite(special), "has an infinite `level`.")
   named <- suppressWarnings(as.double(gsub("^\\[|\\]$", "", lines$bin)))
@@ -131,10 +131,7 @@ read_special <- function(lines, column, apart, paired, known) {
     lines, !paired & special != named, "has ", cell_text(lines$bin),
     " in `bin`, but ", special, " in `level`. Make them agree."
   )
-  # The table has 15 digits of a value.
-  known <- as.double(known)
-  exact <- match(sprintf("%.15g", special), sprintf("%.15g", known))
-  ifelse(is.na(exact), special, known[exact])
+  special
 }
 
 # `known` are the feature's levels, and those `needed` must keep their lines.

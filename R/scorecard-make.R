@@ -1,44 +1,56 @@
-# The ways to a card: from a model, from a card, and from a table.
+# From a model, a card or a table to a new card.
 
-# These three give the fitted `draft`, with its `rows` and their `sample`.
-card_of_model <- function(draft, model, data, bins, min_share) {
-  rows <- scorecard_data(model, data, plain_features(model))
-  sample <- scorecard_sample(model, rows)
-  axes <- choose_bins(model, rows, sample, bins, min_share)
-  draft[c("baseline", "terms")] <- list(NA, lapply(axes, blank_term))
-  draft <- fit_draft(draft, model, rows, sample, fresh = TRUE)
-  list(draft = draft, rows = rows, sample = sample)
-}
-
-card_of_card <- function(draft, model, data) {
-  rows <- scorecard_data(model, data, plain_features(model))
-  sample <- scorecard_sample(model, rows)
-  axes <- lapply(unname(card_terms(model)), `[[`, "axes")
-  draft[c("baseline", "terms")] <- list(NA, lapply(axes, blank_term))
-  known <- is.null(data) || has_learnt(model, rows)
-  draft <- fit_draft(draft, model, rows, sample, learn = !known)
-  if (known) draft$fitted <- isTRUE(model$scorecard$fitted)
-  list(draft = draft, rows = rows, sample = sample)
-}
-
-card_of_table <- function(draft, model, data) {
-  blank <- anyNA(draft_points(draft))
+# `draft` has the scale, and the terms of a table. Without those, the bins are
+# cut by the `rule`, or else they are a card's own.
+make_card <- function(draft, model, data, rule, call) {
+  given <- !is.null(draft$terms)
+  blank <- !given || anyNA(draft_points(draft))
+  rows <- sample <- NULL
   if (!blank && is.null(data %||% model$data) && !is.null(card_group(model))) {
-    return(list(draft = carry_counts(draft, model)))
+    draft <- carry_counts(draft, model)
+  } else {
+    needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
+    rows <- scorecard_data(model, data, needed %||% plain_features(model))
+    sample <- scorecard_sample(model, rows)
+    draft <- if (given) {
+      fit_table(draft, model, rows, sample)
+    } else {
+      fit_bins(draft, model, rows, sample, rule, own_rows = is.null(data))
+    }
   }
-  needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
-  rows <- scorecard_data(model, data, needed)
-  if (blank && is.null(rows$class)) {
+  card <- scorecard_model(draft, model, call)
+  card$settings$monotone <- kept_constraints(draft, card, model)
+  card$scorecard$measures <- card_measures(card, model, sample, data)
+  if (model$settings$keep_data && !is.null(rows)) {
+    card$data <- own_rows(card_rows(rows, card), data, model$settings)
+  }
+  structure(card, class = c("nbayes_scorecard", "nbayes"))
+}
+
+fit_bins <- function(draft, model, rows, sample, rule, own_rows) {
+  fresh <- !is.null(rule)
+  axes <- if (fresh) {
+    choose_bins(model, rows, sample, rule$bins, rule$min_share)
+  } else {
+    lapply(unname(card_terms(model)), `[[`, "axes")
+  }
+  draft[c("baseline", "terms")] <- list(NA, lapply(axes, blank_term))
+  known <- !fresh && (own_rows || has_learnt(model, rows))
+  draft <- fit_draft(draft, model, rows, sample, !known, fresh)
+  if (known) draft$fitted <- isTRUE(model$scorecard$fitted)
+  draft
+}
+
+fit_table <- function(draft, model, rows, sample) {
+  if (anyNA(draft_points(draft)) && is.null(rows$class)) {
     abort(
       "`table` has blank `points`, but the rows have no classes to fit them ",
       "to. Pass `data` with the response."
     )
   }
-  sample <- scorecard_sample(model, rows)
   broken <- broken_constraints(draft, model)
   if (length(broken) > 0L) model$settings$monotone[broken] <- 0L
-  draft <- fit_draft(draft, model, rows, sample)
-  list(draft = draft, rows = rows, sample = sample)
+  fit_draft(draft, model, rows, sample)
 }
 
 kept_constraints <- function(draft, card, model) {

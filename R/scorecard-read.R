@@ -99,8 +99,7 @@ read_side <- function(side, lines, levels, model) {
   columns <- c(side_columns, "exact")
   columns <- stats::setNames(paste0(columns, if (side == 2L) 2L), columns)
   if (is.null(levels[[side]])) {
-    special <- model$settings$special[[name]]
-    return(read_number_side(lines, columns, name, side, paired, special))
+    return(read_number_side(lines, columns, name, side, paired))
   }
   own <- card_group(model)$terms$axes[[name]]
   needed <- own$levels[own$bin > 0L]

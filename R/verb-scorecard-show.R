@@ -129,9 +129,13 @@ draw_card_feature <- function(term, model, limits, colours, given) {
   bad <- label_text(setdiff(model$classes, model$scorecard$good), 8L)
   columns <- list(c("rows", format_count(round(lines$rows))))
   if (model$scorecard$observed) columns[[2L]] <- c(bad, lines$rate)
-  cex <- min(0.8, graphics::par("pin")[2L] / length(kept) / line_inches())
   # The columns stand in the right margin, each flush right.
-  ends <- cumsum(vapply(columns, text_inches, 0, cex) + 0.6 * line_inches())
+  ends <- cumsum(vapply(columns, text_inches, 0) + 0.7 * line_inches())
+  cex <- min(
+    0.8, graphics::par("pin")[2L] / length(kept) / line_inches(),
+    0.3 * graphics::par("fin")[1L] / max(ends)
+  )
+  ends <- cex * ends
   margins <- replace(graphics::par("mai"), 4L, max(ends) + 0.5 * line_inches())
   restore <- graphics::par(mai = margins)
   on.exit(graphics::par(restore))

@@ -147,20 +147,10 @@ nb_scorecard <- function(model, data = NULL, bins = 8, points = 600, odds = 50,
   scale <- list(points = points, odds = odds, doubling = doubling, good = good)
   given <- Filter(Negate(is.null), scale[names(scale) %in% names(call)])
   draft <- card_scale(given, scale, lines, model)
-  made <- if (!is.null(table)) {
-    card_of_table(read_scorecard(draft, lines, model), model, data)
-  } else if (recut || is.null(model[["scorecard"]])) {
-    card_of_model(draft, model, data, bins, min_share)
-  } else {
-    card_of_card(draft, model, data)
-  }
-  card <- scorecard_model(made$draft, model, call)
-  card$settings$monotone <- kept_constraints(made$draft, card, model)
-  card$scorecard$measures <- card_measures(card, model, made$sample, data)
-  if (model$settings$keep_data && !is.null(made$rows)) {
-    card$data <- own_rows(card_rows(made$rows, card), data, model$settings)
-  }
-  structure(card, class = c("nbayes_scorecard", "nbayes"))
+  if (!is.null(table)) draft <- read_scorecard(draft, lines, model)
+  fresh <- recut || is.null(model[["scorecard"]])
+  rule <- if (fresh) list(bins = bins, min_share = min_share)
+  make_card(draft, model, data, rule, call)
 }
 
 #' @rdname nb_scorecard

@@ -541,6 +541,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_fit_points
+SEXP core_fit_points(SEXP rows, SEXP designs, SEXP prior, SEXP threading);
+RcppExport SEXP _nbayes_core_fit_points(SEXP rowsSEXP, SEXP designsSEXP, SEXP priorSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type designs(designsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type prior(priorSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_fit_points(rows, designs, prior, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_squared_errors
 SEXP core_squared_errors(SEXP problem, SEXP threading);
 RcppExport SEXP _nbayes_core_squared_errors(SEXP problemSEXP, SEXP threadingSEXP) {
@@ -549,19 +562,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
     rcpp_result_gen = Rcpp::wrap(core_squared_errors(problem, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_fit_points
-SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, SEXP threading);
-RcppExport SEXP _nbayes_core_fit_points(SEXP rowsSEXP, SEXP termsSEXP, SEXP priorSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type terms(termsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type prior(priorSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_fit_points(rows, terms, prior, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -610,8 +610,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_stack_learners", (DL_FUNC) &_nbayes_core_stack_learners, 4},
     {"_nbayes_core_table_evidence", (DL_FUNC) &_nbayes_core_table_evidence, 4},
     {"_nbayes_core_backfit", (DL_FUNC) &_nbayes_core_backfit, 4},
-    {"_nbayes_core_squared_errors", (DL_FUNC) &_nbayes_core_squared_errors, 2},
     {"_nbayes_core_fit_points", (DL_FUNC) &_nbayes_core_fit_points, 4},
+    {"_nbayes_core_squared_errors", (DL_FUNC) &_nbayes_core_squared_errors, 2},
     {NULL, NULL, 0}
 };
 

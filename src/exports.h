@@ -126,17 +126,15 @@ SEXP core_linear_learner(SEXP sample, SEXP rule, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_score_term(SEXP sample, SEXP scores);
 // [[Rcpp::export(rng = false)]]
-SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
+SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem,
+                         SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_backfit(SEXP rows, SEXP designs, SEXP problem, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_squared_errors(SEXP problem, SEXP threading);
-
-// bindings/points.cpp
-
+SEXP core_fit_points(SEXP rows, SEXP designs, SEXP prior, SEXP threading);
 // [[Rcpp::export(rng = false)]]
-SEXP core_fit_points(SEXP rows, SEXP terms, SEXP prior, SEXP threading);
+SEXP core_squared_errors(SEXP problem, SEXP threading);
 
 #endif  // NBAYES_EXPORTS_H_

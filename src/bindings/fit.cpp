@@ -8,6 +8,7 @@
 #include "core/fit/bins.h"
 #include "core/fit/counted.h"
 #include "core/fit/linear.h"
+#include "core/fit/points.h"
 #include "core/fit/stacking.h"
 
 using nbayes::as_count;
@@ -325,4 +326,17 @@ SEXP core_squared_errors(SEXP problem, SEXP threading) {
       nbayes::squared_errors(designs, as_reals(field(problem, "table")),
                              as_reals(field(problem, "residual")),
                              as_reals(field(problem, "variance")), workers));
+}
+
+SEXP core_fit_points(SEXP rows, SEXP designs, SEXP prior, SEXP threading) {
+  nbayes::Workers workers = nbayes::as_workers(threading);
+  const nbayes::FittedPoints fit = nbayes::fit_points(
+      as_rows(rows), as_designs(designs, rows),
+      {as_reals(field(prior, "mean")), as_integers(field(prior, "free")),
+       as_reals(field(prior, "spread"))},
+      workers);
+  return Rcpp::List::create(Named("values") = fit.values,
+                            Named("counts") = fit.counts,
+                            Named("residual") = fit.sums.residual,
+                            Named("information") = fit.sums.variance);
 }

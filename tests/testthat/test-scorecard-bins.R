@@ -62,6 +62,17 @@ test_that("each step and group has `min_share` of the rows", {
   expect_true(all(as.data.frame(joined)$lower %in% as.data.frame(fine)$lower))
 })
 
+test_that("a monotone factor keeps its rare levels, in their order", {
+  rows <- regions[1:2]
+  rows$band <- cut(rows$x, c(-Inf, -3.3, -1, 0, 0.002, 1, 3.3, Inf))
+  own <- calibrated_naive_bayes(y ~ band, rows, monotone = c(band = 1))
+  lines <- as.data.frame(nb_scorecard(own, bins = 3))
+  listed <- lines[!is.na(lines$level), ]
+  expect_identical(listed$level, levels(rows$band))
+  expect_false(is.unsorted(listed$points))
+  expect_length(unique(listed$bin), 3L)
+})
+
 test_that("missing and special values need no share", {
   rows <- regions[1:2]
   rows[1:120, ] <- list(FALSE, rep(c(NA, -9), 60L))

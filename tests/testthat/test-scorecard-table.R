@@ -149,6 +149,7 @@ test_that("a damaged table is an error that names the damage", {
   refused(change(age[2L], "lower", 99), "not below its `upper`")
   refused(change(age[2L], "lower", NA), "has a blank in `lower`")
   refused(change(age[2L], "lower", "1,500"), "Write 1.500 or 1500")
+  refused(cbind(table, exact = "[kin]"), "in `exact`, but .* Make them agree")
   refused(change(1L, "good", "fine"), "Line 1 .* \"fine\" in `good`")
   refused(change(1L, "doubling", 0), "has 0 in `doubling`")
   refused(change(own, "points", 1.5), "has 1.5 points. They must be whole")

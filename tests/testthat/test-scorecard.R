@@ -242,6 +242,11 @@ test_on_engines("a card's points and probabilities are those of R", {
   expect_near(scored("prob")$.pred_good, prob[, "good"], 1e-9)
 })
 
+test_on_engines("a card's drift is that of R", {
+  new <- transform(loan_rows(500L, seed = 2L), age = age + 9L)
+  expect_equal(nb_drift(card, upload(con, new)), nb_drift(card, new))
+})
+
 test_that("what cannot be a card is named", {
   expect_nb_error(
     nb_scorecard(naive_bayes(Species ~ ., iris)), "has 3: \"setosa\""

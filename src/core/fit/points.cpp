@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <numeric>
 
 #include "core/fit/monotone.h"
@@ -61,11 +62,12 @@ double mean_change(const Reals& change, const Reals& weight) {
 
 }  // namespace
 
-Reals fit_points(const std::vector<Design>& designs, const PointsPrior& prior,
-                 Residuals& residuals, Workers& workers) {
+FittedPoints fit_points(const BinnedRows& rows,
+                        const std::vector<Design>& designs,
+                        const PointsPrior& prior, Workers& workers) {
   const std::vector<Index> start = design_starts(designs);
   require(prior.mean.size == start.back() && prior.free.size == start.back() &&
-              prior.spread.size == length(designs),
+              prior.spread.size == length(designs) && rows.classes() == 2,
           "The points do not fit the bins.");
   std::vector<FreeTerm> terms;
   for (Index t = 0; t < length(designs); ++t) {
@@ -78,6 +80,8 @@ Reals fit_points(const std::vector<Design>& designs, const PointsPrior& prior,
   }
   Reals values(prior.mean.data, prior.mean.data + prior.mean.size);
   Reals last(values.size());
+  const Reals even{0.5, 0.5};
+  Residuals residuals(rows, {even.data(), 2});
   residuals.start(designs, prior.mean, workers);
   double run = 0;
   for (int sweep = 0; sweep < kMostSweeps; ++sweep) {
@@ -102,8 +106,16 @@ Reals fit_points(const std::vector<Design>& designs, const PointsPrior& prior,
     if (std::max(largest, std::abs(shift)) < kTolerance * (2 - relax)) break;
     run = agreement > 0 ? run + 1 : run / 2;
   }
-  residuals.settle(workers);
-  return values;
+  FittedPoints fit{values, Reals(2 * values.size()), {}};
+  count_cells(rows, designs, workers, fit.counts.data());
+  for (const Design& design : designs) {
+    const CellSums sums = residuals.sum(design, workers);
+    std::copy(sums.residual.begin(), sums.residual.end(),
+              std::back_inserter(fit.sums.residual));
+    std::copy(sums.variance.begin(), sums.variance.end(),
+              std::back_inserter(fit.sums.variance));
+  }
+  return fit;
 }
 
 }  // namespace nbayes

@@ -17,9 +17,15 @@ struct PointsPrior {
   Span<const double> spread;
 };
 
-// Gives the cells' values, and leaves `residuals` at them.
-Reals fit_points(const std::vector<Design>& designs, const PointsPrior& prior,
-                 Residuals& residuals, Workers& workers);
+struct FittedPoints {
+  Reals values;
+  Reals counts;  // classes x cells.
+  CellSums sums;
+};
+
+FittedPoints fit_points(const BinnedRows& rows,
+                        const std::vector<Design>& designs,
+                        const PointsPrior& prior, Workers& workers);
 
 }  // namespace nbayes
 
