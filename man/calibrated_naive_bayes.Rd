@@ -79,7 +79,8 @@ records step 3:
 \item \code{feature} and \code{term}, character vectors that name those rows. \code{feature}
 is \code{"(all)"} for a term of all features, and \code{NA} for those of counts;
 \item \code{scores}, the \code{accuracy} and \code{log_loss} that those weights reached. They
-are the aim of that step, and \code{\link[=nb_cv]{nb_cv()}} estimates those of new rows.
+are the aim of that step, and \code{\link[=nb_cv]{nb_cv()}} estimates those of new rows;
+\item \code{dispersion}, the weight of rows that is worth one independent row.
 }
 }
 \description{

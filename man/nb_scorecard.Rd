@@ -62,8 +62,8 @@ scale, and so does a card unless they are given.}
 \item{table}{A data frame like that of \code{as.data.frame(card)}, whose bins and
 points the result is to have, or \code{NULL}.}
 
-\item{min_share}{A number from 0 to 0.5: the least share of the rows in a step
-or group. Missing, special and other values are exempt.}
+\item{min_share}{A number from 0 to 0.5: the least share of the rows in a
+step or group. Missing, special and other values are exempt.}
 }
 \value{
 A model of class \code{nbayes_scorecard}. It reads only the columns that
@@ -111,8 +111,10 @@ the baseline), or more for a term whose rows disagree with the model by more
 (empirical Bayes). A monotone term stays monotone, and a model's \code{prior}
 stays the card's base rate.
 
-Rows without classes are counted, but fit nothing: the card then has the
-model's values. A card learns nothing from the same rows twice.
+Copies of a row, uneven weights and \code{groups} count as in
+\code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}. Rows without classes are counted, but fit
+nothing: the card then has the model's values. A card learns nothing from the
+same rows twice.
 
 \code{print()} gives the AUC and log loss of the card and of its model, on up to
 20,000 of the rows that it was fitted to. They show what the steps lose. For
