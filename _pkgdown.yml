@@ -34,9 +34,10 @@ reference:
       - nb_importance
       - nb_diagnose
       - nb_drift
-  - title: Databases
+  - title: Databases and PMML
     contents:
       - nb_sql
+      - nbayes-pmml
   - title: Modelling frameworks
     contents:
       - nb_caret
