@@ -79,7 +79,7 @@ centre_tables <- function(fitted, bins, owner) {
 limit_between <- function(bins, below, above) {
   low <- bins$high[below]
   high <- bins$low[above]
-  short <- round(low / 2 + high / 2, 1 - floor(log10(high - low)))
+  short <- round(low / 2 + high / 2, 1 - floor(log10(abs(high - low))))
   ifelse(is.finite(short) & short > low & short <= high, short, high)
 }
 

@@ -16,7 +16,7 @@ namespace {
 constexpr int kRoundsPerReview = 3;
 // The search for a prior gives noise about this log Bayes factor.
 constexpr double kLeastThreshold = 1;
-// A term is weighed again only if it came this near to its threshold.
+// A pair is weighed again only if it came this near to its threshold.
 constexpr double kNearThreshold = 0.25;
 // A term rests until the next review once a step gains less than this share of
 // the log loss of one case, for each case.
@@ -177,8 +177,8 @@ void Backfitter::review(bool pairs) {
   std::vector<Term*> still;
   for (Term& term : terms_) {
     const bool may_join = term.started || pairs_left_ > 0;
-    const bool is_due = (pairs || !term.design->is_pair()) &&
-                        term.evidence > kNearThreshold * term.threshold;
+    const bool is_due = !term.design->is_pair() ||
+                        (pairs && term.evidence > kNearThreshold * term.threshold);
     if (!term.smoother && may_join && is_due) still.push_back(&term);
   }
   residuals_.settle(workers_);
