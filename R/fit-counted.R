@@ -1,5 +1,7 @@
 # The base learners of naive Bayes: a histogram of each factor, and a kernel and
-# a normal curve of each number.
+# a normal curve of each number. The kernel leaves the number's trend to the
+# linear learner, whose one weight could not otherwise serve both straight and
+# curved features.
 
 # `laplace` adds so many rows to a bin's observed and expected counts. Half a
 # row is Jeffreys' prior. A normal curve rests on all the rows, and needs less.
@@ -15,7 +17,7 @@ counting_rule <- function(settings, normal = FALSE) {
 }
 
 counted_learners <- function(bins, sample, settings) {
-  learner <- function(term, features, position, normal = FALSE) {
+  learner <- function(term, features, position, normal = FALSE, trend = NULL) {
     if (!any(features)) {
       return(NULL)
     }
@@ -25,8 +27,8 @@ counted_learners <- function(bins, sample, settings) {
     rare <- is.na(bins$at[cell]) & colSums(counts) < least_rows
     designs$margins$bin[rare] <- -1L
     counts[, rare] <- 0
-    counted <-
-      counted_terms(sample, designs, counts, counting_rule(settings, normal))
+    rule <- c(counting_rule(settings, normal), list(trend = trend[cell]))
+    counted <- counted_terms(sample, designs, counts, rule)
     counted$table[, rare] <- 0
     list(c(counted, list(
       feature = bins$features[features], term = rep(term, sum(features)),
@@ -36,7 +38,7 @@ counted_learners <- function(bins, sample, settings) {
   position <- kernel_positions(bins, settings)
   c(
     learner("categorical", !bins$number, level_gap * seq_along(position)),
-    learner("kernel", bins$smoothed, widened(position, bins)),
+    learner("kernel", bins$smoothed, widened(position, bins), trend = bins$trend),
     learner("gaussian", bins$number, position, normal = TRUE)
   )
 }

@@ -16,12 +16,11 @@ linear_learners <- function(bins, sample) {
   }
   owner <- bins$owner
   along <- colSums(bins$counts) * bins$curve
-  standard <- standard_scores(bins$trend, along, owner)
   ranks <- pmin(pmax(middle_ranks(along, owner), 1e-4), 1 - 1e-4)
   normal <- standard_scores(stats::qnorm(ranks), along, owner)
-  correlation <- sum_by(along * standard * normal, owner) / (sum_by(along, owner) + 1e-300)
+  correlation <- sum_by(along * bins$trend * normal, owner) / (sum_by(along, owner) + 1e-300)
   columns <- list(
-    value = c(standard, normal * (correlation < skewed_below)[owner]),
+    value = c(bins$trend, normal * (correlation < skewed_below)[owner]),
     height = indicator_height * has_indicator(bins)
   )
   list(c(in_core(core_linear_learner(sample, columns, threading())), list(

@@ -55,5 +55,6 @@ standard_scores <- function(values, weight, owner) {
 most_score <- 3
 
 trend_scores <- function(values, weight, owner) {
-  pmin(pmax(standard_scores(values, weight, owner), -most_score), most_score)
+  scores <- standard_scores(values, weight, owner)
+  standard_scores(pmin(pmax(scores, -most_score), most_score), weight, owner)
 }

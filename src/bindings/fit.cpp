@@ -194,7 +194,8 @@ SEXP core_counted_terms(SEXP sample, SEXP designs, SEXP counts, SEXP rule,
   NewTerms terms(rows, length(own), nbayes::design_starts(own).back());
   nbayes::Workers workers = nbayes::as_workers(threading);
   nbayes::counted_terms(rows, own, as_reals(counts),
-                        {as_flag(rule, "normal"), as_number(rule, "laplace")},
+                        {as_flag(rule, "normal"), as_number(rule, "laplace"),
+                         as_reals(field(rule, "trend"))},
                         workers, terms.held_out(), terms.table());
   return terms.as_list();
 }

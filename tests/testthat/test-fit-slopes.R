@@ -39,3 +39,19 @@ test_that("a pair leaves its features' effects to their own terms", {
   data <- loans(15000L)
   expect_true_slopes(semi_naive_bayes(y ~ . + price:loan, data), data)
 })
+
+test_both("curved features do not rob correlated ones of their effects", {
+  data <- loans(30000L)
+  data$skewed <- rlnorm(30000L)
+  data$home <- sample(c("own", "rent"), 30000L, TRUE)
+  data$twin <- ifelse(runif(30000L) < 0.85, data$home, sample(data$home))
+  formula <- y ~ price + loan + home + twin + log(skewed) + I(wave > 0.3)
+  design <- model.matrix(formula, data)
+  data$y <- draw_outcome(plogis(design %*% c(-1, 0.7, -0.4, 1, -0.5, 0.5, 1.2)))
+  wanted <- coef(summary(glm(formula, binomial, data)))[2:5, ]
+  terms <- predict(fit(y ~ ., data), data, "terms")
+  found <- vapply(1:4, function(j) {
+    coef(lm(terms[, all.vars(formula)[j + 1L]] ~ design[, j + 1L]))[[2L]]
+  }, 0)
+  expect_lt(max(abs(found - wanted[, 1L]) / wanted[, 2L]), 2)
+})

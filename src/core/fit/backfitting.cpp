@@ -177,8 +177,9 @@ void Backfitter::review(bool pairs) {
   std::vector<Term*> still;
   for (Term& term : terms_) {
     const bool may_join = term.started || pairs_left_ > 0;
-    const bool is_due = !term.design->is_pair() ||
-                        (pairs && term.evidence > kNearThreshold * term.threshold);
+    const bool is_due =
+        !term.design->is_pair() ||
+        (pairs && term.evidence > kNearThreshold * term.threshold);
     if (!term.smoother && may_join && is_due) still.push_back(&term);
   }
   residuals_.settle(workers_);

@@ -65,6 +65,7 @@ class CountedTerm {
  private:
   void fit_normals(const Reals& counts);
   void centre(double* table) const;
+  void remove_trend(double* table) const;
   // With `gone` cases fewer in the cell, of which `own` are of class k.
   double term(Index cell, Index k, double gone, double own) const;
 
@@ -216,20 +217,36 @@ void CountedTerm::centre(double* table) const {
   }
 }
 
+void CountedTerm::remove_trend(double* table) const {
+  const Span<const double> trend = rule_.trend;
+  Reals slope(classes_);
+  double squares = kTiny;
+  for (Index c = 0; c < design_.cells(); ++c) {
+    squares += pooled_[c] * trend[c] * trend[c];
+    for (Index k = 0; k < classes_; ++k) {
+      slope[k] += pooled_[c] * trend[c] * table[c * classes_ + k];
+    }
+  }
+  for (Index i = 0; i < design_.cells() * classes_; ++i) {
+    table[i] -= slope[i % classes_] / squares * trend[i / classes_];
+  }
+}
+
 void CountedTerm::store(const BinnedRows& sample, float* held_out,
                         double* table) const {
   const Index cells = design_.cells();
   for (Index i = 0; i < cells * classes_; ++i) {
     table[i] = term(i / classes_, i % classes_, 0, 0);
   }
-  Reals mean(table, table + cells * classes_);
+  Reals removed(table, table + cells * classes_);
   centre(table);
-  for (Index i = 0; i < length(mean); ++i) mean[i] -= table[i];
+  if (!rule_.trend.empty()) remove_trend(table);
+  for (Index i = 0; i < length(removed); ++i) removed[i] -= table[i];
   // What the other classes get must not depend on the case, or it would tell of
   // the case's class. So they all lose one case of the mean weight.
   Reals others(table, table + cells * classes_);
   for (Index i = 0; !design_.is_pair() && i < length(others); ++i) {
-    others[i] = term(i / classes_, i % classes_, 1, 0) - mean[i];
+    others[i] = term(i / classes_, i % classes_, 1, 0) - removed[i];
   }
   const HeldOutLayout layout(sample);
   Reals values(classes_);
@@ -243,7 +260,7 @@ void CountedTerm::store(const BinnedRows& sample, float* held_out,
     const double weight = sample.labels.weight[i];
     if (last_weight[at] != weight) {
       last_weight[at] = weight;
-      last_term[at] = term(cell, k, weight, weight) - mean[at];
+      last_term[at] = term(cell, k, weight, weight) - removed[at];
     }
     std::copy_n(&others[cell * classes_], classes_, values.begin());
     values[k] = last_term[at];
@@ -259,10 +276,14 @@ void counted_terms(const BinnedRows& sample, const std::vector<Design>& designs,
   const std::vector<Index> start = design_starts(designs);
   const Index classes = sample.classes();
   const Index size = HeldOutLayout(sample).term_size();
-  require(counts.size == start.back() * classes, "Each cell needs its counts.");
+  require(counts.size == start.back() * classes &&
+              (rule.trend.empty() || rule.trend.size == start.back()),
+          "Each cell needs its counts.");
   const auto count_term = [&](Index g) {
     const Index first = start[g] * classes;
-    CountedTerm(designs[g], classes, counts.data + first, rule)
+    CountRule own = rule;
+    if (!own.trend.empty()) own.trend.data += start[g];
+    CountedTerm(designs[g], classes, counts.data + first, own)
         .store(sample, held_out + g * size, tables + first);
   };
   workers.run(length(designs),

@@ -12,6 +12,8 @@ struct CountRule {
   // Whether a normal curve for each class takes the place of the kernel.
   bool normal = false;
   double laplace = 1;  // The most cases that are added to both counts.
+  // By cell, or empty: scores of mean 0, whose regression line a term loses.
+  Span<const double> trend = {};
 };
 
 // `counts` is classes x cells, of all the rows. Writes `tables` of that shape,
