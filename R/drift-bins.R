@@ -19,9 +19,6 @@ drift_rows <- function(model, data, argument) {
   if (!matched || length(absent) > 0L) {
     report_absent(absent, matched, rows$table, model$inputs)
   }
-  if (sum(rows$weights %||% 1) == 0) {
-    abort("Every row of `", argument, "` has a weight of 0.")
-  }
   rows
 }
 
@@ -173,9 +170,12 @@ decile_labels <- function(limits, unit, closed) {
   )
 }
 
-# A card's deciles as points, which fall with the odds if its first class is
+# A card's deciles are points, which fall with the odds if its first class is
 # good.
-points_labels <- function(deciles, closed, model) {
+score_labels <- function(deciles, closed, model) {
+  if (is.null(model[["scorecard"]])) {
+    return(decile_labels(deciles, NA, closed))
+  }
   points <- round(odds_to_points(deciles, model), 6L)
   if (model$scorecard$good == model$classes[2L]) {
     return(decile_labels(floor(points), NA, closed))
@@ -227,11 +227,7 @@ scores_line <- function(ids, model, reference) {
     return(c(list(scores = ids), level_line(score_line, model$classes, live)))
   }
   odds <- score_values(model, ids, reference)
-  label <- if (is.null(model[["scorecard"]])) {
-    decile_labels
-  } else {
-    function(deciles, unit, closed) points_labels(deciles, closed, model)
-  }
+  label <- function(deciles, unit, closed) score_labels(deciles, closed, model)
   # Tied scores part by the errors of all their features, each times its slope.
   margin <- function(x, values) {
     ifelse(x %in% values, 2^-18, 2^-36) * pmax(abs(x), 1)

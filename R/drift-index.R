@@ -52,21 +52,16 @@ pool_thin_levels <- function(line, old, new) {
   list(bin = factor(labels, unique(labels)), new = new)
 }
 
-# The entries of all the lines, end to end, with the counts of either side.
-# `bin` numbers the bins of all the lines, and `label` names each entry's.
-drift_entries <- function(lines, reference, newdata) {
-  pooled <- Map(pool_thin_levels, lines, reference, newdata)
-  bins <- lapply(pooled, `[[`, "bin")
-  size <- lengths(bins, use.names = FALSE)
-  count <- vapply(bins, nlevels, 0L, USE.NAMES = FALSE)
-  flat <- function(x) unlist(x, use.names = FALSE)
+# A *tally* has by bin a `label`, and the rows of the `reference` and `newdata`.
+# By line it has the `size` in bins, and the new rows `missing` and `unseen`.
+tally_line <- function(line, old, new) {
+  pooled <- pool_thin_levels(line, old, new)
+  size <- nlevels(pooled$bin)
   list(
-    features = names(lines), line = rep(seq_along(lines), size),
-    bin = flat(lapply(bins, as.integer)) + rep(cumsum(count) - count, size),
-    label = flat(lapply(bins, as.character)),
-    unseen = joined(lines, "unseen") * flat(newdata),
-    missing = joined(lines, "missing") * flat(newdata),
-    reference = flat(reference), newdata = joined(pooled, "new")
+    size = size, label = levels(pooled$bin),
+    reference = sum_by(old, pooled$bin, size),
+    newdata = sum_by(pooled$new, pooled$bin, size),
+    missing = sum(new[line$missing]), unseen = sum(new[line$unseen])
   )
 }
 
@@ -78,9 +73,9 @@ points_changes <- function(lines, reference, newdata) {
   replace(changes, length(changes), sum(changes))
 }
 
-# As drift_entries(), for the terms of a sparse matrix, followed by `entries`. A
-# term is absent, present, present more often than ever in training, or missing.
-with_term_entries <- function(entries, model, reference, newdata, training) {
+# The tally of the terms of a sparse matrix. A term is absent, present, present
+# more often than ever in training, or missing.
+tally_counts <- function(model, reference, newdata, training) {
   features <- model$inputs$names
   stored <- function(table) {
     if (!isS4(table$data)) {
@@ -106,21 +101,16 @@ with_term_entries <- function(entries, model, reference, newdata, training) {
     dim(counts) <- c(4L, length(features))
     counts[4L, ] <- counts[4L, ] + sum(weights[rows$table$missing])
     counts[1L, ] <- pmax(sum(weights) - colSums(counts[-1L, , drop = FALSE]), 0)
-    c(counts)
+    counts
   }
-  line <- rep(seq_along(features), each = 4L)
-  entries$line <- entries$line + length(features)
-  entries$bin <- entries$bin + 3L * length(features)
-  each <- function(...) rep(c(...), length(features))
+  binned <- function(counts) c(rowsum(counts, c(1L, 2L, 2L, 3L)))
   new <- count(newdata)
-  terms <- list(
-    features = features, line = line, bin = 3L * line - each(2L, 1L, 1L, 0L),
-    label = each("0", "> 0", "> 0", missing_label),
-    unseen = each(FALSE, FALSE, TRUE, FALSE) * new,
-    missing = each(FALSE, FALSE, FALSE, TRUE) * new,
-    reference = count(reference), newdata = new
+  list(
+    size = rep(3L, length(features)),
+    label = rep(c("0", "> 0", missing_label), length(features)),
+    reference = binned(count(reference)), newdata = binned(new),
+    missing = new[4L, ], unseen = new[3L, ]
   )
-  Map(c, terms, entries)
 }
 
 # The share of a text's words that the model does not know, by line.
@@ -138,32 +128,27 @@ unseen_words <- function(model, rows) {
   }, 0)
 }
 
-# The result of nb_drift(), from drift_entries().
-drift_table <- function(entries) {
-  counts <- cbind(entries$reference, entries$newdata)
-  rows <- colSums(counts[entries$line == 1L, , drop = FALSE])
-  shares <- counts / rep(rows, each = nrow(counts))
-  by_line <- function(x, line = entries$line) c(rowsum(x, line))
-  first <- match(sort(unique(entries$bin)), entries$bin)
-  binned <- unname(rowsum(shares, entries$bin))
-  used <- rowSums(binned) > 0
-  first <- first[used]
-  binned <- binned[used, , drop = FALSE]
+# The result of nb_drift(), from the `tallies` of the `features`.
+drift_table <- function(features, tallies) {
+  field <- function(name) joined(tallies, name)
+  line <- rep(seq_along(features), field("size"))
+  counts <- cbind(reference = field("reference"), newdata = field("newdata"))
+  rows <- colSums(counts[line == 1L, , drop = FALSE])
+  used <- rowSums(counts) > 0
+  shares <- unname(sweep(counts[used, , drop = FALSE], 2L, rows, `/`))
   # The stand-in must stay well below the share that it is compared with.
-  filled <- ifelse(binned > 0, binned, pmin(empty_share, binned[, 2:1] / 10))
+  filled <- ifelse(shares > 0, shares, pmin(empty_share, shares[, 2:1] / 10))
   parts <- (filled[, 2L] - filled[, 1L]) * log(filled[, 2L] / filled[, 1L])
   structure(
     new_data_frame(list(
-      feature = entries$features, psi = by_line(parts, entries$line[first]),
-      missing = by_line(entries$missing) / rows[2L],
-      unseen = by_line(entries$unseen) / rows[2L]
+      feature = features, psi = sum_by(parts, line[used]),
+      missing = field("missing") / rows[[2L]],
+      unseen = field("unseen") / rows[[2L]]
     )),
     bins = new_data_frame(list(
-      feature = entries$features[entries$line[first]],
-      bin = entries$label[first], reference = binned[, 1L],
-      newdata = binned[, 2L]
+      feature = features[line[used]], bin = field("label")[used],
+      reference = shares[, 1L], newdata = shares[, 2L]
     )),
-    rows = c(reference = rows[1L], newdata = rows[2L]),
-    class = c("nbayes_drift", "data.frame")
+    rows = rows, class = c("nbayes_drift", "data.frame")
   )
 }

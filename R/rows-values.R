@@ -54,5 +54,9 @@ weighted_rows <- function(model, data, argument) {
   } else if (!is.null(recipe$weights)) {
     table_columns(table, match(recipe$weights, table$names))[[1L]]
   }
-  list(table = table, weights = check_weights(weights, table$rows))
+  weights <- check_weights(weights, table$rows)
+  if (sum(weights %||% 1) == 0) {
+    abort("Every row of `", argument, "` has a weight of 0.")
+  }
+  list(table = table, weights = weights)
 }

@@ -11,9 +11,15 @@ make_card <- function(draft, model, data, rule, call) {
   } else {
     needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
     rows <- scorecard_data(model, data, needed %||% plain_features(model))
+    if (given && blank && is.null(rows$class)) {
+      abort(
+        "`table` has blank `points`, but the rows have no classes to fit them ",
+        "to. Pass `data` with the response."
+      )
+    }
     sample <- scorecard_sample(model, rows)
     draft <- if (given) {
-      fit_table(draft, model, rows, sample)
+      fit_draft(draft, model, rows, sample)
     } else {
       fit_bins(draft, model, rows, sample, rule, own_rows = is.null(data))
     }
@@ -39,18 +45,6 @@ fit_bins <- function(draft, model, rows, sample, rule, own_rows) {
   draft <- fit_draft(draft, model, rows, sample, !known, fresh)
   if (known) draft$fitted <- isTRUE(model$scorecard$fitted)
   draft
-}
-
-fit_table <- function(draft, model, rows, sample) {
-  if (anyNA(draft_points(draft)) && is.null(rows$class)) {
-    abort(
-      "`table` has blank `points`, but the rows have no classes to fit them ",
-      "to. Pass `data` with the response."
-    )
-  }
-  broken <- broken_constraints(draft, model)
-  if (length(broken) > 0L) model$settings$monotone[broken] <- 0L
-  fit_draft(draft, model, rows, sample)
 }
 
 kept_constraints <- function(draft, card, model) {

@@ -17,31 +17,26 @@ scorecard_data <- function(model, data, needed) {
     absent <- columns_behind(setdiff(needed, names), derived)
     abort("`data` lacks ", name_columns(setdiff(absent, names)), ".")
   }
-  y <- if (is.null(data)) {
-    model$data$y
-  } else if (any(all.vars(model$inputs$recipe$response) %in% names)) {
-    given <- labelled_rows(model, data, NULL, NULL, emptyenv())
-    label_table(rows$table, given$y, rows$weights, model$inputs, "data")$y
-  }
-  rows$groups <- if (is.null(data)) {
-    model$data$groups
-  } else if (isTRUE(model$inputs$recipe$groups %in% names)) {
-    table_columns(rows$table, match(model$inputs$recipe$groups, names))[[1L]]
-  }
-  features <- intersect(plain_features(model), names)
-  columns <- table_columns(rows$table, match(features, names))
-  rows$table <- column_table(`names<-`(columns, features), rows$table$rows)
-  if (!all(is.na(y))) rows <- with_classes(rows, y, model$classes[model$live])
+  recipe <- model$inputs$recipe
+  take <- function(own) table_columns(rows$table, match(own, names))
+  y <- NULL
   if (is.null(data)) {
-    check_kept_weights(rows, model)
+    y <- model$data$y
+    rows$groups <- model$data$groups
     # A model of a lazy table keeps only a sample of the rows that it counted.
     if (is.null(model[["origin"]])) {
       rows$dispersion <- model$calibration[["dispersion"]]
     }
+  } else if (any(all.vars(recipe$response) %in% names)) {
+    given <- labelled_rows(model, data, NULL, NULL, emptyenv())
+    y <- label_table(rows$table, given$y, rows$weights, model$inputs, "data")$y
+    if (any(recipe$groups %in% names)) rows$groups <- take(recipe$groups)[[1L]]
   }
-  if (sum(rows$weights %||% 1) == 0) {
-    abort("Every row of `data` has a weight of 0.")
-  }
+  features <- intersect(plain_features(model), names)
+  columns <- stats::setNames(take(features), features)
+  rows$table <- column_table(columns, rows$table$rows)
+  if (!all(is.na(y))) rows <- with_classes(rows, y, model$classes[model$live])
+  if (is.null(data)) check_kept_weights(rows, model)
   rows
 }
 

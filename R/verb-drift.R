@@ -83,11 +83,12 @@ nb_drift <- function(model, newdata, reference = NULL) {
   lines <- drift_lines(model, old, training)
   before <- count_entries(model, lines, old)
   after <- count_entries(model, lines, new)
-  entries <- drift_entries(lines, before, after)
-  if (has_sparse_counts(model)) {
-    entries <- with_term_entries(entries, model, old, new, training)
+  tallies <- Map(tally_line, lines, before, after)
+  counted <- if (has_sparse_counts(model)) model$inputs$names
+  if (!is.null(counted)) {
+    tallies <- c(list(tally_counts(model, old, new, training)), tallies)
   }
-  drift <- drift_table(entries)
+  drift <- drift_table(c(counted, names(lines)), tallies)
   if (!is.null(model[["scorecard"]])) {
     drift$points <- points_changes(lines, before, after)
   }
