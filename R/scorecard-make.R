@@ -11,15 +11,9 @@ make_card <- function(draft, model, data, rule, call) {
   } else {
     needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
     rows <- scorecard_data(model, data, needed %||% plain_features(model))
-    if (given && blank && is.null(rows$class)) {
-      abort(
-        "`table` has blank `points`, but the rows have no classes to fit them ",
-        "to. Pass `data` with the response."
-      )
-    }
     sample <- scorecard_sample(model, rows)
     draft <- if (given) {
-      fit_draft(draft, model, rows, sample)
+      fit_table(draft, model, rows, sample)
     } else {
       fit_bins(draft, model, rows, sample, rule, own_rows = is.null(data))
     }
@@ -45,6 +39,16 @@ fit_bins <- function(draft, model, rows, sample, rule, own_rows) {
   draft <- fit_draft(draft, model, rows, sample, !known, fresh)
   if (known) draft$fitted <- isTRUE(model$scorecard$fitted)
   draft
+}
+
+fit_table <- function(draft, model, rows, sample) {
+  if (anyNA(draft_points(draft)) && is.null(rows$class)) {
+    abort(
+      "`table` has blank `points`, but the rows have no classes to fit them ",
+      "to. Pass `data` with the response."
+    )
+  }
+  fit_draft(draft, model, rows, sample)
 }
 
 kept_constraints <- function(draft, card, model) {

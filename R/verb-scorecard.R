@@ -103,7 +103,7 @@
 #'   commoner one, if it has 60% of the rows. A table keeps its own `good` and
 #'   scale, and so does a card unless they are given.
 #' @param table A data frame like that of `as.data.frame(card)`, whose bins and
-#'   points the result is to have, or `NULL`.
+#'   points the result is to have, or `NULL`. Blank points are fitted.
 #' @param min_share A number from 0 to 0.5: the least share of the rows in a
 #'   step or group. Missing, special and other values are exempt.
 #' @param x,object A scorecard.
@@ -129,6 +129,7 @@
 #' table <- as.data.frame(card)
 #' table <- transform(table[table$feature != "Age", ], points = NA)
 #' predict(nb_scorecard(card, table = table), girl, type = "points")
+#' @order 1
 #' @export
 nb_scorecard <- function(model, data = NULL, bins = 8, points = 600, odds = 50,
                          doubling = 20, good = NULL, table = NULL,
