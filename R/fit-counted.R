@@ -17,7 +17,7 @@ counting_rule <- function(settings, normal = FALSE) {
 }
 
 counted_learners <- function(bins, sample, settings) {
-  learner <- function(term, features, position, normal = FALSE, trend = NULL) {
+  learner <- function(term, features, position, trend = NULL, normal = FALSE) {
     if (!any(features)) {
       return(NULL)
     }
@@ -38,7 +38,7 @@ counted_learners <- function(bins, sample, settings) {
   position <- kernel_positions(bins, settings)
   c(
     learner("categorical", !bins$number, level_gap * seq_along(position)),
-    learner("kernel", bins$smoothed, widened(position, bins), trend = bins$trend),
+    learner("kernel", bins$smoothed, widened(position, bins), bins$trend),
     learner("gaussian", bins$number, position, normal = TRUE)
   )
 }

@@ -25,7 +25,8 @@ needed_knots <- function(table, bins) {
     i <- which(place %% 2L == pass %% 2L & place > 1L & place < rep(size, size))
     off <- table[, knots[i], drop = FALSE] -
       on_lines(table, bins, knots[i], knots[i - 1L], knots[i + 1L])
-    knots <- setdiff(knots, knots[i][colSums(abs(off) < knot_tolerance) %in% nrow(off)])
+    near <- colSums(abs(off) < knot_tolerance) %in% nrow(off)
+    knots <- knots[replace(place > 0L, i[near], FALSE)]
   }
   knots
 }

@@ -18,7 +18,8 @@ linear_learners <- function(bins, sample) {
   along <- colSums(bins$counts) * bins$curve
   ranks <- pmin(pmax(middle_ranks(along, owner), 1e-4), 1 - 1e-4)
   normal <- standard_scores(stats::qnorm(ranks), along, owner)
-  correlation <- sum_by(along * bins$trend * normal, owner) / (sum_by(along, owner) + 1e-300)
+  correlation <- sum_by(along * bins$trend * normal, owner) /
+    (sum_by(along, owner) + 1e-300)
   columns <- list(
     value = c(bins$trend, normal * (correlation < skewed_below)[owner]),
     height = indicator_height * has_indicator(bins)

@@ -62,7 +62,7 @@ pairable_features <- function(bins, stacked) {
 
 # The core's Designs of the pairs to try on all the rows. The first `counted`
 # also get a base learner: the `forced` ones, and those that pass backfitting's
-# test on the sample's held-out errors. At most `spare` others may pass it later.
+# test on the sample's held-out errors. At most `spare` others may pass later.
 choose_pairs <- function(model, bins, rows, sample, stacked, most) {
   forced <- forced_pairs(model, bins)
   features <- integer()

@@ -50,10 +50,11 @@ stack_learners <- function(learners, sample, before = NULL) {
     fit_tied(learners, sample, seq_along(term), start, centre, penalty, last)
   }
   # A learner that is the only one of its kind keeps the penalty that it had.
+  # No other is drawn past 1, as its own rows may say nothing against that.
   alone <- tabulate(kind)[kind] == 1L
   start <- tied$weights[kind]
   fit <- free(
-    start, start * !alone, ifelse(alone, penalties[["tied"]], penalty),
+    start, pmin(start, 1) * !alone, ifelse(alone, penalties[["tied"]], penalty),
     tied$intercept
   )
   weights <- matrix(fit$weights, length(term), sample$classes)

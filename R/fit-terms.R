@@ -84,7 +84,7 @@ limit_between <- function(bins, below, above) {
 }
 
 # A *side* is an `axis`, and the margin's `bin` behind each of its own, or NA. A
-# `rough` number gains a bin at either end, for values beyond the training rows'.
+# `rough` number gains a bin at either end, for values beyond its range.
 single_side <- function(j, rough, bins) {
   own <- own_bins(bins, j)
   bin <- seq_along(own)
@@ -127,7 +127,8 @@ coarse_side <- function(m, margins, bins, rough) {
     bin <- c(beyond, unique(bin[order]), beyond, bin[!regular])
   } else {
     levels <- bins$levels[[j]]
-    axis <- new_axis(bins$features[j], levels = levels, bin = bin[seq_along(levels)])
+    axis <-
+      new_axis(bins$features[j], levels = levels, bin = bin[seq_along(levels)])
     bin <- c(seq_len(regular_size(axis)), utils::tail(bin, 2L))
   }
   list(axis = axis, bin = replace(bin, bin == 0L, NA))

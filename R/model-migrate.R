@@ -149,7 +149,8 @@ single_terms <- function(group) {
       interpolate = !has_levels(axis)
     )
     if (!is.null(cells[["slope_error"]])) {
-      trend <- entry_trends(list(term$axes), axis_size(axis), colSums(term$counts))
+      rows <- colSums(term$counts)
+      trend <- entry_trends(list(term$axes), length(rows), rows)
       term$shared <- cells$slope_error[, j] %o% trend^2
     }
     term

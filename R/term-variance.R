@@ -1,9 +1,9 @@
 # The variance of each entry of a fitted term, by the smoother that fitted it:
 # see src/core/fit/smoother.h.
 
-# Terms with these `axes`, from `sums`: classes x entries matrices, side by side,
-# of their `table` and `counts`, of the `residual` and `information` of their
-# rows, and of the variance that they have `shared` with other terms.
+# Terms with these `axes`. `sums` has classes x entries matrices for them all:
+# their `table` and `counts`, the `residual` and `information` of their rows,
+# and the variance that they have `shared` with other terms.
 terms_with_variance <- function(axes, interpolate, sums, class_weights) {
   size <- vapply(axes, term_size, 0L)
   variance <- t(added_odds(t(sums$table), class_weights))

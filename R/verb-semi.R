@@ -6,20 +6,24 @@
 #' curve or a table that [nb_effects()] can draw.
 #'
 #' @section Method:
-#' The steps are those of [calibrated_naive_bayes()], with pairs among the
-#' terms.
+#' The model and its stages are those of [calibrated_naive_bayes()], with terms
+#' \eqn{f_{abk}(x_a, x_b)} for pairs.
 #'
-#' * In a pair, a number has up to 48 bins, and a factor keeps its 128 commonest
-#'   levels. A missing value has a bin. Other levels add 0.
-#' * The candidates are all pairs of the 22 features that count most. Two
-#'   features with no effect of their own can matter together, so other pairs
-#'   join them if a coarse table shows a pattern in the errors.
-#' * Up to 60 candidates whose tables best explain the held-out errors get a
-#'   counted term, `log(P(a, b | class) / (P(a | class) P(b | class)))`, and all
-#'   the weights are fitted again. What such a term says of one feature alone
-#'   moves to that feature's own term.
-#' * Any candidate joins the fit to all the rows if its Bayes factor beats the
-#'   odds against it. A pair that ends by adding nothing is dropped.
+#' 1. **Binning.** In a pair, a number has up to 48 bins, and a factor keeps its
+#'    128 commonest levels. Missing and special values have bins. Other levels
+#'    add 0.
+#' 2. **Candidates.** These are all pairs of the 22 features with the largest
+#'    terms. Two features with no effect of their own can matter together, so
+#'    other pairs join them if a table of 4 x 4 bins passes the test below.
+#' 3. **Test.** A pair must pass backfitting's test of its Bayes factor. Its
+#'    prior is the product of its two features' cosine bases.
+#' 4. **Base learners.** Up to 60 pairs that pass on the held-out errors of the
+#'    stacking get the learner \eqn{\log(P(a, b | k) / (P(a | k) P(b | k)))},
+#'    smoothed by a kernel on the ranks. It is centred in each bin of either
+#'    feature, which leaves their own effects to their own terms. The stacking
+#'    is then done again. There are fewer beyond 10,000 rows a class.
+#' 5. **Backfitting.** The other candidates join if they pass on all the rows. A
+#'    pair that ends by adding nothing is dropped.
 #'
 #' Columns with a count likelihood, such as words, are in no pair.
 #'

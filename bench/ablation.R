@@ -1,6 +1,6 @@
 # What each stage of semi_naive_bayes() is worth: the rise in mean held-out log
 # loss when it is switched off. From the repository's root:
-#   Rscript bench/ablation.R [STAGE...]
+#   Rscript bench/ablation.R [STAGE...], each by the start of its name
 # With no names, it writes vignettes/accuracy-ablation.csv.
 library(nbayes)
 source("bench/held-out.R")
@@ -16,12 +16,15 @@ without_learner <- function(term) {
 
 # Each stage names an object of the package, and makes its replacement from it.
 stages <- list(
-  linear = list(linear_parts = nothing),
-  kernel = list(counted_parts = without_learner("kernel")),
-  gaussian = list(counted_parts = without_learner("gaussian")),
-  counted_pairs = list(most_counted_pairs = function(original) 0L),
-  shrinkage = list(trust_in = function(original) function(...) 1),
-  backfitting = list(table_rounds = function(original) 0L)
+  `Linear learner` = list(linear_learners = nothing),
+  `Kernel learners` = list(counted_learners = without_learner("kernel")),
+  `Normal learners` = list(counted_learners = without_learner("gaussian")),
+  `Learners of pairs` = list(most_counted_pairs = function(original) 0L),
+  `Wider search for pairs` = list(search_budget = function(original) 0),
+  `Shrinkage to the base rates` =
+    list(shrinkage_factor = function(original) function(...) 1),
+  Backfitting = list(backfit_rounds = function(original) 0L),
+  Imputation = list(add_imputation = function(original) function(x, ...) x)
 )
 
 read_all <- function(tables, read) {

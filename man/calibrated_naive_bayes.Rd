@@ -37,7 +37,7 @@ calibrated_naive_bayes(x, ...)
 \item{...}{Arguments of \code{\link[=naive_bayes]{naive_bayes()}}, by name: \code{prior}, \code{laplace} (1 by
 default), \code{usekernel} (\code{TRUE} by default, unless \code{x} is sparse),
 \code{usepoisson}, \code{likelihood}, \code{keep_data}, \code{bw} and \code{adjust}. A \code{"gaussian"}
-column gets no kernel terms. The weights are fitted under the classes'
+column gets no kernel. The weights are fitted under the classes'
 shares of the rows, and \code{prior} then replaces those shares.}
 
 \item{formula}{A formula, such as \code{class ~ .}, \code{class ~ . - id} or
@@ -72,68 +72,90 @@ each row of \code{x}.}
 }
 \value{
 A model of class \code{nbayes}. Its field \verb{$calibration} is a list that
-records step 3:
+records the stacking:
 \itemize{
-\item \code{temperature}, the best single weight for all the counted terms;
-\item \code{weights}, a matrix with a row per term and a column per class;
+\item \code{temperature}, the best single weight for all the counted learners;
+\item \code{weights}, a matrix with a row per base learner and a column per class;
 \item \code{feature} and \code{term}, character vectors that name those rows. \code{feature}
-is \code{"(all)"} for a term of all features, and \code{NA} for those of counts;
+is \code{"(all)"} for the linear learner, and \code{NA} for those of counts;
 \item \code{scores}, the \code{accuracy} and \code{log_loss} that those weights reached. They
-are the aim of that step, and \code{\link[=nb_cv]{nb_cv()}} estimates those of new rows;
+are the aim of that stage, and \code{\link[=nb_cv]{nb_cv()}} estimates those of new rows;
 \item \code{dispersion}, the weight of rows that is worth one independent row.
 }
 }
 \description{
 Plain naive Bayes counts correlated features twice, so its probabilities are
 far too sure. This function starts from the same counts, and fits them so
-that the probabilities match what happens. The model still has one term per
-feature, a curve or a table, so \code{\link[=nb_effects]{nb_effects()}}, \code{\link[=nb_explain]{nb_explain()}} and \code{\link[=nb_sql]{nb_sql()}}
-read it like any other.
+that the probabilities match what happens. The result is a generalised
+additive model: the score of class \eqn{k} is \eqn{a_k + \sum_j f_{jk}(x_j)},
+with a curve or a table for each feature, and the probabilities are the
+softmax of the scores. \code{\link[=nb_effects]{nb_effects()}}, \code{\link[=nb_explain]{nb_explain()}} and \code{\link[=nb_sql]{nb_sql()}} read it
+like any other model.
+}
+\details{
+The terms depend on all the rows together, so \code{\link[=nb_update]{nb_update()}} and \code{\link[=nb_merge]{nb_merge()}}
+refuse the model. \code{\link[=tables]{tables()}} shows the distributions of the plain model.
 }
 \section{Method}{
 
-Count, then fit. The counts decide on small tables, and the fit takes over as
-rows grow. No step uses random numbers.
+Count, weigh, then fit on every row. The counts decide on small tables, and
+the last stage on large ones. No stage uses random numbers.
 \enumerate{
-\item \strong{Cells.} A number is cut into about 50 to 250 cells, or keeps up to
-1,024 common values such as days. Each level has a cell, and so has a
-missing value, and a code such as 0 or -999 that is common or far from the
-rest.
-\item \strong{Count.} A term is the log of what a class has in a cell, over what it
-would have by chance. A number has three, smoothed by a kernel on its
-values, a kernel on its ranks and a normal curve. Linear discriminants of
-all the features allow for correlation.
-\item \strong{Weigh.} Each term gets a weight that minimises the log loss of up to
-20,000 cases, each left out of its own terms (Zaidi et al., 2013). Terms
-of one kind are shrunk towards one weight, and all towards 0 if they beat
-guessing by no more than chance would. If the errors then show that
-correlated numbers err in opposite ways, one more term corrects their
-slopes together.
-\item \strong{Fit.} Term by term, the errors of all the rows are summed by cell, and
-a Newton step corrects the term. The correction has a Gaussian prior,
-smooth along a number, whose scale has the greatest marginal likelihood.
-It is made only if its Bayes factor beats the odds against it. A
-cell that is far out gets an effect of its own.
+\item \strong{Binning.} A number gets about 50 to 250 bins of equal counts, or one
+for each of up to 1,024 common values. Each level has a bin. So have
+missing values, and a code such as 0 or -999 that is common or far out.
+\item \strong{Base learners.} Those of naive Bayes are \eqn{\log((O + c) / (E + c))}
+for each bin and class, where \eqn{O} is the observed count and \eqn{E}
+that under independence. A factor has one, with \eqn{c} = \code{laplace} / 2,
+or less for a rare class. A number has two. One takes \eqn{O} from a
+normal curve, with a tenth of that \eqn{c}. The other smooths it by a
+Gaussian kernel, whose bandwidth is Silverman's or else spans
+\eqn{\sqrt{n}} rows, and leaves out its straight trend. One more is a
+linear discriminant of all \eqn{p} columns: the standardised numbers, the
+normal scores of skewed ones, and indicators of levels. Its covariances
+are shrunk by the share \eqn{\lambda = p / (p + 2n)}, and it drops a
+column whose \eqn{\chi^2} for \eqn{K} classes is below
+\eqn{\lambda^3 (K - 1 + \log p)}.
+\item \strong{Stacking.} Weights of 0 or more minimise the log loss of held-out
+values of the learners in up to 20,000 rows: leave-one-out for the counted
+ones, and by five folds for the linear one. Learners of a kind first
+share a weight, with a ridge penalty. Then each has its own, and then one
+per class, each time with a ridge penalty on the change. All are
+multiplied by
+\eqn{G^2 / (G^2 + \log^2(m + 1))}, where \eqn{G} is the gain in log
+likelihood from the \eqn{m} features, so that noise gives the base rates.
+\item \strong{Backfitting.} Twelve rounds of damped Newton steps, on all the rows,
+add a correction to each term. Its prior is Gaussian: independent across
+levels, and along a number a trend and a cosine basis whose variance at
+frequency \eqn{f} is \eqn{s / f^q}, with \eqn{q} = 1, 2 or 4. Both
+\eqn{s} and \eqn{q} maximise the marginal likelihood. One of \eqn{B} bins
+gets an effect of its own, and a boundary a jump, if its squared z score
+passes \eqn{4 + 2 \log B}. A term is corrected only if the log Bayes
+factor of that passes 1 and \eqn{\log((m + 1) / (d + 1))}, where \eqn{d}
+terms have one above \eqn{\log(m + 1)}.
 }
 
-The columns of a count likelihood add up to one term. Words get a second,
-from a ridge logistic regression (Wang and Manning, 2012). Beside them, step
-4 uses the cases of step 3.
-
-The terms depend on all the rows together, so \code{\link[=nb_update]{nb_update()}} and \code{\link[=nb_merge]{nb_merge()}}
-refuse the model. \code{\link[=tables]{tables()}} shows the distributions of the plain model.
+The columns of a count likelihood add up to one base learner. Words get a
+second, from a ridge logistic regression (Wang and Manning, 2012). Beside
+them, stage 4 uses the rows of stage 3.
 }
 
 \section{Values in new rows}{
 
-Each term averages 0 over the training rows. A missing value has the effect
-that training showed for it. An unseen level, or a missing value that
-training rarely had, gets a prediction of its term from up to four correlated
-features.
+A curve is linear between the means of its bins, and each term averages 0
+over the training rows. A missing value has the effect that training showed
+for it.
 
-Beyond the training values a curve is flat. One that rose and fell many
-times, or a date's that did so at all, returns to 0 there: what is particular
-to the last days is not carried forward.
+An unseen level, or a missing value of a feature that under 5\% of the
+training rows lacked, gets a regression imputation of its term. The term is
+regressed, within the classes, on those that are known of the four most
+correlated with it. That amounts to a linear discriminant refitted without
+the feature.
+
+Beyond the training values a curve stays at its end. A rough one, which rises
+and falls by over five times its range, goes to the end of Tukey's resistant
+line through it instead, and its pairs add 0. So a date's trend is carried
+on, and what is particular to the last days is not.
 }
 
 \section{Constraints}{
@@ -146,7 +168,7 @@ or a factor in the order of its levels; \code{cut()} gives bins of your own.
 
 With \code{special = list(income = c(-999, -998))}, each of those values has an
 effect of its own. It is no part of the curve and is free of the constraint,
-as a missing value is. In a pair it counts as missing.
+as a missing value is.
 }
 
 \section{Weights and repeated rows}{
@@ -200,6 +222,10 @@ steady <- calibrated_naive_bayes(
 plot(steady)
 }
 \references{
+Hastie, T., Tibshirani, R. and Friedman, J. (2009). \emph{The Elements
+of Statistical Learning}, 2nd ed. Springer. It covers stacking, backfitting
+and regularised discriminant analysis.
+
 Zaidi, N. A., Cerquides, J., Carman, M. J. and Webb, G. I.
 (2013). Alleviating naive Bayes attribute independence assumption by
 attribute weighting. \emph{Journal of Machine Learning Research}, 14.

@@ -107,12 +107,14 @@ value on its own, not for a whole curve at once.
 the likelihood to be right and weights to be counts of rows, and a count of
 0 to be half a row. A complement model has none.
 \item In a calibrated or semi-naive model it is the root mean squared error of
-the term, centred on the training rows, under a prior wider than the fit's.
-So it allows for smoothing and shrinking, and for features that go
-together. In simulations of twelve kinds of term, 95\% bands held the truth
-for 90\% to 100\% of the values from 3,000 rows on, and for 84\% or more on
-300 rows. Where the classes separate, the rows do not bound the effects,
-and it is very large. Terms of counts, such as words, have none.
+the centred term, under the Gaussian prior of its backfitting: the
+posterior variance, plus the squared distance from the posterior mode, plus
+what correlated features add to both in a logistic regression. In
+simulations of twelve kinds of term, 95\% bands held the truth for 90\% to
+100\% of the values from 3,000 rows on. On 300 rows they held 74\% of a step,
+and 88\% or more of the others. Where the classes separate, the rows do not
+bound the effects, and it is very large. Terms of counts, such as words,
+have none.
 }
 }
 

@@ -39,7 +39,7 @@ semi_naive_bayes(x, ...)
 \item{...}{Arguments of \code{\link[=naive_bayes]{naive_bayes()}}, by name: \code{prior}, \code{laplace} (1 by
 default), \code{usekernel} (\code{TRUE} by default, unless \code{x} is sparse),
 \code{usepoisson}, \code{likelihood}, \code{keep_data}, \code{bw} and \code{adjust}. A \code{"gaussian"}
-column gets no kernel terms. The weights are fitted under the classes'
+column gets no kernel. The weights are fitted under the classes'
 shares of the rows, and \code{prior} then replaces those shares.}
 
 \item{formula}{A formula such as \code{class ~ .}. A term \code{a:b} or \code{a * b} forces
@@ -88,20 +88,24 @@ curve or a table that \code{\link[=nb_effects]{nb_effects()}} can draw.
 }
 \section{Method}{
 
-The steps are those of \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, with pairs among the
-terms.
-\itemize{
-\item In a pair, a number has up to 48 bins, and a factor keeps its 128 commonest
-levels. A missing value has a bin. Other levels add 0.
-\item The candidates are all pairs of the 22 features that count most. Two
-features with no effect of their own can matter together, so other pairs
-join them if a coarse table shows a pattern in the errors.
-\item Up to 60 candidates whose tables best explain the held-out errors get a
-counted term, \verb{log(P(a, b | class) / (P(a | class) P(b | class)))}, and all
-the weights are fitted again. What such a term says of one feature alone
-moves to that feature's own term.
-\item Any candidate joins the fit to all the rows if its Bayes factor beats the
-odds against it. A pair that ends by adding nothing is dropped.
+The model and its stages are those of \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}, with terms
+\eqn{f_{abk}(x_a, x_b)} for pairs.
+\enumerate{
+\item \strong{Binning.} In a pair, a number has up to 48 bins, and a factor keeps its
+128 commonest levels. Missing and special values have bins. Other levels
+add 0.
+\item \strong{Candidates.} These are all pairs of the 22 features with the largest
+terms. Two features with no effect of their own can matter together, so
+other pairs join them if a table of 4 x 4 bins passes the test below.
+\item \strong{Test.} A pair must pass backfitting's test of its Bayes factor. Its
+prior is the product of its two features' cosine bases.
+\item \strong{Base learners.} Up to 60 pairs that pass on the held-out errors of the
+stacking get the learner \eqn{\log(P(a, b | k) / (P(a | k) P(b | k)))},
+smoothed by a kernel on the ranks. It is centred in each bin of either
+feature, which leaves their own effects to their own terms. The stacking
+is then done again. There are fewer beyond 10,000 rows a class.
+\item \strong{Backfitting.} The other candidates join if they pass on all the rows. A
+pair that ends by adding nothing is dropped.
 }
 
 Columns with a count likelihood, such as words, are in no pair.
@@ -114,14 +118,20 @@ together.
 
 \section{Values in new rows}{
 
-Each term averages 0 over the training rows. A missing value has the effect
-that training showed for it. An unseen level, or a missing value that
-training rarely had, gets a prediction of its term from up to four correlated
-features.
+A curve is linear between the means of its bins, and each term averages 0
+over the training rows. A missing value has the effect that training showed
+for it.
 
-Beyond the training values a curve is flat. One that rose and fell many
-times, or a date's that did so at all, returns to 0 there: what is particular
-to the last days is not carried forward.
+An unseen level, or a missing value of a feature that under 5\% of the
+training rows lacked, gets a regression imputation of its term. The term is
+regressed, within the classes, on those that are known of the four most
+correlated with it. That amounts to a linear discriminant refitted without
+the feature.
+
+Beyond the training values a curve stays at its end. A rough one, which rises
+and falls by over five times its range, goes to the end of Tukey's resistant
+line through it instead, and its pairs add 0. So a date's trend is carried
+on, and what is particular to the last days is not.
 }
 
 \section{Constraints}{
@@ -134,7 +144,7 @@ or a factor in the order of its levels; \code{cut()} gives bins of your own.
 
 With \code{special = list(income = c(-999, -998))}, each of those values has an
 effect of its own. It is no part of the curve and is free of the constraint,
-as a missing value is. In a pair it counts as missing.
+as a missing value is.
 }
 
 \section{Weights and repeated rows}{

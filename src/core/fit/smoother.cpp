@@ -25,8 +25,10 @@ constexpr int kStepsFromZero = 12;
 // largest of as many would have by chance.
 constexpr double kRareThreshold = 4;
 // The fit shrinks what the rows do not show, which is no proof that it is 0. So
-// errors are judged under a prior that allows log odds of 0.5 at least.
-constexpr double kLeastErrorVariance = 0.5 * 0.5;
+// errors are judged under a prior of at least this variance. Levels have no
+// neighbours to show a large effect, and get more.
+constexpr double kLeastCurveVariance = 0.25;
+constexpr double kLeastLevelVariance = 1;
 
 double dot(const Reals& a, const Reals& b) {
   return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
@@ -340,10 +342,11 @@ Reals Smoother::squared_error(const CellSums& sums, const Reals& applied) {
   const CellSums problem = pose(sums, applied);
   prior_ = likeliest_prior(problem);
   const Index functions = length(prior_.variance);
+  const bool is_factor = !design_.is_pair() && first_.is_identity();
+  const double least = is_factor ? kLeastLevelVariance : kLeastCurveVariance;
   for (Index f = 0; f < functions; ++f) {
-    const double least =
-        kLeastErrorVariance * std::pow(inverse_frequency_[f], 4);
-    prior_.variance[f] = std::max(prior_.variance[f], least);
+    prior_.variance[f] = std::max(prior_.variance[f],
+                                  least * std::pow(inverse_frequency_[f], 4));
   }
   descend(problem, kStepsFromZero);
   pose(sums, applied);
@@ -352,9 +355,7 @@ Reals Smoother::squared_error(const CellSums& sums, const Reals& applied) {
     variance[i] = 1 / (variance[i] + 1 / prior_.variance[i % functions]);
   }
   Reals error = to_cells(variance, true);
-  if (!design_.is_pair() && first_.is_identity()) {
-    centre_variances(sums.variance, columns_, error);
-  }
+  if (is_factor) centre_variances(sums.variance, columns_, error);
   for (Index i = 0; i < length(error); ++i) {
     const double gap = constant_[i % columns_] + smooth_[i] - applied[i];
     error[i] += gap * gap;
