@@ -41,7 +41,7 @@ mean_losses <- function(stage = list()) {
   }
   loss <- function(data, folds = small_folds(nrow(data$x))) {
     semi <- nbayes_prob(nbayes::semi_naive_bayes)
-    cross_validate(semi, data$x, data$y, folds)$log_loss
+    score_on_folds(semi, data$x, data$y, folds)$log_loss
   }
   c(
     small = mean(vapply(small, loss, 0)),

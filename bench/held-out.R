@@ -41,7 +41,7 @@ processor_time <- function(run) {
 }
 
 # On these of five stratified `folds`.
-cross_validate <- function(contender, x, y, folds) {
+score_on_folds <- function(contender, x, y, folds) {
   fold <- deal_five(y)
   prob <- matrix(NA_real_, length(y), nlevels(y))
   seconds <- 0
@@ -68,7 +68,7 @@ score_data_sets <- function(sets, read, contenders, folds) {
   do.call(rbind, lapply(split(sets, seq_len(nrow(sets))), function(about) {
     data <- read(about)
     rows <- nrow(data$x)
-    scores <- lapply(contenders, cross_validate, data$x, data$y, folds(rows))
+    scores <- lapply(contenders, score_on_folds, data$x, data$y, folds(rows))
     data.frame(
       part = about$part, data = c(about$label, about$name)[1L], rows = rows,
       features = ncol(data$x), classes = nlevels(data$y),
