@@ -58,7 +58,8 @@ kernel_positions <- function(bins, settings) {
     z <- replace(bins$at, weight == 0, 0)
     bandwidth[] <- settings$bw
   }
-  z / (bandwidth * settings$adjust)[bins$owner]
+  # So that no square overflows, however narrow the bandwidth.
+  pmin(pmax(z / (bandwidth * settings$adjust)[bins$owner], -1e100), 1e100)
 }
 
 # The kernel widens where rows are sparse, as in a tail, so that a bandwidth
