@@ -18,7 +18,6 @@ sampled_training <- function(formula, data, subset, weights, na_action,
   }
   rows <-
     remote_formula_rows(formula, data, subset, weights, caller, TRUE, groups)
-  on.exit(rows$db$progress$erase())
   rows$blank_missing <- settings$blank_missing
   rows$filters <- c(rows$filters, na_filters(na_action, rows))
   rows <- count_classes(rows)

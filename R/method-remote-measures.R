@@ -15,7 +15,6 @@ remote_model_rows <- function(model, data, argument, response = NULL,
   if (!any(variables %in% columns) && !model$inputs$named) variables <- columns
   parsed <- list(response = response, names = variables, derived = no_terms)
   rows <- remote_rows(table, parsed, recipe$scope %||% baseenv(), list(weights))
-  on.exit(rows$db$progress$erase())
   rows$weight <- argument_value(rows, weights, caller, caller)
   count_classes(rows)
 }
@@ -72,7 +71,6 @@ evaluate_remote <- function(model, scorer, rows, labels, rule) {
 
 # fetch_predictions(), in bins that meet the rank_tolerance.
 fetch_fine_bins <- function(model, scorer, rows, labels, rule) {
-  on.exit(rows$db$progress$erase())
   breaks <- if (rows$count > most_unbinned_rows) first_breaks()
   rows <- scored_rows(rows)
   values <- feature_values(model, rows)
@@ -164,7 +162,6 @@ remote_drift_rows <- function(model, data, argument) {
     )
   }
   rows <- remote_model_rows(model, data, argument)
-  on.exit(rows$db$progress$erase())
   if (sum(rows$totals) == 0) {
     abort("`", argument, "` has no rows, or none with a weight above 0.")
   }

@@ -4,7 +4,6 @@
 remote_summary <- function(formula, data, subset, weights, na_action, settings,
                            caller) {
   rows <- remote_formula_rows(formula, data, subset, weights, caller)
-  on.exit(rows$db$progress$erase())
   rows$features <- remote_features(rows)
   rows$filters <- c(rows$filters, na_filters(na_action, rows))
   recipe <- learn_derived(rows$parsed, rows$types, rows$scope, 0L)
@@ -56,7 +55,6 @@ remote_chunk <- function(model, data, y, weights, caller) {
   )
   table$coded <- names(recipe$levels)
   rows <- remote_rows(table, parsed, recipe$scope, list(weights))
-  on.exit(rows$db$progress$erase())
   rows$features <- remote_features(rows)
   rows$weight <- argument_value(rows, weights, caller, caller)
   training <- list(table = feature_types(rows), inputs = inputs)

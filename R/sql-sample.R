@@ -48,13 +48,20 @@ fetch_sample <- function(rows, chance) {
     slack <- errors * (sqrt(expected * (1 - chance)) + (chance < 1))
     all(abs(sum_by(drawn$n, drawn$y, length(chance)) - expected) <= slack + 0.1)
   }
+  # The variance of drawing rows of one hash together, over that of free draws.
+  design_effect <- function(drawn) {
+    sum(rowsum(drawn$n, drawn$u, reorder = FALSE)^2) / max(sum(drawn$n), 1)
+  }
   draw <- function(query) {
     query <- select_query("*", query, limit_clause(2 * sum(expected) + 100))
     fetch(rows$db, query, "a sample")
   }
-  drawn <- if (!is.null(rows$db$hash)) draw(hash_sample_query(rows, chance))
+  chance_sql <- sql_element(rows$db, chance, "y")
+  drawn <- if (!is.null(rows$db$hash)) {
+    draw(distinct_rows_query(rows, paste(" WHERE u <", chance_sql)))
+  }
   if (is.null(drawn) || !within(drawn, 4) || design_effect(drawn) > 2) {
-    drawn <- draw(systematic_sample_query(rows, chance))
+    drawn <- draw(systematic_sample_query(rows, chance_sql))
     if (!within(drawn, 10)) abort_changed_rows()
   }
   # Sums in R then add up in the same order too.
@@ -66,14 +73,9 @@ fetch_sample <- function(rows, chance) {
   new_data_frame(columns, length(order))
 }
 
-# How many times the variance of independent draws comes of drawing rows with
-# one hash together.
-design_effect <- function(drawn) {
-  sum(rowsum(drawn$n, drawn$u, reorder = FALSE)^2) / max(sum(drawn$n), 1)
-}
-
-# The `used` columns as x1, x2, ..., their class y, and their hash u in [0, 1).
-hashed_rows_query <- function(rows) {
+# The distinct rows of the `used` columns, as x1, x2, ..., with their class y,
+# their hash u in [0, 1) and their number of copies n.
+distinct_rows_query <- function(rows, where = "") {
   db <- rows$db
   x <- paste0("x", seq_along(rows$used))
   types <- rows$types[rows$used]
@@ -91,22 +93,11 @@ hashed_rows_query <- function(rows) {
   hash <- if (is.null(db$hash)) "0" else sprintf(db$hash, comma_list(keys))
   u <- sprintf("(%s & %.0f) / %.0fe0", hash, 2^52 - 1, 2^52)
   query <- coded_rows_query(rows, sql_as(sql, x))
-  select_query(c("y", x, sql_as(sql_double(db, u), "u")), query)
-}
-
-# Each distinct row of a hashed_rows_query(), with its number of `copies`.
-distinct_rows_query <- function(rows, where = "") {
-  keys <- c("u", "y", paste0("x", seq_along(rows$used)))
   select_query(
-    c(keys, sql_as(sql_double(rows$db, "COUNT(*)"), "copies")),
-    hashed_rows_query(rows), paste(where, "GROUP BY", comma_list(keys))
+    c("u", "y", x, sql_as(sql_double(db, "COUNT(*)"), "n")),
+    select_query(c("y", x, sql_as(sql_double(db, u), "u")), query),
+    paste(where, "GROUP BY u, y,", comma_list(x))
   )
-}
-
-# Both samples give distinct rows, of which `n` copies are drawn.
-hash_sample_query <- function(rows, chance) {
-  where <- paste(" WHERE u <", sql_element(rows$db, chance, "y"))
-  select_query(c("*", "copies AS n"), distinct_rows_query(rows, where))
 }
 
 # A row gets its share of its copies, rounded up or down at random. Rows of one
@@ -121,7 +112,7 @@ systematic_sample_query <- function(rows, chance) {
   )
   ranked <- select_query(c("*", turn), distinct_rows_query(rows))
   u <- "turn - FLOOR(turn)"
-  n <- sprintf("FLOOR(copies * %s + %s)", sql_element(db, chance, "y"), u)
+  n <- sprintf("FLOOR(n * %s + %s)", chance, u)
   drawn <- c(keys, sql_as(c(u, sql_double(db, n)), c("u", "n")))
   select_query("*", select_query(drawn, ranked), " WHERE n > 0")
 }

@@ -27,7 +27,6 @@ scored_query <- function(rows, plan, columns) {
 # and then those sums. An axis with no name bins score_value(plan, scores).
 fetch_bin_sums <- function(rows, model, scorer, axes, summands,
                            score_value = NULL) {
-  on.exit(rows$db$progress$erase())
   matched <- match_table(model, rows)
   values <- feature_values(model, rows, matched)
   scan <- function(axes) {

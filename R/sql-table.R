@@ -56,7 +56,10 @@ with_query <- function(table, query, columns) {
 
 # Runs a query. `task` names a scan of the table, for the progress line.
 fetch <- function(db, query, task = NULL) {
-  if (!is.null(task)) db$progress$show(task)
+  if (!is.null(task)) {
+    erase <- db$progress(task)
+    on.exit(erase(), add = TRUE)
+  }
   tryCatch(
     as.data.frame(db$run(db$con, query)),
     error = function(condition) abort_engine(db, condition)
@@ -87,28 +90,20 @@ abort_changed_rows <- function() {
   )
 }
 
-# An engine says nothing until a scan ends, so the line names the running scan.
-# At the console it is there from the start, and is erased at the end. In a
-# script it is a message per scan, once the fit has taken `patience` seconds.
+# An engine says nothing until a scan ends, so this function(task) names the
+# running scan, and gives a function that erases the line. In a script it is a
+# message per scan instead, once the fit has taken `patience` seconds.
 scan_progress <- function(db, console = interactive(), patience = 5) {
   started <- Sys.time()
   scans <- 0L
-  width <- 0L
-  erase <- function() {
-    if (width > 0L) message("\r", strrep(" ", width), "\r", appendLF = FALSE)
-    width <<- 0L
-  }
-  show <- function(task) {
+  function(task) {
     scans <<- scans + 1L
     seconds <- as.double(Sys.time() - started, units = "secs")
     line <- sprintf(
       "Scan %d in %s, after %.0f s: %s", scans, db$engine, seconds, task
     )
-    if (console) {
-      erase()
-      width <<- nchar(line)
-    }
     if (console || seconds >= patience) message(line, appendLF = !console)
+    blank <- strrep(" ", nchar(line))
+    function() if (console) message("\r", blank, "\r", appendLF = FALSE)
   }
-  list(show = show, erase = erase)
 }

@@ -234,9 +234,10 @@ test_on_engines("many terms get their columns, as far as the engine allows", {
   expect_terms_as_in_memory(model, predict(model, table, "terms"), rows)
   query <- deploy(model, engine, "wide", "terms")
   expect_terms_as_in_memory(model, run_text(con, query), rows)
-  rows[paste0("other", 1:900)] <- 0
+  others <- toString(paste0("0 AS z", 1:900))
+  wider <- from_sql(con, "SELECT *,", others, "FROM wide")
   expect_error(
-    predict(model, upload(con, rows), "terms"), "would have 2,102 columns",
+    predict(model, wider, "terms"), "would have 2,102 columns",
     class = "nbayes_error"
   )
 }, engines = c("SQLite", "PostgreSQL"))

@@ -50,6 +50,24 @@ test_on_engines("a sample follows from the rows' values, not their order", {
   }
 })
 
+test_on_engines("a sample's columns are those that collect() gives", {
+  n <- 600L
+  rows <- data.frame(
+    id = seq_len(n), y = c("a", "b"), flag = c(TRUE, NA, FALSE),
+    g = factor(c("u", "U", NA), c("v", "U", "u")), x = c(1e300, 1e-300, 0, NA),
+    day = as.Date("2020-01-01") + seq_len(n),
+    time = as.POSIXct("2021-05-01", tz = "UTC") + 3600.5 * seq_len(n)
+  )
+  table <- upload(con, rows)
+  if (engine == "DuckDB") {
+    table <- dplyr::copy_to(con, rows, basename(tempfile("t")))
+  }
+  sample <- draw(y ~ ., table, size = 100)
+  whole <- as.data.frame(dplyr::collect(table))
+  expected <- whole[match(sample$id, whole$id), ]
+  expect_identical(as.list(sample), as.list(expected))
+})
+
 test_on_engines("a sample is the same when sums differ in their last bits", {
   rows <- mixed_rows(3000L)[c("y", "x", "z")]
   sample <- draw(y ~ ., upload(con, rows), size = 300)

@@ -10,19 +10,19 @@ test_that("an unknown dialect names the way out", {
 
 test_that("a script hears of scans only once the fit is slow", {
   db <- list(engine = "DuckDB")
-  expect_silent(scan_progress(db, console = FALSE, patience = Inf)$show("sums"))
+  expect_silent(scan_progress(db, console = FALSE, patience = Inf)("sums"))
   slow <- scan_progress(db, console = FALSE, patience = 0)
-  expect_message(slow$show("sums"), "^Scan 1 in DuckDB, after [0-9]+ s: sums\n")
-  expect_message(slow$show("bins"), "^Scan 2 .*: bins\n")
-  expect_silent(slow$erase())
+  expect_message(slow("sums"), "^Scan 1 in DuckDB, after [0-9]+ s: sums\n")
+  expect_message(erase <- slow("bins"), "^Scan 2 .*: bins\n")
+  expect_silent(erase())
 })
 
 test_that("the console's progress line is erased", {
   progress <- scan_progress(list(engine = "Spark"), console = TRUE)
-  line <- capture_messages(progress$show("sums"))
+  line <- capture_messages(erase <- progress("sums"))
   expect_match(line, "^Scan 1 in Spark.*sums$")
   expect_identical(
-    capture_messages(progress$erase()),
+    capture_messages(erase()),
     paste0("\r", strrep(" ", nchar(line)), "\r")
   )
 })
