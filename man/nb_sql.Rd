@@ -70,15 +70,11 @@ The model is an ordinary one, and keeps no rows. \code{\link[=naive_bayes]{naive
 counts and sums from the database, and equals the fit on the collected rows
 as closely as \code{\link[=nb_merge]{nb_merge()}} does.
 
-For a calibrated or semi-naive model, a table of up to a million rows comes
-into R, and gives the model that those rows give in memory. Of a larger
-table, a sample of that size is fitted, stratified by class. That fit chooses
-the bins and the pairs. The database then lists every level, and up to three
-times sums the residuals and their variances in each bin of each term, over
-all rows. R takes a Newton step from each set of sums, so its memory does not
-grow with the table. The sample depends on the rows' values and not on their
-order, so a second fit gives the same model. \code{print()} says what was used,
-and \code{options(nbayes.sample_rows)} moves the limit.
+For a calibrated or semi-naive model, a table of up to a million rows is
+fitted in R. Of a larger one a sample is, and sums over all rows then correct
+it: see \code{vignette("large-data")}. A second fit gives the same model.
+\code{print()} says what was used, and \code{options(nbayes.sample_rows)} moves the
+limit.
 
 \code{subset}, \code{weights} and \code{groups} are computed from the table's columns.
 \code{na.action} can be \code{na.pass} or \code{na.omit}. These are errors: a \code{bw} rule that
