@@ -77,9 +77,11 @@ test_that("a forced pair with a column of no values adds nothing", {
 test_that("a forced pair with a constant or empty number adds nothing", {
   withr::local_seed(1)
   data <- data.frame(y = gl(2L, 100L), z = rnorm(200L, rep(0:1, each = 100L)))
-  alone <- probabilities(semi_naive_bayes(y ~ z, data), data)
   for (x in c(1, NA)) {
-    model <- semi_naive_bayes(y ~ x * z, cbind(data, x))
-    expect_near(probabilities(model, cbind(data, x)), alone, 0.02)
+    data$x <- x
+    expect_near(
+      probabilities(semi_naive_bayes(y ~ x * z, data), data),
+      probabilities(calibrated_naive_bayes(y ~ x + z, data), data), 0.01
+    )
   }
 })
