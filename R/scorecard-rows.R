@@ -1,7 +1,7 @@
 # The rows that a card is made on, and what the model says of them.
 
 # The model's terms carry no noise, so a sample shows them well enough.
-scorecard_rows <- 20000L
+scorecard_rows <- 10000L
 
 # Past these log odds a plain model's term decides the class, whatever its size.
 sure_odds <- 15

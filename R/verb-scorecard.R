@@ -41,7 +41,7 @@
 #' same rows twice.
 #'
 #' `print()` gives the AUC and log loss of the card and of its model, on up to
-#' 20,000 of the rows that it was fitted to. They show what the steps lose. For
+#' 10,000 of the rows that it was fitted to. They show what the steps lose. For
 #' fair figures, give other rows to [nb_evaluate()].
 #'
 #' @section The table:

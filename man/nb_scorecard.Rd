@@ -117,7 +117,7 @@ nothing: the card then has the model's values. A card learns nothing from the
 same rows twice.
 
 \code{print()} gives the AUC and log loss of the card and of its model, on up to
-20,000 of the rows that it was fitted to. They show what the steps lose. For
+10,000 of the rows that it was fitted to. They show what the steps lose. For
 fair figures, give other rows to \code{\link[=nb_evaluate]{nb_evaluate()}}.
 }
 

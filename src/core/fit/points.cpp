@@ -11,8 +11,8 @@
 namespace nbayes {
 namespace {
 
-// In log odds: a tenth of a point on the usual scale.
-constexpr double kTolerance = 0.0035;
+// In log odds: a quarter of a point on the usual scale.
+constexpr double kTolerance = 0.0087;
 constexpr int kMostSweeps = 200;
 // After so many sweeps in one direction, a step is 1.5 times Newton's.
 constexpr double kRelaxSweeps = 6;
@@ -80,6 +80,7 @@ FittedPoints fit_points(const BinnedRows& rows,
   }
   Reals values(prior.mean.data, prior.mean.data + prior.mean.size);
   Reals last(values.size());
+  std::vector<CellSums> latest(designs.size());
   const Reals even{0.5, 0.5};
   Residuals residuals(rows, {even.data(), 2});
   residuals.start(designs, prior.mean, workers);
@@ -90,7 +91,8 @@ FittedPoints fit_points(const BinnedRows& rows,
     double agreement = 0;
     double shift = 0;
     for (FreeTerm& term : terms) {
-      const CellSums sums = residuals.sum(*term.design, workers);
+      CellSums& sums = latest[term.design - designs.data()];
+      sums = residuals.sum(*term.design, workers);
       const Reals change = step_term(term, sums, prior, values, relax);
       residuals.add(*term.design, change, workers);
       const double mean = mean_change(change, sums.variance);
@@ -108,8 +110,9 @@ FittedPoints fit_points(const BinnedRows& rows,
   }
   FittedPoints fit{values, Reals(2 * values.size()), {}};
   count_cells(rows, designs, workers, fit.counts.data());
-  for (const Design& design : designs) {
-    const CellSums sums = residuals.sum(design, workers);
+  for (Index t = 0; t < length(designs); ++t) {
+    CellSums& sums = latest[t];
+    if (sums.residual.empty()) sums = residuals.sum(designs[t], workers);
     std::copy(sums.residual.begin(), sums.residual.end(),
               std::back_inserter(fit.sums.residual));
     std::copy(sums.variance.begin(), sums.variance.end(),

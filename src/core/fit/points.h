@@ -19,8 +19,8 @@ struct PointsPrior {
 
 struct FittedPoints {
   Reals values;
-  Reals counts;  // classes x cells.
-  CellSums sums;
+  Reals counts;   // classes x cells.
+  CellSums sums;  // From the last sweep.
 };
 
 FittedPoints fit_points(const BinnedRows& rows,
