@@ -117,20 +117,12 @@ core_count_words <- function(text, settings, locate, threading) {
     .Call(`_nbayes_core_count_words`, text, settings, locate, threading)
 }
 
-core_losses <- function(prob, labels) {
-    .Call(`_nbayes_core_losses`, prob, labels)
+core_losses <- function(prob, labels, fold, folds) {
+    .Call(`_nbayes_core_losses`, prob, labels, fold, folds)
 }
 
 core_rank <- function(scores, prob, labels, with_cutoffs, threading) {
     .Call(`_nbayes_core_rank`, scores, prob, labels, with_cutoffs, threading)
-}
-
-core_fold_losses <- function(prob, labels, fold, folds) {
-    .Call(`_nbayes_core_fold_losses`, prob, labels, fold, folds)
-}
-
-core_probability_bins <- function(prob, labels, bins) {
-    .Call(`_nbayes_core_probability_bins`, prob, labels, bins)
 }
 
 core_word_weights <- function(source, labels, plan, threading) {

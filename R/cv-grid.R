@@ -75,10 +75,11 @@ search_grid <- function(training, grid, folds, labels) {
       for (i in batch) {
         own <- c(judged[[match(i, batch)]], training["groups"], route["fit"])
         own$prob <- finish_scores(own$scores, "prob")
+        losses <- loss_sums(own$prob, labels, folds)
         measures <- c(
           laplace = shown_laplace(own),
-          overall_measures(own$scores, own$prob, labels),
-          log_loss_se = loss_error(own$prob, labels, folds)
+          overall_measures(own$scores, own$prob, labels, losses),
+          log_loss_se = loss_error(losses, folds)
         )
         results[i, names(measures)] <- measures
         if (which.min(results$log_loss) == i) best <- own
@@ -97,8 +98,8 @@ fold_route <- function(training, candidates, folds) {
 
 # The standard error of the mean of the folds' log losses. Folds that hold out
 # the same rows again add no rows, so they count as one pass over them.
-loss_error <- function(prob, labels, folds) {
-  losses <- in_core(core_fold_losses(prob, labels, folds$fold, folds$count))
+loss_error <- function(sums, folds) {
+  losses <- sums[, "log_loss"] / sums[, "rows"]
   fresh <- if (is.null(folds$row)) 1 else mean(!duplicated(folds$row))
   stats::sd(losses, na.rm = TRUE) / sqrt(sum(!is.na(losses)) * fresh)
 }

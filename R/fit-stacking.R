@@ -128,5 +128,5 @@ sample_scores <- function(prob, sample, totals) {
   ratio <- totals / sum(totals) / exp(sample$offset)
   prob <- prob * each_class(ratio, nrow(prob))
   sample$weights <- sample$weights * ratio[sample$class]
-  in_core(core_losses(prob / rowSums(prob), sample))[c("accuracy", "log_loss")]
+  loss_sums(prob / rowSums(prob), sample)[1L, c("accuracy", "log_loss")]
 }

@@ -20,11 +20,16 @@ check_evaluation_size <- function(rows, classes) {
   check_result_size(rows, classes, 2 * rows + 4 * classes)
 }
 
-overall_measures <- function(scores, prob, labels) {
-  c(
-    in_core(core_losses(prob, labels)) / sum(labels$totals),
-    auc = mean_auc(rank_rows(scores, prob, labels))
-  )
+# A folds x measures matrix of weighted sums. By default, all rows are one fold.
+loss_sums <- function(prob, labels, folds = list(count = 1L)) {
+  in_core(core_losses(prob, labels, folds[["fold"]], folds$count))
+}
+
+mean_losses <- function(sums) colSums(sums)[-1L] / sum(sums[, "rows"])
+
+overall_measures <- function(scores, prob, labels,
+                             sums = loss_sums(prob, labels)) {
+  c(mean_losses(sums), auc = mean_auc(rank_rows(scores, prob, labels)))
 }
 
 mean_auc <- function(ranks) {
@@ -70,10 +75,9 @@ evaluate_scores <- function(model, scores, labels, rule, scorer = NULL,
   cells <- fold_labels(
     labels$class, size, as.integer(answers), size, labels$weights
   )
-  measures <- list(
-    confusion = cells$totals, losses = in_core(core_losses(prob, labels)),
-    ranks = rank_rows(scores, prob, labels, cutoffs = TRUE),
-    bins = probability_bins(prob, labels)
+  ranks <- rank_rows(scores, prob, labels, cutoffs = TRUE)
+  measures <- c(
+    ranks, mean_losses(loss_sums(prob, labels)), list(confusion = cells$totals)
   )
   roles <- two_class_roles(model, labels, scorer)
   if (!is.null(roles)) {
@@ -84,36 +88,30 @@ evaluate_scores <- function(model, scores, labels, rule, scorer = NULL,
       odds = scores[, k] - scores[, roles$rival]
     )
     measures$two_class <-
-      two_class_measures(rows, measures$ranks, k, roles, labels$names)
+      two_class_measures(rows, ranks, k, roles, labels$names)
   }
   new_evaluation(measures, labels, model$class_weights, rule$prices)
 }
 
-probability_bins <- function(prob, labels) {
-  in_core(core_probability_bins(prob, labels, 10L))
-}
-
-# `measures` has the weights of the `confusion` table's cells, the sums of the
-# `losses`, the `ranks` of rank_rows(), the probability_bins() and any
-# `two_class` measures. `shares` are the classes' weights in training.
+# `measures` has the fields of rank_rows(), the `log_loss` and `brier`, the
+# weights of the `confusion` table's cells and any `two_class` measures.
+# `shares` are the classes' weights in training.
 new_evaluation <- function(measures, labels, shares, cost) {
   confusion <- as.table(matrix(
     as_whole(measures$confusion), labels$classes,
     dimnames = list(truth = labels$names, predicted = labels$names)
   ))
-  ranks <- measures$ranks
-  losses <- as.list(measures$losses / sum(labels$totals))
-  by_class <- class_rates(confusion, ranks$by_class)
+  by_class <- class_rates(confusion, measures$by_class)
   bins <- measures$bins
   bins <- class_frame(bins[bins[, "rows"] > 0, , drop = FALSE], labels$names)
   bins$rows <- as_whole(bins$rows)
   result <- list(
     confusion = confusion, accuracy = sum(diag(confusion)) / sum(labels$totals),
-    log_loss = losses$log_loss, brier = losses$brier, by_class = by_class,
-    calibration = bins, auc = mean_auc(ranks),
+    log_loss = measures$log_loss, brier = measures$brier, by_class = by_class,
+    calibration = bins, auc = mean_auc(measures),
     balanced_accuracy = mean(by_class$recall, na.rm = TRUE),
     baseline = baseline_measures(shares / sum(shares), labels$totals),
-    cutoffs = class_frame(ranks$cutoffs, labels$names)
+    cutoffs = class_frame(measures$cutoffs, labels$names)
   )
   result <- c(result, measures$two_class)
   if (!is.null(cost)) {

@@ -55,15 +55,13 @@ evaluate_remote <- function(model, scorer, rows, labels, rule) {
   unknown <- sum(labels$totals[-seq_len(classes)])
   roles <- two_class_roles(model, labels, scorer)
   parts <- lapply(split(sums, sums$k), measure_bins, roles, labels$names)
-  stacked <- function(name) do.call(rbind, unname(lapply(parts, `[[`, name)))
+  stack <- function(name) do.call(rbind, unname(lapply(parts, `[[`, name)))
+  total <- sum(labels$totals)
   measures <- list(
     confusion = sum_by(answers$weight, answers$bin, labels$classes^2),
-    losses = c(
-      log_loss = sum(sums$log_loss) - unknown * log(loss_floor),
-      brier = sum(sums$brier) + unknown
-    ),
-    bins = stacked("bins"),
-    ranks = list(by_class = stacked("by_class"), cutoffs = stacked("cutoffs")),
+    log_loss = (sum(sums$log_loss) - unknown * log(loss_floor)) / total,
+    brier = (sum(sums$brier) + unknown) / total, by_class = stack("by_class"),
+    cutoffs = stack("cutoffs"), bins = stack("bins"),
     two_class = if (!is.null(roles)) parts[[roles$ranked]]$two_class
   )
   new_evaluation(measures, labels, model$class_weights, rule$prices)
@@ -138,14 +136,13 @@ measure_bins <- function(sums, roles, classes) {
     side = c(1L, 2L, NA)[class], weight = labels$weights, prob = mean[bin],
     odds = (sums$low + sums$high)[bin] / 2, low = sums$low[bin]
   )
-  own <- function(cells) {
-    cells <- cells[cells[, "class"] == 1L, , drop = FALSE]
-    cells[, "class"] <- k
-    cells
-  }
+  cutoffs <- ranks$cutoffs[ranks$cutoffs[, "class"] == 1L, -1L, drop = FALSE]
+  tenths <- cbind(predicted = sums$p, observed = sums$own, rows = sums$weight)
+  tenths <- `rownames<-`(rowsum(tenths, pmin(sums$tenth, 9)), NULL)
+  tenths[, 1:2] <- tenths[, 1:2] / tenths[, "rows"]
   list(
-    by_class = by_class, cutoffs = own(ranks$cutoffs),
-    bins = own(probability_bins(mean[bin], labels)),
+    by_class = by_class, cutoffs = cbind(class = k, cutoffs),
+    bins = cbind(class = k, tenths),
     two_class = if (isTRUE(k == roles$ranked)) {
       two_class_measures(rows, ranks, 1L, roles, classes)
     }

@@ -84,7 +84,7 @@ evidence_gain <- function(evidence, labels) {
   prior <- each_class(log(proportions(labels$totals)), nrow(evidence))
   loss <- function(share) {
     prob <- finish_scores(prior + share * evidence, "prob")
-    in_core(core_losses(prob, labels))[["log_loss"]] / sum(labels$totals)
+    mean_losses(loss_sums(prob, labels))[["log_loss"]]
   }
   guessing <- loss(0)
   function(share) guessing - loss(share)

@@ -44,7 +44,7 @@ fetch_predictions <- function(rows, scorer, values, labels, rule, breaks) {
   stats::setNames(found, sub("^s_", "", names(found)))
 }
 
-# kLeastProbability in src/core/metrics/validation.cpp.
+# kLeastProbability in src/core/metrics/losses.cpp.
 loss_floor <- 1e-15
 
 # In an engine, the log odds of a class that is ruled out.

@@ -366,13 +366,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // core_losses
-SEXP core_losses(SEXP prob, SEXP labels);
-RcppExport SEXP _nbayes_core_losses(SEXP probSEXP, SEXP labelsSEXP) {
+SEXP core_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
+RcppExport SEXP _nbayes_core_losses(SEXP probSEXP, SEXP labelsSEXP, SEXP foldSEXP, SEXP foldsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
     Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_losses(prob, labels));
+    Rcpp::traits::input_parameter< SEXP >::type fold(foldSEXP);
+    Rcpp::traits::input_parameter< int >::type folds(foldsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_losses(prob, labels, fold, folds));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -387,31 +389,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< bool >::type with_cutoffs(with_cutoffsSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
     rcpp_result_gen = Rcpp::wrap(core_rank(scores, prob, labels, with_cutoffs, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_fold_losses
-SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
-RcppExport SEXP _nbayes_core_fold_losses(SEXP probSEXP, SEXP labelsSEXP, SEXP foldSEXP, SEXP foldsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type fold(foldSEXP);
-    Rcpp::traits::input_parameter< int >::type folds(foldsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_fold_losses(prob, labels, fold, folds));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_probability_bins
-SEXP core_probability_bins(SEXP prob, SEXP labels, int bins);
-RcppExport SEXP _nbayes_core_probability_bins(SEXP probSEXP, SEXP labelsSEXP, SEXP binsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type prob(probSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< int >::type bins(binsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_probability_bins(prob, labels, bins));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -596,10 +573,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_is_whole", (DL_FUNC) &_nbayes_core_is_whole, 1},
     {"_nbayes_core_score_ready", (DL_FUNC) &_nbayes_core_score_ready, 4},
     {"_nbayes_core_count_words", (DL_FUNC) &_nbayes_core_count_words, 4},
-    {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 2},
+    {"_nbayes_core_losses", (DL_FUNC) &_nbayes_core_losses, 4},
     {"_nbayes_core_rank", (DL_FUNC) &_nbayes_core_rank, 5},
-    {"_nbayes_core_fold_losses", (DL_FUNC) &_nbayes_core_fold_losses, 4},
-    {"_nbayes_core_probability_bins", (DL_FUNC) &_nbayes_core_probability_bins, 3},
     {"_nbayes_core_word_weights", (DL_FUNC) &_nbayes_core_word_weights, 4},
     {"_nbayes_core_cut_bins", (DL_FUNC) &_nbayes_core_cut_bins, 4},
     {"_nbayes_core_count_cells", (DL_FUNC) &_nbayes_core_count_cells, 3},

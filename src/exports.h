@@ -96,14 +96,10 @@ SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading);
 // bindings/metrics.cpp
 
 // [[Rcpp::export(rng = false)]]
-SEXP core_losses(SEXP prob, SEXP labels);
+SEXP core_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
 // [[Rcpp::export(rng = false)]]
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
-// [[Rcpp::export(rng = false)]]
-SEXP core_probability_bins(SEXP prob, SEXP labels, int bins);
 
 // bindings/word_weights.cpp
 

@@ -3,8 +3,8 @@
 #include <initializer_list>
 
 #include "bindings/convert.h"
+#include "core/metrics/losses.h"
 #include "core/metrics/ranking.h"
-#include "core/metrics/validation.h"
 
 using nbayes::as_reals;
 using nbayes::Index;
@@ -30,16 +30,23 @@ void set_row(Rcpp::NumericMatrix& table, Index row,
 
 }  // namespace
 
-SEXP core_losses(SEXP prob, SEXP labels) {
-  const nbayes::Losses sums =
-      nbayes::sum_losses(as_reals(prob), labels_of_rows(labels));
-  return Rcpp::NumericVector::create(Rcpp::Named("accuracy") = sums.correct,
-                                     Rcpp::Named("log_loss") = sums.log_loss,
-                                     Rcpp::Named("brier") = sums.brier);
+// A matrix with a row for each fold. With a NULL `fold`, all rows are in one.
+SEXP core_losses(SEXP prob, SEXP labels, SEXP fold, int folds) {
+  nbayes::require(folds > 0, "There must be a fold.");
+  const std::vector<nbayes::Losses> sums =
+      nbayes::sum_losses(as_reals(prob), labels_of_rows(labels),
+                         {nbayes::as_integers(fold), {}, folds});
+  Rcpp::NumericMatrix result =
+      new_table(folds, {"rows", "accuracy", "log_loss", "brier"});
+  for (Index f = 0; f < folds; ++f) {
+    const nbayes::Losses& own = sums[f];
+    set_row(result, f, {own.rows, own.correct, own.log_loss, own.brier});
+  }
+  return result;
 }
 
-// Two matrices: `by_class`, and the `cutoffs` of one class after another. And
-// by class, the row numbers of its `deciles`.
+// The matrix `by_class`, and those of the `cutoffs` and `bins` of one class
+// after another. And by class, the row numbers of its `deciles`.
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                SEXP threading) {
   nbayes::Workers workers = nbayes::as_workers(threading);
@@ -53,8 +60,12 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                 {"auc", "average_precision", "pairwise_auc", "ks", "auc_se"});
   Rcpp::NumericMatrix cutoffs = new_table(
       count, {"class", "cutoff", "precision", "recall", "specificity"});
+  Rcpp::NumericMatrix bins =
+      new_table(length(rankings) * nbayes::kProbabilityBins,
+                {"class", "predicted", "observed", "rows"});
   Rcpp::List deciles(length(rankings));
   Index row = 0;
+  Index bin_row = 0;
   for (Index k = 0; k < length(rankings); ++k) {
     const nbayes::Ranking& own = rankings[k];
     set_row(
@@ -68,30 +79,13 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
               {static_cast<double>(k + 1), cutoff.at, cutoff.precision,
                cutoff.recall, cutoff.specificity});
     }
+    for (const nbayes::ProbabilityBin& bin : own.bins) {
+      set_row(bins, bin_row++,
+              {static_cast<double>(k + 1), bin.predicted / bin.rows,
+               bin.observed / bin.rows, bin.rows});
+    }
   }
-  return Rcpp::List::create(Rcpp::Named("by_class") = by_class,
-                            Rcpp::Named("cutoffs") = cutoffs,
-                            Rcpp::Named("deciles") = deciles);
-}
-
-SEXP core_fold_losses(SEXP prob, SEXP labels, SEXP fold, int folds) {
-  return Rcpp::wrap(
-      nbayes::fold_log_losses(as_reals(prob), labels_of_rows(labels),
-                              {nbayes::as_integers(fold), {}, folds}));
-}
-
-// A matrix with a row for each bin of each class, empty or not.
-SEXP core_probability_bins(SEXP prob, SEXP labels, int bins) {
-  const std::vector<nbayes::ProbabilityBin> sums =
-      nbayes::bin_probabilities(as_reals(prob), labels_of_rows(labels), bins);
-  Rcpp::NumericMatrix result =
-      new_table(length(sums), {"class", "predicted", "observed", "rows"});
-  for (Index i = 0; i < length(sums); ++i) {
-    const nbayes::ProbabilityBin& bin = sums[i];
-    const Index k = i / bins;
-    set_row(result, i,
-            {static_cast<double>(k + 1), bin.predicted / bin.rows,
-             bin.observed / bin.rows, bin.rows});
-  }
-  return result;
+  return Rcpp::List::create(
+      Rcpp::Named("by_class") = by_class, Rcpp::Named("cutoffs") = cutoffs,
+      Rcpp::Named("bins") = bins, Rcpp::Named("deciles") = deciles);
 }

@@ -7,7 +7,7 @@
 #include <numeric>
 
 #include "core/metrics/key_sort.h"
-#include "core/metrics/validation.h"
+#include "core/metrics/losses.h"
 
 namespace nbayes {
 namespace {
@@ -78,7 +78,7 @@ class RankValues {
 // Running sums of one class's placements: for each of its rows, the share of
 // the other class that ranks above it.
 struct Placements {
-  double total;
+  double total = 0;
   double weight = 0;
   double sum = 0;
   double squares = 0;
@@ -115,7 +115,7 @@ class Ranker {
     Ranking result = areas(k);
     if (with_cutoffs) {
       compare_with_rivals(k, result);
-      result.cutoffs = rates_at(choose_cutoffs(k), k);
+      count_probabilities(choose_cutoffs(k), k, result);
     }
     return result;
   }
@@ -272,7 +272,8 @@ class Ranker {
 
   // Compares the probabilities themselves, as a prediction with a cutoff does:
   // near 1, rounding can put them in another order than their log odds.
-  std::vector<Cutoff> rates_at(const std::vector<double>& at, Index k) const {
+  void count_probabilities(const std::vector<double>& at, Index k,
+                           Ranking& result) const {
     // The weight of the rows that reach exactly j of the cutoffs.
     std::vector<double> own(at.size() + 1);
     std::vector<double> others(at.size() + 1);
@@ -287,17 +288,22 @@ class Ranker {
       const double weight = labels_.weight_of(i);
       own[j] += weight * static_cast<double>(truth == k);
       others[j] += weight * static_cast<double>(truth != k);
+      require(p >= 0 && p <= 1, "A probability is not between 0 and 1.");
+      ProbabilityBin& bin = result.bins[std::min(
+          static_cast<int>(p * kProbabilityBins), kProbabilityBins - 1)];
+      bin.rows += weight;
+      bin.predicted += weight * p;
+      bin.observed += weight * static_cast<double>(truth == k);
     }
     std::vector<double> below(others.size());
     std::partial_sum(others.begin(), others.end(), below.begin());
     std::partial_sum(own.rbegin(), own.rend(), own.rbegin());
     std::partial_sum(others.rbegin(), others.rend(), others.rbegin());
-    std::vector<Cutoff> result;
     for (Index j = 0; j < length(at) && own[j + 1] + others[j + 1] > 0; ++j) {
-      result.push_back({at[j], own[j + 1] / (own[j + 1] + others[j + 1]),
-                        own[j + 1] / own[0], below[j] / below.back()});
+      result.cutoffs.push_back({at[j],
+                                own[j + 1] / (own[j + 1] + others[j + 1]),
+                                own[j + 1] / own[0], below[j] / below.back()});
     }
-    return result;
   }
 
   const RankValues& values_;

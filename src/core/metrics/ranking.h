@@ -2,6 +2,7 @@
 #ifndef NBAYES_CORE_METRICS_RANKING_H_
 #define NBAYES_CORE_METRICS_RANKING_H_
 
+#include <array>
 #include <vector>
 
 #include "core/data/table.h"
@@ -10,6 +11,7 @@
 namespace nbayes {
 
 inline constexpr Index kMostCutoffs = 1000;
+inline constexpr int kProbabilityBins = 10;
 
 // The rates of answering a class wherever its probability is at least `at`.
 struct Cutoff {
@@ -17,6 +19,13 @@ struct Cutoff {
   double precision;
   double recall;
   double specificity;
+};
+
+// Weighted sums over the rows whose probability of a class lies in one tenth.
+struct ProbabilityBin {
+  double rows = 0;
+  double predicted = 0;
+  double observed = 0;
 };
 
 // A measure that has no rows to go on is NaN.
@@ -37,12 +46,13 @@ struct Ranking {
   // rows stay together, so there may be fewer than nine.
   std::vector<Index> deciles;
   std::vector<Cutoff> cutoffs;  // Ascending.
+  std::array<ProbabilityBin, kProbabilityBins> bins;
 };
 
 // One Ranking for each column of `prob`, the softmax of the rows x classes
 // `scores`. Probabilities that round to 0 or 1 are ordered by their log odds.
 // As in sum_losses(), the labels may have more classes than there are columns.
-// `ks`, `auc_se` and `deciles` come with the cut-offs.
+// `ks`, `auc_se`, `deciles` and `bins` come with the cut-offs.
 std::vector<Ranking> rank_classes(Span<const double> scores,
                                   Span<const double> prob, const Labels& labels,
                                   bool with_cutoffs, Workers& workers);

@@ -3,7 +3,6 @@
 #include <cmath>
 
 #include "core/metrics/ranking.h"
-#include "core/metrics/validation.h"
 #include "core/score/score.h"
 #include "harness.h"
 
@@ -171,24 +170,15 @@ const Test blank("rows that get no evidence are counted", [] {
 });
 
 const Test bins("probability bins of rows worked by hand", [] {
-  const Reals prob = {0.2, 0.4, 1, kNaN};
+  const Reals prob = {0.21, 0.24, 1, kNaN};
   const std::vector<int> code = {1, 2, 1, kMissingInt};
   const Reals weight = {1, 3, 2, 1};
-  const auto got =
-      bin_probabilities(view(prob), {view(code), view(weight), 2}, 2);
-  expect_near({got[0].rows, got[0].predicted, got[0].observed, got[1].rows},
-              {4, 1.4, 1, 2}, "bins");
-});
-
-const Test by_fold("log losses by fold of rows worked by hand", [] {
-  const Reals prob = {0.5, 0.75, 0.1, kNaN, 0.5, 0.25, 0.9, kNaN};
-  const std::vector<int> code = {1, 2, 2, 1};
-  const std::vector<int> fold = {1, 1, 2, kMissingInt};
-  const Reals weight = {1, 3, 2, 1};
-  expect_near(fold_log_losses(view(prob), {view(code), view(weight), 2},
-                              {view(fold), {}, 2}),
-              {-std::log(0.5 * std::pow(0.25, 3)) / 4, -std::log(0.9)},
-              "losses");
+  Workers workers = threaded_workers();
+  const auto got = rank_classes(view(prob), view(prob),
+                                {view(code), view(weight), 2}, true, workers)[0]
+                       .bins;
+  expect_near({got[2].rows, got[2].predicted, got[2].observed, got[9].rows},
+              {4, 0.93, 1, 2}, "bins");
 });
 
 const Test sizes("ranking checks its sizes", [] {
