@@ -72,7 +72,10 @@ entries_sql <- function(plan, values, axes, table) {
   used <- used_rows(table)
   size <- max(ncol(table) - 1L, length(axes[[1L]][["levels"]]))
   if (length(axes) > 1L || sum(used) != 1L || size > few_keys) {
-    return(table_sql(plan$db, table, entry_sql(plan, values, axes)))
+    # In SQLite, one entry of 17 digits would widen all the others.
+    rounded <- all(abs(table - round(table, table_decimals)) < 1e-15)
+    digits <- if (rounded) near_digits else exact_digits
+    return(table_sql(plan$db, table, entry_sql(plan, values, axes), digits))
   }
   then <- sql_number(plan$db, table[used, ])
   ifelse(used, bin_sql(plan, values[[1L]], axes[[1L]], then), NA)

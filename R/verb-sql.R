@@ -1,7 +1,6 @@
 #' Fit and score inside a database
 #'
 #' `nb_sql()` writes a model as one SQL query, which scores a table without R.
-#'
 #' From R you do not need it. The fitting functions, [nb_update()],
 #' [predict()][predict.nbayes()], [nb_evaluate()] and [nb_drift()] take a *lazy
 #' table* in place of a data frame: a [dplyr::tbl()] on SQLite, DuckDB,
@@ -19,10 +18,10 @@
 #' | `"points"` | `.pred_points` |
 #' | `"terms"` | `.term_<name>` for each feature and pair |
 #'
-#' The terms are a scorecard's points, or else log odds. Their constant is no
-#' column: `predict()` gives it for any row in memory. A name that the engine
-#' would change is an error. PostgreSQL cuts names at 63 bytes, and the others
-#' ignore case.
+#' The terms are a scorecard's points, or else log odds. They leave out the
+#' constant, which `predict()` gives for any row in memory. A name that the
+#' engine would change is an error: PostgreSQL cuts names at 63 bytes, and the
+#' others ignore case.
 #'
 #' NULL, NaN, infinite values, blank text and unseen levels are scored as in
 #' memory, but with no warning. A row with a negative count gets NULL. A

@@ -28,8 +28,6 @@ locale, save it with \code{writeLines(useBytes = TRUE)}.
 }
 \description{
 \code{nb_sql()} writes a model as one SQL query, which scores a table without R.
-}
-\details{
 From R you do not need it. The fitting functions, \code{\link[=nb_update]{nb_update()}},
 \link[=predict.nbayes]{predict()}, \code{\link[=nb_evaluate]{nb_evaluate()}} and \code{\link[=nb_drift]{nb_drift()}} take a \emph{lazy
 table} in place of a data frame: a \code{\link[dplyr:tbl]{dplyr::tbl()}} on SQLite, DuckDB,
@@ -48,10 +46,10 @@ and adds these:\tabular{ll}{
 }
 
 
-The terms are a scorecard's points, or else log odds. Their constant is no
-column: \code{predict()} gives it for any row in memory. A name that the engine
-would change is an error. PostgreSQL cuts names at 63 bytes, and the others
-ignore case.
+The terms are a scorecard's points, or else log odds. They leave out the
+constant, which \code{predict()} gives for any row in memory. A name that the
+engine would change is an error: PostgreSQL cuts names at 63 bytes, and the
+others ignore case.
 
 NULL, NaN, infinite values, blank text and unseen levels are scored as in
 memory, but with no warning. A row with a negative count gets NULL. A
