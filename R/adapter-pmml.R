@@ -40,6 +40,7 @@
 #' writeLines(readLines(file, 12))
 #' unlink(file)
 #' @name nbayes-pmml
+#' @method pmml nbayes
 #' @exportS3Method pmml::pmml
 pmml.nbayes <- function(model, # nolint: object_name_linter.
                         model_name = "Scorecard", app_name = "nbayes",

@@ -5,7 +5,7 @@
 \alias{pmml.nbayes}
 \title{Write a scorecard as PMML}
 \usage{
-pmml.nbayes(
+\method{pmml}{nbayes}(
   model,
   model_name = "Scorecard",
   app_name = "nbayes",
