@@ -41,7 +41,7 @@
 #' unlink(file)
 #' @name nbayes-pmml
 #' @method pmml nbayes
-#' @exportS3Method pmml::pmml
+#' @rawNamespace S3method(pmml::pmml,nbayes)
 pmml.nbayes <- function(model, # nolint: object_name_linter.
                         model_name = "Scorecard", app_name = "nbayes",
                         description = NULL, copyright = NULL,
