@@ -14,9 +14,10 @@
 #' @section Arguments:
 #' `naive_Bayes()` takes two numbers, and both can be tuned:
 #'
-#' * `smoothness` is `adjust`. Setting it turns kernels on, and is an error if
-#'   `likelihood` leaves no column to them.
-#' * `Laplace` is `laplace`.
+#' * `smoothness` is `adjust`, a factor on the kernels' bandwidths.
+#'   Setting it turns kernels on, and is an error if `likelihood` leaves no
+#'   column to them.
+#' * `Laplace` is `laplace`, which is added to every count.
 #'
 #' `set_engine()` takes:
 #'

@@ -20,11 +20,12 @@
 #' * Any sparse matrix of the Matrix package, quanteda's `dfm` and tm's
 #'   `DocumentTermMatrix` are read with no dense copy. A `dgCMatrix` is not
 #'   copied at all.
-#' * The columns of a matrix under a count likelihood are terms. In new data an
-#'   unknown term is ignored and an absent one counts 0, without a warning
-#'   unless no term is known.
-#' * `likelihood = "categorical"` fills in the columns' zeros. `"bernoulli"`
-#'   models whether a term occurs, and does not.
+#' * Under the multinomial, complement, Bernoulli or Poisson likelihood, the
+#'   columns of a matrix are a vocabulary, as in a document-term matrix. In new
+#'   data, for every model, an unknown column is ignored and an absent one
+#'   counts 0. There is a warning only if none is known.
+#' * `likelihood = "categorical"` makes a dense copy. `"bernoulli"` models
+#'   whether a term occurs, and does not.
 #' * A negative count is an error.
 #'
 #' @section Columns:
@@ -39,8 +40,9 @@
 #' * Text that is mostly numbers or dates, that has a new value in nearly every
 #'   row, or whose labels differ only in case, spaces, punctuation or Unicode
 #'   form is fitted as it is, with a warning that says what to do. Free text
-#'   needs [nb_words()]. If half the rows bring a new label, and there are
-#'   10,000, they are left unsorted.
+#'   needs [nb_words()].
+#' * The labels of text are sorted as [factor()] sorts them, unless they number
+#'   10,000 or more and over half the rows.
 #'
 #' @section Missing values:
 #' * A plain model skips `NA` and `NaN` for their own feature only. The other
@@ -51,7 +53,9 @@
 #'   as a level, as other packages do. In new data it is missing unless the
 #'   model has that level. A formula term, such as `I(x == "")`, sees the blank.
 #' * `Inf` is an error when fitting. When predicting it is missing, with a
-#'   warning, as is a level never seen in training.
+#'   warning.
+#' * A level never seen in training gets a warning. A plain model skips it, and
+#'   [calibrated_naive_bayes()] and [nb_scorecard()] say what theirs do.
 #' * A row with a missing response is dropped, with a warning.
 #'
 #' @section The response:
@@ -68,8 +72,8 @@
 #' formula's environment. A term whose value would still depend on the other
 #' rows is an error: `rank(x)`, or a function that takes a median inside.
 #'
-#' [nb_update()] refuses a term that took values from the first rows, unless
-#' they only shift and scale a Gaussian or kernel feature.
+#' [nb_update()] refuses a term that learnt such values from the earlier rows,
+#' unless they only shift and scale a Gaussian or kernel feature.
 #'
 #' @name nbayes-input
 #' @examples

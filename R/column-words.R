@@ -1,6 +1,6 @@
 #' Count the words of texts
 #'
-#' In a formula, `nb_words()` makes a column of raw text a group of word counts,
+#' In a formula, `nb_words()` turns a column of raw text into a count per word,
 #' beside any other columns. On its own it gives the counts as a sparse matrix,
 #' from which the fitting functions make the same model. It needs the Matrix
 #' package.
@@ -25,10 +25,11 @@
 #' that are not 0, and the longest stretch without white space.
 #'
 #' @section In a formula:
-#' Each `nb_words()` term is a multinomial group of its own. `likelihood`, named
-#' by the column, can make it `"bernoulli"` or `"complement"`. The model learns
-#' the vocabulary, and keeps the values of the other arguments but no text. In
-#' new data an unknown word is ignored, and `NA` is a missing value.
+#' Each `nb_words()` term gets a multinomial distribution of its own.
+#' `likelihood`, named by the column, can make it `"bernoulli"` or
+#' `"complement"`. The model learns the vocabulary, and keeps the values of the
+#' other arguments but no text. In new data an unknown word is ignored. `NA` is
+#' a missing value, and `""` is a document with no words.
 #'
 #' Features are named like `body: free`. If two terms read one column, the whole
 #' term stands before the colon. Text cannot be counted inside a database.
@@ -39,7 +40,7 @@
 #' @param binary A flag: whether a term counts once per document.
 #' @param stopwords A character vector of words or phrases to leave out, or
 #'   `NULL`. They are read as the text is, so `"E-mail"` drops an "e" that
-#'   "mail" follows. They go before the pairs are formed.
+#'   "mail" follows. They are dropped before the pairs are formed.
 #'
 #' @return A `dgCMatrix` of documents by terms, with the terms in the order of
 #'   their Unicode code points. A document that is `NA` has no counts, and the

@@ -5,7 +5,8 @@
 # A group's numbers in bins of about equal rows: the `feature` of each bin, and
 # the classes x bins `counts`. They come from a kernel's statistics, from
 # `training`, which is list(table, labels) or NULL, or from the model's record.
-number_counts <- function(group, model, training) {
+# `count` is the most bins, or NULL for as many as the rows bear.
+number_counts <- function(group, model, training, count = NULL) {
   if (group_is(group, "assumed") && !is.null(training)) {
     source <- group_source(group, training$table, model$inputs)
     group <- new_group("kernel", group$features, new_settings())
@@ -19,7 +20,7 @@ number_counts <- function(group, model, training) {
     feature = rep(col(stats$n), stats$size), value = stats$at,
     class = rep(row(stats$n), stats$size), weight = stats$weight
   )
-  quantile_counts(points, model$class_weights)
+  quantile_counts(points, model$class_weights, count)
 }
 
 # The model with a record of those counts, for one that keeps no rows.
@@ -36,7 +37,7 @@ with_number_counts <- function(model, x, y, weights) {
 }
 
 # `points` has the `feature`, `value`, `class` and `weight` of each.
-quantile_counts <- function(points, class_weights) {
+quantile_counts <- function(points, class_weights, count = NULL) {
   classes <- length(class_weights)
   if (length(points$value) == 0L) {
     return(list(feature = integer(), counts = matrix(0, classes, 0L)))
@@ -44,7 +45,7 @@ quantile_counts <- function(points, class_weights) {
   points <- take_values(points, order(points$feature, points$value))
   # Weights may be scaled down, but each point stands for a row at least.
   rows <- max(sum(class_weights), tabulate(points$feature))
-  count <- histogram_size(rows, sum(class_weights > 0))
+  count <- count %||% histogram_size(rows, sum(class_weights > 0))
   starts <- function(x) c(TRUE, diff(points$feature) != 0L | diff(x) != 0)
   tie <- cumsum(starts(points$value))
   totals <- sum_by(points$weight, points$feature)

@@ -4,6 +4,9 @@
 #' each class. Features of every kind mix freely in one model, and a missing
 #' value is skipped for its own feature only.
 #'
+#' A class's probability is in proportion to its prior times the product of the
+#' features' likelihoods in that class: see `vignette("how-it-works")`.
+#'
 #' @section Likelihoods:
 #' In each class:
 #' * `"gaussian"`, the default for numbers: the mean and sample standard
@@ -18,12 +21,14 @@
 #'   (term count + `laplace`) / (class total + `laplace` x terms). Counts may be
 #'   fractional. With `laplace = 0`, a term that a class never had gets a
 #'   probability of 1e-300.
-#' * `"complement"`: the multinomial of all the other classes, negated. It is a
-#'   scoring rule, and mixes with no likelihood.
+#' * `"complement"`: the multinomial of all the other classes, negated (Rennie
+#'   et al., 2003). It gives scores and is no distribution, so it mixes with no
+#'   other likelihood.
 #'
-#' With the Gaussian kernel, the log density is within 0.005 (1 + z^2) of the
-#' exact kernel sum, where z is the distance to the nearest training value in
-#' bandwidths. That holds in gaps and tails too.
+#' Kernel densities are computed from finely binned values. With the Gaussian
+#' kernel, the log density is within 0.005 (1 + z^2) of the exact kernel sum,
+#' where z is the distance to the nearest training value in bandwidths. That
+#' holds in gaps and tails too.
 #'
 #' @section Classes with little data:
 #' * A class that is constant in a column gets 5% of the column's standard
@@ -51,7 +56,7 @@
 #' @param usekernel A flag: whether numeric columns get kernel densities.
 #' @param usepoisson A flag: whether integer columns get Poisson distributions.
 #' @param subset A logical or integer vector of the rows to use, looked up in
-#'   `data`.
+#'   `data`. Like `na.action`, it needs a formula.
 #' @param na.action A function that handles missing values. The default keeps
 #'   every row; [stats::na.omit()] drops the incomplete ones.
 #' @param ... For kernels: `bw` (a number or a rule's name), `adjust` (a number)
@@ -74,6 +79,9 @@
 #'   naivebayes package. They are for reading: predictions do not use them.
 #'   `$tables` leaves out a vocabulary of over 1,000 terms, which [tables()]
 #'   gives on request.
+#' @references Rennie, J. D. M., Shih, L., Teevan, J. and Karger, D. R. (2003).
+#'   Tackling the poor assumptions of naive Bayes text classifiers. *Proceedings
+#'   of the International Conference on Machine Learning*.
 #' @seealso [predict.nbayes()], [plot.nbayes()] and [nb_evaluate()].
 #'   [calibrated_naive_bayes()] and [semi_naive_bayes()] are more accurate.
 #' @examples

@@ -10,6 +10,9 @@ print.nbayes_importance <- function(x, n = 16L, ...) {
     feature = label_text(shown$feature, 40L),
     importance = format_digits(shown$importance)
   )
+  if (!all(is.na(shown[["iv"]]))) {
+    table$iv <- replace(format_digits(shown$iv), is.na(shown$iv), "")
+  }
   if (!all(is.na(shown$class))) {
     table$class <- replace(label_text(shown$class, 20L), is.na(shown$class), "")
   }
@@ -62,8 +65,8 @@ plot.nbayes_importance <- function(x, n = 20L, ...) {
 
 # Subsetting keeps the class, whatever it does to the columns.
 is_ranking <- function(x) {
-  identical(names(x), c("feature", "importance", "class")) && nrow(x) > 0L &&
-    is.factor(x$class) && !anyNA(x$importance)
+  identical(setdiff(names(x), "iv"), c("feature", "importance", "class")) &&
+    nrow(x) > 0L && is.factor(x$class) && !anyNA(x$importance)
 }
 
 # Whether every useful feature marks a class, but for the whole `texts`.

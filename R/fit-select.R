@@ -33,7 +33,7 @@ fit_top <- function(training, settings, call, pairs, top, found = NULL,
     return(model)
   }
   clusters <- find_clusters(sources, training$labels, training[["clusters"]])
-  temper_model(model, held_share(fit, training, clusters, observations))
+  shrink_model(model, held_share(fit, training, clusters, observations))
 }
 
 top_features <- function(training, settings, top, found) {
@@ -116,4 +116,28 @@ held_share <- function(fit, training, clusters, observations) {
   best <- stats::optimize(gain, 0:1, maximum = TRUE, tol = 1e-3)
   nats <- max(best$objective, 0) * observations
   best$maximum * nats^2 / (nats^2 + chance_gain^2)
+}
+
+# The fitted model with all its evidence multiplied by `share`.
+shrink_model <- function(model, share) {
+  scaled <- function(terms) {
+    tables <- vapply(terms, is.matrix, NA)
+    terms[tables] <- lapply(terms[tables], `*`, share)
+    if (!is.null(terms[["tables"]])) terms$tables <- scaled(terms$tables)
+    terms
+  }
+  for (id in names(model$groups)) {
+    model$groups[[id]]$terms <- scaled(model$groups[[id]]$terms)
+  }
+  for (i in seq_along(model[["imputation"]]$targets)) {
+    target <- model$imputation$targets[[i]]
+    model$imputation$targets[[i]]$constant <- share * target$constant
+  }
+  model$intercept <- share * model$intercept
+  model$calibration$weights <- share * model$calibration$weights
+  model$calibration$temperature <- share * model$calibration$temperature
+  # The fit's own folds had the same features, so their scores flatter it.
+  model$calibration$scores <- NULL
+  if (!is.null(model[["pairs"]])) model$pairs <- rank_pairs(model)
+  model
 }
