@@ -118,8 +118,7 @@ fit_parsnip <- function(formula, data, weights = NULL, ...) {
 # A recipe makes text a factor of the training texts, and every new text NA.
 check_raw_text <- function(formula, data) {
   terms <- parse_formula(formula, names(data), pairs = TRUE)$derived
-  read <- unlist(lapply(Filter(is_words_call, terms), all.vars))
-  factors <- names(Filter(is.factor, as.list(data)[read]))
+  factors <- names(Filter(is.factor, as.list(data)[text_columns(terms)]))
   if (length(factors) > 0L) {
     abort(
       "nb_words() needs ", name_columns(factors), " as text, not as a factor: ",

@@ -87,10 +87,11 @@ term_inputs <- function(term, value, columns, scope, rows) {
 
 # Adds the derived features to a table of new data. One whose variables are not
 # all there is left out.
-add_derived <- function(table, recipe) {
+add_derived <- function(table, recipe, blank_missing = FALSE) {
   table <- as_column_table(table)
   columns <- stats::setNames(table$data, table$names)
-  inputs <- columns
+  calls <- if (blank_missing) lapply(recipe$derived, `[[`, "call")
+  inputs <- without_blank_texts(columns, Filter(is.call, calls))
   # as.numeric(f) must see the training codes, whatever the new levels are.
   for (name in intersect(names(recipe$levels), table$names)) {
     labels <- as.character(inputs[[name]])

@@ -162,7 +162,7 @@ check_removed <- function(unknown) {
 # The features, response and weights that a formula picks from `data`.
 # `subset`, `weights` and `groups` are unevaluated, and looked up as lm() does.
 formula_rows <- function(formula, data, subset, weights, na_action, caller,
-                         pairs = FALSE, groups = NULL) {
+                         pairs = FALSE, groups = NULL, blank_missing = FALSE) {
   table <- formula_table(data)
   columns <- table$data
   reserved <- argument_columns(weights, groups, table$names)
@@ -179,6 +179,7 @@ formula_rows <- function(formula, data, subset, weights, na_action, caller,
   for (name in parsed$names[is.na(known)]) {
     columns[[name]] <- evaluate_expression(as.name(name), NULL, scope)
   }
+  if (blank_missing) columns <- without_blank_texts(columns, parsed$derived)
   recipe <- learn_derived(parsed, columns, scope, rows)
   features <- c(recipe$values, columns)
   recipe$values <- NULL
@@ -190,7 +191,7 @@ formula_rows <- function(formula, data, subset, weights, na_action, caller,
   picked$groups <-
     check_groups(evaluate_argument(groups, columns, scope, caller), rows)
   picked <- take_rows(picked, evaluate_argument(subset, columns, scope, caller))
-  picked <- apply_na_action(picked, na_action)
+  picked <- apply_na_action(picked, na_action, blank_missing)
   picked$x <- new_data_frame(picked$x, NROW(picked$y))
   c(picked, list(recipe = c(recipe, reserved)))
 }
@@ -270,10 +271,9 @@ take_rows <- function(picked, subset) {
   )
 }
 
-# A function of a data frame, or NULL to keep every row.
-check_na_action <- function(na_action, blank_missing) {
+apply_na_action <- function(picked, na_action, blank_missing) {
   if (is.null(na_action) || identical(na_action, stats::na.pass)) {
-    return(NULL)
+    return(picked)
   }
   if (is.character(na_action) && length(na_action) == 1L) {
     na_action <- get0(na_action, asNamespace("stats"), mode = "function")
@@ -281,24 +281,16 @@ check_na_action <- function(na_action, blank_missing) {
   if (!is.function(na_action)) {
     abort("`na.action` must be a function, such as na.pass or na.omit.")
   }
-  function(frame) {
-    if (blank_missing) frame[] <- lapply(frame, blanks_to_na)
-    na_action(frame)
-  }
-}
-
-apply_na_action <- function(picked, na_action) {
-  if (is.null(na_action)) {
-    return(picked)
-  }
   own <- list("(response)" = picked$y, "(row)" = seq_len(NROW(picked$y)))
   # A block stands in the frame as a column that is NA where it has no text.
   blocks <- vapply(picked$x, is_block, NA)
   shown <- replace(picked$x, blocks, lapply(picked$x[blocks], function(block) {
     replace(own[["(row)"]], attr(block, "missing"), NA)
   }))
+  frame <- c(shown, own)
+  if (blank_missing) frame <- lapply(frame, blanks_to_na)
   frame <- tryCatch(
-    na_action(new_data_frame(c(shown, own), NROW(picked$y))),
+    na_action(new_data_frame(frame, NROW(picked$y))),
     error = function(condition) {
       abort("`na.action` stopped the fit: ", conditionMessage(condition), ".")
     }

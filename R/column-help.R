@@ -51,7 +51,7 @@
 #'   keeps it and readr makes it `NA`, so calibrated and semi-naive models and
 #'   scorecards take it as missing, in the response too. A plain model fits it
 #'   as a level, as other packages do. In new data it is missing unless the
-#'   model has that level. A formula term, such as `I(x == "")`, sees the blank.
+#'   model has that level. A term such as `I(x == "")` sees the blank itself.
 #' * `Inf` is an error when fitting. When predicting it is missing, with a
 #'   warning.
 #' * A level never seen in training gets a warning. A plain model skips it, and

@@ -29,7 +29,7 @@
 #' `likelihood`, named by the column, can make it `"bernoulli"` or
 #' `"complement"`. The model learns the vocabulary, and keeps the values of the
 #' other arguments but no text. In new data an unknown word is ignored. `NA` is
-#' a missing value, and `""` is a document with no words.
+#' a missing value, as is a blank, except in a plain model.
 #'
 #' Features are named like `body: free`. If two terms read one column, the whole
 #' term stands before the colon. Text cannot be counted inside a database.
@@ -67,6 +67,16 @@ is_words_call <- function(call) {
   head <- call[[1L]]
   if (is_call_to(head, c("::", ":::"))) head <- head[[3L]]
   identical(head, quote(nb_words))
+}
+
+# The names of the columns whose words the `calls` count.
+text_columns <- function(calls) {
+  unlist(lapply(Filter(is_words_call, calls), all.vars), use.names = FALSE)
+}
+
+without_blank_texts <- function(columns, calls) {
+  read <- names(columns) %in% text_columns(calls)
+  replace(columns, read, lapply(columns[read], blanks_to_na))
 }
 
 # A call of nb_words() with its settings as values, so that a saved model does

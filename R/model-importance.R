@@ -40,6 +40,9 @@ group_information <- function(group, model, training, prior, share) {
   }
   # The statistics say how often a value occurs, and the terms what it does.
   nats <- sum_divergence(group, prior, value_support(group, share))
+  if (plain && group_kind(group)$input == "levels") {
+    nats <- nats - level_penalty(group$stats, model$class_weights, prior, share)
+  }
   # Bins see any shape, but on few rows the means show a shift better.
   pmax(nats, binned %||% 0)
 }
@@ -63,8 +66,7 @@ text_groups <- function(groups) {
 rank_with_texts <- function(model) {
   ranked <- rank_features(model)
   texts <- text_groups(model$groups)
-  prior <- class_prior(model)
-  entropy <- -sum(prior * log2(replace(prior, prior == 0, 1)))
+  entropy <- class_entropy(class_prior(model)) / log(2)
   bits <- vapply(texts, function(group) {
     summed <- sum(ranked$importance[ranked$feature %in% group$features])
     if (entropy > 0) -entropy * expm1(-summed / entropy) else 0

@@ -86,6 +86,22 @@ binned_information <- function(bins, features, prior, share) {
   c(nats, numeric(features - length(nats)))
 }
 
+# Akaike's penalty for each factor that has more levels than a number has bins.
+# A level cannot lose more than all that it could tell, as that of an ID does.
+level_penalty <- function(stats, class_weights, prior, share) {
+  classes <- sum(prior > 0)
+  rows <- colSums(stats$counts)
+  owner <- level_owner(stats$levels)
+  by_feature <- function(values) sum_by(values, owner, length(stats$levels))
+  nats <- pmin((classes - 1) / (rows + 1e-300), class_entropy(prior))
+  # Weights may be scaled down, so a few levels are never many.
+  most <- max(histogram_size(sum(class_weights), classes), most_meant_levels)
+  many <- by_feature(rows > 0) > most
+  many * by_feature(drop(share %*% stats$counts) * nats)
+}
+
+class_entropy <- function(prior) -sum(prior * log(prior + (prior == 0)))
+
 # A group's numbers as Gaussians with one variance, the mean of the classes'.
 # Moments cannot tell a class that is wider from one that has a few far values.
 with_common_spread <- function(group) {

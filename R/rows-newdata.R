@@ -16,7 +16,10 @@ newdata_table <- function(model, newdata, argument = "newdata") {
     table$names <- former_names(table$names, variables)
   }
   if (is_calibrated(model)) check_needed_columns(model, table, argument)
-  if (length(recipe$derived) > 0L) add_derived(table, recipe) else table
+  if (length(recipe$derived) == 0L) {
+    return(table)
+  }
+  add_derived(table, recipe, isTRUE(model$settings$blank_missing))
 }
 
 # A fitted term has an effect for a missing value, which every row would get.

@@ -35,8 +35,10 @@ with_clusters <- function(training, groups) {
 # `subset` and `weights` are unevaluated.
 formula_training <- function(formula, data, subset, weights, na_action,
                              settings, caller, ...) {
-  na_action <- check_na_action(na_action, isTRUE(settings$blank_missing))
-  rows <- formula_rows(formula, data, subset, weights, na_action, caller, ...)
+  rows <- formula_rows(
+    formula, data, subset, weights, na_action, caller, ...,
+    blank_missing = isTRUE(settings$blank_missing)
+  )
   kept <- own_rows(rows[c("x", "y")], data, settings)
   training <- new_training(kept$x, kept$y, rows$weights, settings, rows$recipe)
   if (length(rows$recipe$derived) > 0L && !is.null(data)) {

@@ -21,6 +21,8 @@
 #'   their means. The other cuts the rows into about `(2 * rows)^(1/3)` bins of
 #'   equal size, and takes off Akaike's penalty for their number. A Poisson
 #'   feature gets the second.
+#' * A factor with more levels than that, and over 10, gets the same penalty. So
+#'   a column of IDs has 0.
 #' * Without its training rows, as with `keep_data = FALSE`, a database or
 #'   [nb_merge()], a Gaussian feature has only the first estimate, and a Poisson
 #'   feature that of its fitted distributions. Other features need no rows.

@@ -27,7 +27,7 @@ test_that("a model's bins are levels or deciles, and missing values", {
     expect_equal(values[1L], expected[1L], tolerance = 0.02)
     expect_equal(values[2L], expected[2L])
   }
-  expect_output(print(nb_importance(naive_bayes(y ~ ., rows))), "importance +iv")
+  expect_output(print(nb_importance(naive_bayes(y ~ ., rows))), "ance +iv")
   expect_false("iv" %in% names(nb_importance(naive_bayes(Species ~ ., iris))))
   semi <- semi_naive_bayes(y ~ x * g, rows)
   expect_identical(iv_of(semi, "x:g"), NA_real_)

@@ -25,6 +25,17 @@ test_that("a factor's importance is its mutual information with the class", {
   expect_named(nb_importance(model), c("feature", "importance", "class"))
 })
 
+test_that("many levels count for what they tell of new rows", {
+  withr::local_seed(1)
+  shop <- gl(50L, 40L)
+  y <- runif(2000L) < rep(c(0.2, 0.8), 25L)[shop]
+  x <- data.frame(shop, id = gl(2000L, 1L), twos = gl(1000L, 1L, 2000L))
+  x$twos <- sample(x$twos)
+  bits <- bits_of(suppressWarnings(naive_bayes(x, y)))
+  expect_equal(bits[1L], mutual_information(table(shop, y)) - 0.025 / log(2))
+  expect_near(bits[2:3], c(0, 0))
+})
+
 test_that("a given prior reweights the classes", {
   prior <- c(0.1, 0.2, 0.7)
   model <- naive_bayes(prog ~ ses, students, prior = prior)

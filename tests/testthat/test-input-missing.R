@@ -92,6 +92,20 @@ test_that("read.csv() and readr give one fitted model", {
   }
 })
 
+test_that("a blank document is missing, and is no absence of words", {
+  need_package("Matrix")
+  fit <- function(data) {
+    calibrated_naive_bayes(
+      y ~ x + nb_words(job), data,
+      likelihood = c(job = "bernoulli")
+    )
+  }
+  text <- transform(rows, job = with_blanks(job))
+  expected <- probabilities(fit(rows), rows)
+  expect_identical(probabilities(fit(text), rows), expected)
+  expect_identical(probabilities(fit(rows), text), expected)
+})
+
 test_that("a blank that a model has as a level stays one", {
   text <- transform(rows, job = replace(job, is.na(job), ""))
   prob <- probabilities(naive_bayes(y ~ job, text), list(job = c("", NA)))
