@@ -35,7 +35,8 @@ select_training <- function(training, features) {
   texts <- names(table$blocks) %in% names(training$groups)
   training$table$blocks <- table$blocks[texts]
   if (!is.null(training$data)) {
-    training$data$x <- kept_data_columns(training$table, table$names %in% features)
+    kept <- table$names %in% features
+    training$data$x <- kept_data_columns(training$table, kept)
   }
   training
 }

@@ -21,9 +21,8 @@
 #'   (term count + `laplace`) / (class total + `laplace` x terms). Counts may be
 #'   fractional. With `laplace = 0`, a term that a class never had gets a
 #'   probability of 1e-300.
-#' * `"complement"`: the multinomial of all the other classes, negated (Rennie
-#'   et al., 2003). It gives scores and is no distribution, so it mixes with no
-#'   other likelihood.
+#' * `"complement"`: the multinomial of all the other classes, negated. It
+#'   gives scores and is no distribution, so it mixes with no other likelihood.
 #'
 #' Kernel densities are computed from finely binned values. With the Gaussian
 #' kernel, the log density is within 0.005 (1 + z^2) of the exact kernel sum,
@@ -79,9 +78,6 @@
 #'   naivebayes package. They are for reading: predictions do not use them.
 #'   `$tables` leaves out a vocabulary of over 1,000 terms, which [tables()]
 #'   gives on request.
-#' @references Rennie, J. D. M., Shih, L., Teevan, J. and Karger, D. R. (2003).
-#'   Tackling the poor assumptions of naive Bayes text classifiers. *Proceedings
-#'   of the International Conference on Machine Learning*.
 #' @seealso [predict.nbayes()], [plot.nbayes()] and [nb_evaluate()].
 #'   [calibrated_naive_bayes()] and [semi_naive_bayes()] are more accurate.
 #' @examples

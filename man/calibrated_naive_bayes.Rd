@@ -54,7 +54,7 @@ feature. It needs two classes.}
 codes, and not amounts.}
 
 \item{subset}{A logical or integer vector of the rows to use, looked up in
-\code{data}.}
+\code{data}. Like \code{na.action}, it needs a formula.}
 
 \item{weights}{A numeric vector of case weights, looked up in \code{data}. They
 count rows: a weight of 3 equals three copies of the row. \code{.} leaves out a

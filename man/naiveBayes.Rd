@@ -37,7 +37,7 @@ formula's variables, or a dbplyr lazy table: see \code{\link[=nb_sql]{nb_sql()}}
 0.5 for the multinomial and complement likelihoods.}
 
 \item{subset}{A logical or integer vector of the rows to use, looked up in
-\code{data}.}
+\code{data}. Like \code{na.action}, it needs a formula.}
 
 \item{na.action}{A function that handles missing values. The default keeps
 every row; \code{\link[stats:na.fail]{stats::na.omit()}} drops the incomplete ones.}

@@ -63,7 +63,7 @@ if it has names. \code{NULL} uses the classes' shares of the rows.}
 \item{usepoisson}{A flag: whether integer columns get Poisson distributions.}
 
 \item{subset}{A logical or integer vector of the rows to use, looked up in
-\code{data}.}
+\code{data}. Like \code{na.action}, it needs a formula.}
 
 \item{na.action}{A function that handles missing values. The default keeps
 every row; \code{\link[stats:na.fail]{stats::na.omit()}} drops the incomplete ones.}
@@ -96,6 +96,10 @@ Estimates each class's prior and, for each feature, its distribution within
 each class. Features of every kind mix freely in one model, and a missing
 value is skipped for its own feature only.
 }
+\details{
+A class's probability is in proportion to its prior times the product of the
+features' likelihoods in that class: see \code{vignette("how-it-works")}.
+}
 \section{Likelihoods}{
 
 In each class:
@@ -112,13 +116,14 @@ count.
 (term count + \code{laplace}) / (class total + \code{laplace} x terms). Counts may be
 fractional. With \code{laplace = 0}, a term that a class never had gets a
 probability of 1e-300.
-\item \code{"complement"}: the multinomial of all the other classes, negated. It is a
-scoring rule, and mixes with no likelihood.
+\item \code{"complement"}: the multinomial of all the other classes, negated. It
+gives scores and is no distribution, so it mixes with no other likelihood.
 }
 
-With the Gaussian kernel, the log density is within 0.005 (1 + z^2) of the
-exact kernel sum, where z is the distance to the nearest training value in
-bandwidths. That holds in gaps and tails too.
+Kernel densities are computed from finely binned values. With the Gaussian
+kernel, the log density is within 0.005 (1 + z^2) of the exact kernel sum,
+where z is the distance to the nearest training value in bandwidths. That
+holds in gaps and tails too.
 }
 
 \section{Classes with little data}{

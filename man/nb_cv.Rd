@@ -73,7 +73,7 @@ over them: see \code{\link[=set.seed]{set.seed()}};
 }}
 
 \item{subset}{A logical or integer vector of the rows to use, looked up in
-\code{data}.}
+\code{data}. Like \code{na.action}, it needs a formula.}
 
 \item{weights}{A numeric vector of case weights, looked up in \code{data}. They
 count rows: a weight of 3 equals three copies of the row. \code{.} leaves out a

@@ -32,6 +32,7 @@ the most important first:
 \item \code{class}: a factor. For a Bernoulli, Poisson, multinomial or complement
 feature, the class that it marks, which is the one that gains most when
 it occurs. Otherwise \code{NA}.
+\item \code{iv}: the information value, if two classes have rows.
 }
 
 \code{print()} and \code{plot()} give \code{x}, invisibly.
@@ -39,36 +40,56 @@ it occurs. Otherwise \code{NA}.
 \description{
 Measures how much each feature, on its own, tells of the class. A feature
 that tells two equally common classes apart without fail has 1 bit, and a
-useless one has 0.
+useless one has 0. With two classes it also gives the information value.
 }
-\details{
-A feature's importance is the Kullback-Leibler divergence, in bits, of the
-class probabilities that it alone gives from the prior, averaged over the
-training rows. For a plain model that is the mutual information of feature
-and class, also called information gain. For a calibrated or semi-naive model
-the probabilities are those of the feature's fitted term.
+\section{Importance}{
+
+It is the Kullback-Leibler divergence, in bits, of the class probabilities
+that the feature alone gives from the prior, averaged over the training rows.
+
+For a calibrated or semi-naive model or a scorecard, those probabilities come
+from the feature's fitted term, with the effects of missing and special
+values. Copies of a feature share its effect, so each ranks lower.
+
+For a plain model it is the mutual information of feature and class, also
+called information gain. Copies are each as important as one, and a feature
+that is often missing counts for less.
 \itemize{
-\item A plain model's numbers are not judged by their fitted densities, which
-make a column that is nearly always 0 look decisive. They get the larger of
-two estimates. One takes the classes as Gaussian with a common variance,
-and so sees only their means. The other cuts the rows into about
-\code{(2 * rows)^(1/3)} bins of equal size, and takes off Akaike's penalty for
-their number. A Poisson feature gets the second.
+\item Numbers are not judged by their fitted densities, which make a column that
+is nearly always 0 look decisive. They get the larger of two estimates. One
+takes the classes as Gaussian with a common variance, and so sees only
+their means. The other cuts the rows into about \code{(2 * rows)^(1/3)} bins of
+equal size, and takes off Akaike's penalty for their number. A Poisson
+feature gets the second.
+\item A factor with more levels than that, and over 10, gets the same penalty. So
+a column of IDs has 0.
 \item Without its training rows, as with \code{keep_data = FALSE}, a database or
 \code{\link[=nb_merge]{nb_merge()}}, a Gaussian feature has only the first estimate, and a Poisson
 feature that of its fitted distributions. Other features need no rows.
-\item In a plain model a missing value moves nothing, so a feature that is often
-missing counts for less. In a calibrated or semi-naive model, missing and
-special values count with their own effects.
-\item A multinomial or complement term gets the divergence of one occurrence,
-times its mean count per row.
-\item A text, such as \code{"nb_words(body)"}, has a row of its own beside those of
-its words. It is an estimate from the sum \code{S} of theirs, which levels off
-at the entropy \code{H} of the classes: \code{H * (1 - exp(-S / H))}.
-\item In a plain model, two copies of a feature are both as important as one. In
-a calibrated model they share a weight, and each ranks lower.
 }
+
+A multinomial or complement term gets the divergence of one occurrence, times
+its mean count per row. A text, such as \code{"nb_words(body)"}, has a row of its
+own beside those of its words. That is an estimate from the sum \code{S} of
+theirs, which levels off at the entropy \code{H} of the classes:
+\code{H * (1 - exp(-S / H))}.
 }
+
+\section{Information value}{
+
+It is \code{sum((p - q) * log(p / q))} over a feature's bins, where \code{p} and \code{q}
+are each bin's shares of the two classes' training rows. By custom, under
+0.02 is useless and over 0.3 is strong. It ignores the other features, and
+grows with the number of bins even on noise.
+
+A scorecard's bins are its own. Otherwise they are a factor's levels or a
+number's deciles, with a bin for missing values and for each special value. A
+class with no row in a bin counts half a row there. Bernoulli features, and
+numbers whose rows are needed but not kept, use their fitted distributions.
+Multinomial and complement terms have \code{NA}. So have a model's pairs, and a
+card that was made from rows without classes.
+}
+
 \examples{
 model <- naive_bayes(prog ~ . - id - train, data = students)
 importance <- nb_importance(model)
@@ -82,5 +103,6 @@ verdict <- c("good", "good", "bad", "bad")
 nb_importance(multinomial_naive_bayes(counts, verdict))
 }
 \seealso{
+\code{\link[=nb_select]{nb_select()}} to choose features for what they add together, and
 \code{\link[=nb_explain]{nb_explain()}} for the reasons behind one prediction.
 }

@@ -16,7 +16,7 @@ one term. 2 counts words and pairs of words, joined by a space.}
 
 \item{stopwords}{A character vector of words or phrases to leave out, or
 \code{NULL}. They are read as the text is, so \code{"E-mail"} drops an "e" that
-"mail" follows. They go before the pairs are formed.}
+"mail" follows. They are dropped before the pairs are formed.}
 }
 \value{
 A \code{dgCMatrix} of documents by terms, with the terms in the order of
@@ -24,7 +24,7 @@ their Unicode code points. A document that is \code{NA} has no counts, and the
 attribute \code{"na_rows"} then lists such rows, which a model takes as missing.
 }
 \description{
-In a formula, \code{nb_words()} makes a column of raw text a group of word counts,
+In a formula, \code{nb_words()} turns a column of raw text into a count per word,
 beside any other columns. On its own it gives the counts as a sparse matrix,
 from which the fitting functions make the same model. It needs the Matrix
 package.
@@ -52,10 +52,11 @@ that are not 0, and the longest stretch without white space.
 
 \section{In a formula}{
 
-Each \code{nb_words()} term is a multinomial group of its own. \code{likelihood}, named
-by the column, can make it \code{"bernoulli"} or \code{"complement"}. The model learns
-the vocabulary, and keeps the values of the other arguments but no text. In
-new data an unknown word is ignored, and \code{NA} is a missing value.
+Each \code{nb_words()} term gets a multinomial distribution of its own.
+\code{likelihood}, named by the column, can make it \code{"bernoulli"} or
+\code{"complement"}. The model learns the vocabulary, and keeps the values of the
+other arguments but no text. In new data an unknown word is ignored. \code{NA} is
+a missing value, as is a blank, except in a plain model.
 
 Features are named like \code{body: free}. If two terms read one column, the whole
 term stands before the colon. Text cannot be counted inside a database.

@@ -30,11 +30,12 @@ say that the values are unknown.
 \item Any sparse matrix of the Matrix package, quanteda's \code{dfm} and tm's
 \code{DocumentTermMatrix} are read with no dense copy. A \code{dgCMatrix} is not
 copied at all.
-\item The columns of a matrix under a count likelihood are terms. In new data an
-unknown term is ignored and an absent one counts 0, without a warning
-unless no term is known.
-\item \code{likelihood = "categorical"} fills in the columns' zeros. \code{"bernoulli"}
-models whether a term occurs, and does not.
+\item Under the multinomial, complement, Bernoulli or Poisson likelihood, the
+columns of a matrix are a vocabulary, as in a document-term matrix. In new
+data, for every model, an unknown column is ignored and an absent one
+counts 0. There is a warning only if none is known.
+\item \code{likelihood = "categorical"} makes a dense copy. \code{"bernoulli"} models
+whether a term occurs, and does not.
 \item A negative count is an error.
 }
 }
@@ -53,8 +54,9 @@ numeric otherwise. SPSS's declared missing values are \code{NA}, and no level.
 \item Text that is mostly numbers or dates, that has a new value in nearly every
 row, or whose labels differ only in case, spaces, punctuation or Unicode
 form is fitted as it is, with a warning that says what to do. Free text
-needs \code{\link[=nb_words]{nb_words()}}. If half the rows bring a new label, and there are
-10,000, they are left unsorted.
+needs \code{\link[=nb_words]{nb_words()}}.
+\item The labels of text are sorted as \code{\link[=factor]{factor()}} sorts them, unless they number
+10,000 or more and over half the rows.
 }
 }
 
@@ -67,9 +69,11 @@ models learn an effect for them.
 keeps it and readr makes it \code{NA}, so calibrated and semi-naive models and
 scorecards take it as missing, in the response too. A plain model fits it
 as a level, as other packages do. In new data it is missing unless the
-model has that level. A formula term, such as \code{I(x == "")}, sees the blank.
+model has that level. A term such as \code{I(x == "")} sees the blank itself.
 \item \code{Inf} is an error when fitting. When predicting it is missing, with a
-warning, as is a level never seen in training.
+warning.
+\item A level never seen in training gets a warning. A plain model skips it, and
+\code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} and \code{\link[=nb_scorecard]{nb_scorecard()}} say what theirs do.
 \item A row with a missing response is dropped, with a warning.
 }
 }
@@ -91,8 +95,8 @@ own functions and constants that such terms name, and nothing else of the
 formula's environment. A term whose value would still depend on the other
 rows is an error: \code{rank(x)}, or a function that takes a median inside.
 
-\code{\link[=nb_update]{nb_update()}} refuses a term that took values from the first rows, unless
-they only shift and scale a Gaussian or kernel feature.
+\code{\link[=nb_update]{nb_update()}} refuses a term that learnt such values from the earlier rows,
+unless they only shift and scale a Gaussian or kernel feature.
 }
 
 \examples{

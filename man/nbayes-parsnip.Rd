@@ -20,9 +20,10 @@ weights count rows, so scale importance weights to a mean of 1.
 
 \code{naive_Bayes()} takes two numbers, and both can be tuned:
 \itemize{
-\item \code{smoothness} is \code{adjust}. Setting it turns kernels on, and is an error if
-\code{likelihood} leaves no column to them.
-\item \code{Laplace} is \code{laplace}.
+\item \code{smoothness} is \code{adjust}, a factor on the kernels' bandwidths.
+Setting it turns kernels on, and is an error if \code{likelihood} leaves no
+column to them.
+\item \code{Laplace} is \code{laplace}, which is added to every count.
 }
 
 \code{set_engine()} takes:
