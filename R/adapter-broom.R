@@ -40,8 +40,8 @@
 tidy.nbayes <- function(x, ...) {
   model <- open_statistics(x, "x")
   report_unknown(dots_names(...), character())
-  fitted <- is_calibrated(model)
-  rows <- if (fitted) term_rows(model) else parameter_rows(model)
+  rows <- coefficient_rows(model)
+  fitted <- !is.null(rows$baseline)
   forms <- term_forms(model)
   forms <- unname(forms[match(rows$feature, names(forms))])
   column <- function(prior, baseline, others) {
@@ -64,7 +64,7 @@ glance.nbayes <- function(x, ...) {
   as_tidy(list(
     nobs = nobs(x), n_classes = length(model$classes),
     n_features = length(model$inputs$names), laplace = shown_laplace(model),
-    calibrated = is_calibrated(model)
+    calibrated = has_fitted_terms(model)
   ))
 }
 

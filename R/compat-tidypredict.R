@@ -19,7 +19,7 @@ tidypredict_obstacle <- function(object) {
   inputs <- model$inputs
   used <- joined(model$groups, "likelihood")
   foreign <- setdiff(used, c("gaussian", "categorical", "poisson"))
-  if (is_calibrated(model)) {
+  if (has_fitted_terms(model)) {
     "the weights of a calibrated or semi-naive model"
   } else if (length(foreign) > 0L) {
     paste("the likelihood", quote_values(foreign[1L]))

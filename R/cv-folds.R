@@ -255,7 +255,7 @@ fold_prior <- function(model, totals) {
   if (!is.null(totals)) {
     model$class_weights <- totals * (model$class_weights > 0)
   }
-  if (is_calibrated(model)) {
+  if (has_fitted_terms(model)) {
     return(log(class_prior(model)))
   }
   scoring_prior(model, model$settings$prior)

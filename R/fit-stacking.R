@@ -109,6 +109,7 @@ write_stacking <- function(model, stacked, sample) {
     model$groups[[own$id]] <-
       own$write(model$groups[[own$id]], all_classes(t(own$weights), live))
   }
+  model$groups <- lapply(model$groups, `[[<-`, "reweighted", TRUE)
   # A scoring rule has no prior of its own, but the weights assume one.
   model$log_prior <- log(class_prior(model))
   model$intercept[live] <- stacked$intercept

@@ -58,7 +58,7 @@ score_documents <- function(model, scorer, sources, ...) {
   }
   on_blank <- function(count) {
     # A fitted model gives no weight to many of the terms that it knows.
-    if (is_calibrated(model)) count <- count_termless(model, sources)
+    if (has_fitted_terms(model)) count <- count_termless(model, sources)
     # A missing text is missing in silence, like any other value.
     missing <- Reduce(intersect, lapply(sources, `[[`, "missing_rows"))
     count <- count - length(missing)

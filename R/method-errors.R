@@ -11,7 +11,7 @@ value_errors <- function(group, grid, terms, model) {
   }
   if (is_binned(group)) {
     variance[, live] <- binned_variance(group, grid, ncol(terms))[, live]
-  } else if (group_is(group, "variance") && !is_calibrated(model)) {
+  } else if (group_is(group, "variance") && !is_fitted(group)) {
     own <- group_likelihood(group)$variance(group, grid$feature, grid$values)
     # A missing value adds exactly 0.
     own[is.na(grid$values), ] <- 0

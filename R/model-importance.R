@@ -28,7 +28,7 @@ rank_features <- function(model, training = kept_labels(model)) {
 
 # In nats, for each of the group's features.
 group_information <- function(group, model, training, prior, share) {
-  plain <- !is_calibrated(model)
+  plain <- !is_fitted(group)
   bins <- if (plain) number_counts(group, model, training)
   binned <- if (!is.null(bins)) {
     binned_information(bins, length(group$features), prior, share)

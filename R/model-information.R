@@ -25,8 +25,8 @@ number_counts <- function(group, model, training, count = NULL) {
 
 # The model with a record of those counts, for one that keeps no rows.
 with_number_counts <- function(model, x, y, weights) {
-  groups <- Filter(function(group) group_is(group, "assumed"), model$groups)
-  if (length(groups) > 0L && !is_calibrated(model)) {
+  groups <- Filter(function(x) group_is(x, "assumed"), plain_groups(model))
+  if (length(groups) > 0L) {
     y <- match(as.character(y), model$classes)
     weights <- check_weights(weights, length(y))
     rows <- list(data = list(x = x, y = y, weights = weights))

@@ -6,7 +6,7 @@ migrate_model <- function(model, variance) {
   version <- model$format_version
   if (version == 1L) model <- migrate_groups(model)
   if (version == 2L) model$inputs <- with_former_words(model$inputs)
-  if (is_calibrated(model)) {
+  if (!is.null(model[["calibration"]])) {
     former <- model[intersect(fitted_fields, names(model))]
     model[names(former)] <- NULL
     migrated <- recall_migration(former, variance)
@@ -79,7 +79,8 @@ migrate_terms <- function(model, variance) {
     fitted <- Filter(function(group) !is.null(group[["cells"]]), singles)
     terms <- unlist(lapply(unname(fitted), single_terms), recursive = FALSE)
     terms <- c(terms, pair_terms(old[["pairs"]], old[["categorical"]]))
-    model$groups <- lapply(singles, `[[<-`, "cells", NULL)
+    singles <- lapply(singles, `[[<-`, "cells", NULL)
+    model$groups <- lapply(singles, `[[<-`, "reweighted", TRUE)
   }
   if (variance && length(terms) > 0L) {
     fields <- c("table", "counts", "residual", "information", "shared")

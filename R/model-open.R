@@ -96,7 +96,7 @@ is_whole_settings <- function(settings, needed) {
 # A model whose statistics alone decide it, for a `verb` that changes them.
 open_plain <- function(object, verb) {
   model <- open_statistics(object)
-  if (is_calibrated(model)) {
+  if (has_fitted_terms(model)) {
     abort(
       fitted_subject(model), " cannot be ", verb, ": its terms were fitted ",
       "on all its rows and features together, and do not add up as counts do. ",

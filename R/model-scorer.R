@@ -14,7 +14,7 @@ model_scorer <- function(model, threshold = NULL, eps = 0, prior = NULL) {
   if (!is.null(threshold) || !(is_number(eps) && eps == 0)) {
     threshold <- check_number(threshold %||% peer_threshold, "threshold")
     eps <- check_number(eps, "eps")
-    if (is_calibrated(model)) {
+    if (has_fitted_terms(model)) {
       warn(
         fitted_subject(model), " has no probability of zero, so ",
         "`threshold` and `eps` were not used."

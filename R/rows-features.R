@@ -105,9 +105,7 @@ narrow_group <- function(group, columns) {
   group
 }
 
-is_calibrated <- function(model) !is.null(model[["calibration"]])
-
-# The subject of a message about such a model.
+# The subject of a message about a model with fitted terms.
 fitted_subject <- function(model) {
   card <- !is.null(model[["scorecard"]])
   if (card) "A scorecard" else "A calibrated or semi-naive model"

@@ -15,7 +15,7 @@ newdata_table <- function(model, newdata, argument = "newdata") {
   if (isTRUE(inputs[["former_words"]]) && isS4(table$data)) {
     table$names <- former_names(table$names, variables)
   }
-  if (is_calibrated(model)) check_needed_columns(model, table, argument)
+  if (has_fitted_terms(model)) check_needed_columns(model, table, argument)
   if (length(recipe$derived) == 0L) {
     return(table)
   }

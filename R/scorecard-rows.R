@@ -110,7 +110,7 @@ scorecard_sample <- function(model, rows) {
     table = column_table(columns, length(picked)), weights = weights[picked],
     class = rows$class[picked], temper = 1, levels = feature_levels(model),
     dispersion = rows$dispersion %||% row_dispersion(model, rows),
-    sure = if (is_calibrated(model)) Inf else sure_odds
+    sure = if (has_fitted_terms(model)) Inf else sure_odds
   )
   sample$values <- Map(
     plain_values, list(sample$table), seq_along(columns),
@@ -119,7 +119,7 @@ scorecard_sample <- function(model, rows) {
   names(sample$values) <- names(columns)
   scores <- joint_scores(model, sample$table)[, model$live, drop = FALSE]
   sample$odds <- bounded(scores[, 2L] - scores[, 1L], 2 * sample$sure)
-  if (!is_calibrated(model) && !is.null(sample$class)) {
+  if (!has_fitted_terms(model) && !is.null(sample$class)) {
     sample <- temper_sample(sample)
   }
   sample$effects <- sapply(names(columns), simplify = FALSE, function(name) {

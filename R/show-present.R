@@ -25,7 +25,7 @@ model_spelling <- function(model) {
 # from its tables and the columns as they come.
 is_readable <- function(model, spelling) {
   inputs <- model$inputs
-  all(names(model$groups) %in% spelling$reads) && !is_calibrated(model) &&
+  all(names(model$groups) %in% spelling$reads) && !has_fitted_terms(model) &&
     length(c(inputs$recipe$derived, inputs$units)) == 0L &&
     (is.null(model$settings$likelihood) || follows_types(model))
 }

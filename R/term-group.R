@@ -17,6 +17,15 @@ binned_group <- function(terms) {
 
 is_binned <- function(group) identical(group$terms[["shape"]], "binned")
 
+# Whether a group's terms were fitted to the classes, so that they do not follow
+# from its statistics. A parametric group is then `reweighted`.
+is_fitted <- function(group) is_binned(group) || !is.null(group[["reweighted"]])
+
+has_fitted_terms <- function(model) any(vapply(model$groups, is_fitted, NA))
+
+# The groups that score by their distributions.
+plain_groups <- function(model) Filter(Negate(is_fitted), model$groups)
+
 # What the core scores. `first` and `second` are positions in `axes`, or 0.
 pack_terms <- function(terms) {
   sides <- lapply(terms, `[[`, "axes")
@@ -111,9 +120,8 @@ set_terms <- function(model, terms) {
   replaced <- vapply(groups, function(group) {
     is.null(group[["block"]]) && all(group$features %in% singles)
   }, NA)
-  plain <- c(
-    model[["distributions"]], lapply(groups[replaced], `[[<-`, "terms", NULL)
-  )
+  plain <- lapply(groups[replaced], `[<-`, c("terms", "reweighted"), NULL)
+  plain <- c(model[["distributions"]], plain)
   if (length(plain) > 0L) model$distributions <- plain
   unobserved <- unlist(lapply(plain, function(x) x$features[x$unobserved]))
   model$groups <- groups[!replaced]

@@ -30,14 +30,10 @@
 coef.nbayes <- function(object, ...) {
   model <- open_statistics(object, "object")
   report_unknown(dots_names(...), character())
-  if (is_calibrated(model)) {
-    rows <- term_rows(model)
-    values <- rbind("(baseline)" = rows$baseline, labelled_values(rows, model))
-    return(as_labelled_frame(values))
-  }
   group <- model$groups[[1L]]
-  if (length(model$groups) > 1L || group_is(group, "tables")) {
-    return(as_labelled_frame(parameter_matrix(model)))
+  wide <- length(model$groups) == 1L && !is_fitted(group)
+  if (!wide || group_is(group, "tables")) {
+    return(as_labelled_frame(labelled_values(coefficient_rows(model), model)))
   }
   values <- group_likelihood(group)$values(group_parameters(group))
   names(values)[names(values) == "mean"] <- "mu"
@@ -58,8 +54,13 @@ as_labelled_frame <- function(x) {
   frame
 }
 
-# The parameters in long form: `feature` and `parameter` describe the rows of
-# the matrix `values`, which has a column per class.
+# The coefficients in long form: `feature` and `parameter` describe the rows of
+# the matrix `values`, which has a column per class. Fitted terms have a
+# `baseline` too.
+coefficient_rows <- function(model) {
+  if (has_fitted_terms(model)) term_rows(model) else parameter_rows(model)
+}
+
 parameter_rows <- function(model, features = model$inputs$names) {
   params <- model_parameters(model, features)
   blocks <- lapply(names(params), function(id) {
@@ -90,7 +91,6 @@ parameter_rows <- function(model, features = model$inputs$names) {
   )
 }
 
-# As parameter_rows(), for a fitted model's terms. It also has the `baseline`.
 term_rows <- function(model) {
   effects <- effects_table(model, scored_features(model))
   first <- as.integer(effects$class) == 1L
@@ -115,11 +115,8 @@ term_rows <- function(model) {
 
 labelled_values <- function(rows, model) {
   labels <- paste(rows$feature, rows$parameter, sep = ":")
-  `dimnames<-`(rows$values, list(labels, model$classes))
-}
-
-parameter_matrix <- function(model, features = model$inputs$names) {
-  labelled_values(parameter_rows(model, features), model)
+  dimnames(rows$values) <- list(labels, model$classes)
+  rbind("(baseline)" = rows$baseline, rows$values)
 }
 
 #' @rdname coef.nbayes

@@ -17,7 +17,7 @@ majority_advice <- function(rows, totals, model) {
     "Accuracy is ", shares[1L], ", worse than the ", shares[2L], " of always ",
     "answering with the majority class, ",
     quote_values(model$classes[which.max(totals)]), ". ",
-    if (is_calibrated(model) || !is.null(model$settings$prior)) {
+    if (has_fitted_terms(model) || !is.null(model$settings$prior)) {
       "Check that the prior suits these rows, and see nb_evaluate()."
     } else {
       "Try calibrated_naive_bayes()."
@@ -38,8 +38,8 @@ tied_features <- function(model, rows, features) {
   sample <- systematic_sample(weights, most_rows_checked)
   continuous <- function(group) group_kind(group)$input == "numbers"
   found <- data.frame(feature = "", term = "", share = 0)[0L, ]
-  # Calibrated terms are floored and weighted, so a spike does them no harm.
-  for (group in if (!is_calibrated(model)) Filter(continuous, model$groups)) {
+  # A spike does a fitted term no harm.
+  for (group in Filter(continuous, plain_groups(model))) {
     for (j in which(group$features %in% features)) {
       x <- source_values(rows$sources[[group$id]], j)[sample]
       tie <- find_tie(sort(x[is.finite(x)]), group$features[j], model)
@@ -54,9 +54,8 @@ find_tie <- function(x, feature, model) {
   usual <- x[ceiling(length(x) / 2)]
   if (length(x) >= 20L && varies(x) && mean(x == usual) >= 0.6) {
     sign <- if (usual == x[1L]) ">" else if (usual == max(x)) "<" else "!="
-    text <- sprintf(c("%.15g", "%.17g"), usual)
-    text <- text[1L + (as.numeric(text[1L]) != usual)]
-    term <- sprintf("I(%s %s %s)", formula_term(feature, model), sign, text)
+    name <- formula_term(feature, model)
+    term <- sprintf("I(%s %s %s)", name, sign, exact_digits(usual))
     list(feature, term, mean(x == usual))
   }
 }
@@ -146,7 +145,7 @@ correlation_advice <- function(correlations, model) {
       verb <- if (nrow(pairs) > 2L) ", as are" else ", as is"
       paste(verb, count_of(nrow(pairs) - 1L, "other pair"))
     },
-    if (is_calibrated(model)) {
+    if (has_fitted_terms(model)) {
       paired <- length(pair_features(model)) > 0L
       paste(
         ". This model's", if (paired) "pairs and weights" else "weights",
@@ -162,8 +161,8 @@ correlation_advice <- function(correlations, model) {
 }
 
 width_advice <- function(model) {
-  features <- length(model$inputs$names)
-  if (features > most_features_checked && !is_calibrated(model)) {
+  features <- length(joined(plain_groups(model), "features"))
+  if (features > most_features_checked) {
     paste(
       "No pair that was checked is strongly related, but over",
       format_count(features), "features weak relations add up. If you need",
@@ -173,11 +172,11 @@ width_advice <- function(model) {
 }
 
 smoothing_advice <- function(model) {
-  if (is_calibrated(model) || isTRUE(model$settings$laplace > 0)) {
+  if (isTRUE(model$settings$laplace > 0)) {
     return(NULL)
   }
   seen <- model$class_weights > 0
-  features <- unique(unlist(lapply(model$groups, function(group) {
+  features <- unique(unlist(lapply(plain_groups(model), function(group) {
     gaps <- group_likelihood(group)$gaps
     if (!is.null(gaps)) group$features[gaps(group$stats, seen)]
   })))

@@ -86,7 +86,8 @@
 #' @export
 nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
                        prior = NULL, top = NULL, class = NULL) {
-  model <- open_model(model)
+  object <- model
+  model <- open_model(object)
   report_unknown(
     dots_names(...), names(formals(nb_explain)),
     if (is.null(newdata)) abort else warn
@@ -121,7 +122,7 @@ nb_explain <- function(model, newdata = NULL, threshold = NULL, eps = 0, ...,
   }
   asked <- if (!is.null(class)) model$classes[class]
   explanation <- structure(new_explanation(found, model), reasons_for = asked)
-  if (is.null(prior)) with_points(explanation, model) else explanation
+  if (is.null(prior)) with_points(object, explanation) else explanation
 }
 
 new_explanation <- function(found, model) {
@@ -162,11 +163,12 @@ new_explanation <- function(found, model) {
 }
 
 # A scorecard's explanation gains the `points` of each line's feature.
-with_points <- function(explanation, model) {
-  card <- model[["scorecard"]]
-  if (is.null(card)) {
-    return(explanation)
-  }
+with_points <- function(object, explanation) UseMethod("with_points")
+
+with_points.default <- function(object, explanation) explanation
+
+with_points.nbayes_scorecard <- function(object, explanation) {
+  card <- object[["scorecard"]]
   good <- explanation$class == card$good
   odds <- explanation$evidence[good] - explanation$evidence[!good]
   first <- explanation$feature[good] == "(baseline)"

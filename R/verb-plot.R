@@ -44,23 +44,25 @@ plot.nbayes <- function(x, which = NULL, ask = FALSE, legend = TRUE,
                         legend.box = FALSE, arg.num = list(), arg.cat = list(),
                         prob = c("marginal", "conditional"), ...) {
   model <- open_statistics(x, "x")
-  # The distributions of a model with weights are not what it adds to the score.
-  weighted <- is_calibrated(model) && missing(prob)
+  # A fitted term's distributions are not what it adds to the score.
+  plain <- joined(plain_groups(model), "features")
+  if (!missing(prob)) plain <- model$inputs$names
   scales <- c("marginal", "conditional")
   prob <- if (!missing(prob)) check_choice(prob, scales, "prob")
   legend <- check_flag(legend, "legend")
   legend.box <- check_flag(legend.box, "legend.box")
   for_lines <- plot_arguments(list(...), arg.num, "arg.num")
   for_bars <- plot_arguments(list(...), arg.cat, "arg.cat")
+  styles <- function(panel) if (is.character(panel$x)) for_bars else for_lines
   all <- is.null(which)
-  if (weighted && all) {
-    draw_leading_terms(model, for_lines, for_bars, legend)
+  if (all && length(plain) == 0L) {
+    draw_leading_terms(model, function(panel) styles(panel)$given, legend)
     return(invisible(x))
   }
   features <- drawn_features(model, which)
-  plain <- if (!weighted) intersect(features, model$inputs$names)
-  panels <-
-    distribution_panels(plain_view(model), plain, prob, all, for_lines$xlim)
+  plain <- intersect(features, plain)
+  xlim <- for_lines$given$xlim
+  panels <- distribution_panels(plain_view(model), plain, prob, all, xlim)
   added <- setdiff(features, plain)
   if (length(added) > 0L) {
     view <- effects_view(effects_table(model, added, TRUE), most_class_rows)
@@ -71,12 +73,9 @@ plot.nbayes <- function(x, which = NULL, ask = FALSE, legend = TRUE,
     on.exit(grDevices::devAskNewPage(asked))
   }
   for (panel in panels) {
-    given <- if (is.character(panel$x)) for_bars else for_lines
-    key <- new_key(
-      panel$classes, given$legend.position, given$legend.cex, legend.box
-    )
-    given[c("legend.position", "legend.cex")] <- NULL
-    draw_panel(panel, given, if (legend) key)
+    style <- styles(panel)
+    key <- new_key(panel$classes, style$position, style$cex, legend.box)
+    draw_panel(panel, style$given, if (legend) key)
   }
   invisible(x)
 }
@@ -86,6 +85,7 @@ legend_positions <- c(
   "left", "center"
 )
 
+# The legend's `position` and `cex`, and the other parameters that were `given`.
 # naivebayes hands `arg.cat` to mosaicplot(), whose `color` is our `col` and
 # whose layout arguments mean nothing for bars.
 plot_arguments <- function(common, own, name) {
@@ -95,29 +95,29 @@ plot_arguments <- function(common, own, name) {
   given <- utils::modifyList(common, own)
   if (!is.logical(given$color)) given$col <- given$color %||% given[["col"]]
   given[c("color", "off", "dir", "shade", "margin", "sort")] <- NULL
-  given$legend.position <- check_choice(
-    given$legend.position %||% "top", legend_positions, "legend.position"
+  position <- given$legend.position %||% "top"
+  cex <- given$legend.cex %||% 0.9
+  given[c("legend.position", "legend.cex")] <- NULL
+  list(
+    position = check_choice(position, legend_positions, "legend.position"),
+    cex = check_number(cex, "legend.cex", positive = TRUE), given = given
   )
-  given$legend.cex <- check_number(
-    given$legend.cex %||% 0.9, "legend.cex",
-    positive = TRUE
-  )
-  given
 }
 
-# Whether the group's features are drawn together, as terms. `all` says that the
+# The groups whose features are drawn together, as terms. `all` says that the
 # user did not choose the features.
-is_drawn_together <- function(group, model, all = TRUE) {
-  group_is(group, "shared") || (all && group_kind(group)$input == "counts" &&
-    sum(folds_zeros(group, model$inputs$sparse)) > 16L)
+drawn_together <- function(model, all = TRUE) {
+  Filter(function(group) {
+    group_is(group, "shared") || (all && group_kind(group)$input == "counts" &&
+      sum(folds_zeros(group, model$inputs$sparse)) > 16L)
+  }, model$groups)
 }
 
 # One page, on which a text counts as one term.
-draw_leading_terms <- function(model, for_lines, for_bars, legend) {
+draw_leading_terms <- function(model, styles, legend) {
   ranked <- rank_with_texts(model)$feature
-  together <- function(group) is_drawn_together(group, model)
-  shared <- Filter(together, model$groups)
-  words <- joined(c(text_groups(model$groups), shared), "features")
+  shared <- c(text_groups(model$groups), drawn_together(model))
+  words <- joined(shared, "features")
   single <- setdiff(ranked, c(words, joined(model$groups, "block")))
   features <- intersect(ranked, c(utils::head(single, most_page_panels), words))
   effects <- effects_table(model, features, detail = TRUE)
@@ -126,18 +126,13 @@ draw_leading_terms <- function(model, for_lines, for_bars, legend) {
   }
   view <- effects_view(structure(effects, leading = ranked), most_class_rows)
   panels <- effect_panels(view, page_room(view), crowded = TRUE)
-  styles <- function(panel) {
-    given <- if (is.character(panel$x)) for_bars else for_lines
-    given[setdiff(names(given), c("legend.position", "legend.cex"))]
-  }
   total <- attr(panels, "of") + max(length(single) - most_page_panels, 0L)
   draw_effects_page(panels, view, styles, total, legend)
 }
 
 drawn_features <- function(model, which) {
   features <- pick_scored(model, which, "which")
-  text <- Filter(function(group) is_drawn_together(group, model), model$groups)
-  single <- setdiff(features, joined(text, "features"))
+  single <- setdiff(features, joined(drawn_together(model), "features"))
   if (is.null(which) && length(single) > 50L) {
     message("Drawing the first 50 features. Choose others with `which`.")
     features <- setdiff(features, single[-(1:50)])
@@ -154,8 +149,8 @@ distribution_panels <- function(model, features, prob, all, xlim) {
   scale <- if (marginal) "x prior" else "within class"
   ids <- by_feature(model)
   ids <- ids[match(features, names(ids))]
-  together <- function(group) is_drawn_together(group, model, all)
-  text <- Filter(together, model$groups[unique(ids)])
+  text <- drawn_together(model, all)
+  text <- text[intersect(ids, names(text))]
   single <- ids[!ids %in% names(text)]
   panels <- c(
     lapply(seq_along(single), function(i) {

@@ -98,7 +98,8 @@ predict.nbayes <- function(object, newdata = NULL,
     return(predict_points(model, newdata, prior))
   }
   if (type == "terms") {
-    return(predict_terms(model, scorer, newdata, prior))
+    scorer <- terms_scorer(object, model, scorer, prior)
+    return(predict_terms(model, scorer, newdata))
   }
   ready <- score_ready_rows(model, scorer, newdata, type, cost, cutoff)
   if (!is.null(ready)) {
@@ -121,8 +122,16 @@ predict_rows <- function(model, scorer, newdata, type, cost, cutoff) {
   score_documents(model, scorer, sources, type, cost, rows, cutoff)
 }
 
-predict_terms <- function(model, scorer, newdata, prior) {
-  if (!is.null(model[["scorecard"]])) scorer <- card_scorer(model, prior)
+# The scorer on whose scale the terms of the opened `model` are given.
+terms_scorer <- function(object, model, scorer, prior) UseMethod("terms_scorer")
+
+terms_scorer.default <- function(object, model, scorer, prior) scorer
+
+terms_scorer.nbayes_scorecard <- function(object, model, scorer, prior) {
+  card_scorer(model, prior)
+}
+
+predict_terms <- function(model, scorer, newdata) {
   if (inherits(newdata, "tbl_lazy")) {
     request <- list(type = "terms", contrast = score_contrast(model, scorer))
     return(predict_remote(model, scorer, newdata, request))

@@ -32,7 +32,7 @@
 #' @export
 print.nbayes <- function(x, ...) {
   model <- open_statistics(x, "x")
-  if (is_calibrated(model)) {
+  if (has_fitted_terms(model)) {
     print(model_overview(model), ...)
     print_importance(model)
   } else if (!model_spelling(model)$print(model, ...)) {
@@ -45,9 +45,9 @@ print.nbayes <- function(x, ...) {
 most_classes_shown <- 6L
 
 print_first_parameters <- function(model, digits = 4L, ...) {
-  features <- model$inputs$names
-  values <- parameter_matrix(model, utils::head(features, 10L))
-  values <- utils::head(values, c(10L, most_classes_shown))
+  rows <- parameter_rows(model, utils::head(model$inputs$names, 10L))
+  values <-
+    utils::head(labelled_values(rows, model), c(10L, most_classes_shown))
   dimnames(values) <- lapply(dimnames(values), shorten_label, 24L)
   cat("\nFirst parameters (tables() and coef() give them all):\n")
   print(values, digits = digits, ...)
@@ -74,15 +74,20 @@ summary.nbayes <- function(object, n = 20L, ...) {
 # What print() and summary() both start with.
 model_overview <- function(model) {
   count_by <- function(key) c(table(factor(key, unique(key))))
+  fitted <- has_fitted_terms(model)
+  title <- switch(toString(model$settings$style),
+    nb_scorecard = "Scorecard",
+    semi_naive_bayes = "Semi-naive Bayes model",
+    if (fitted) "Calibrated naive Bayes model" else "Naive Bayes model"
+  )
   summary <- list(
     call = model$call, laplace = shown_laplace(model),
     classes = length(model$classes), rows = as_whole(sum(model$class_weights)),
     features = length(model$inputs$names),
-    likelihoods = count_by(term_likelihoods(plain_view(model))),
+    likelihoods = count_by(over_terms(plain_view(model), `[[`, "likelihood")),
     forms = count_by(term_forms(model)),
     prior = stats::setNames(class_prior(model), model$classes),
-    calibrated = is_calibrated(model), semi = !is.null(model[["pairs"]]),
-    scorecard = !is.null(model[["scorecard"]]), odds = has_two_classes(model),
+    title = title, fitted = fitted, odds = has_two_classes(model),
     monotone = model$settings[["monotone"]],
     special = model$settings[["special"]], origin = model[["origin"]],
     clusters = model[["clusters"]]
@@ -95,30 +100,23 @@ fitted_forms <- c(
   quadratic = "curve", piecewise = "curve", lookup = "table", linear = "slope"
 )
 
-# by_term(group) has one value, or one for each of the group's terms. The result
-# is named by term.
-over_terms <- function(model, by_term) {
-  values <- lapply(unname(model$groups), function(group) {
-    `names<-`(rep_len(by_term(group), length(group$features)), group$features)
-  })
-  unlist(values)
-}
-
-term_likelihoods <- function(model) {
-  over_terms(model, function(group) group$likelihood)
+# by_term(group, ...) has one value, or one for each of the group's terms. The
+# result is named by term.
+over_terms <- function(model, by_term, ...) {
+  unlist(lapply(unname(model$groups), function(group) {
+    values <- rep_len(by_term(group, ...), length(group$features))
+    stats::setNames(values, group$features)
+  }))
 }
 
 term_forms <- function(model) {
-  if (!is_calibrated(model)) {
-    return(term_likelihoods(model))
-  }
   over_terms(model, function(group) {
     terms <- group$terms
-    if (!is_binned(group)) {
-      return(fitted_forms[[terms$shape]])
+    if (is_binned(group)) {
+      coded <- is_coded(terms, seq_along(group$features))
+      return(c("curve", "table", "pair")[1L + coded + (terms$second > 0L)])
     }
-    coded <- is_coded(terms, seq_along(group$features))
-    c("curve", "table", "pair")[1L + coded + (terms$second > 0L)]
+    if (is_fitted(group)) fitted_forms[[terms$shape]] else group$likelihood
   })
 }
 
@@ -156,15 +154,12 @@ missing_shares <- function(group, total) {
 
 #' @export
 print.summary.nbayes <- function(x, ...) {
-  titles <- c("Naive", "Calibrated naive", "Semi-naive")
-  title <- paste(titles[1L + sum(x$calibrated, x$semi)], "Bayes model")
   cat(
-    if (isTRUE(x$scorecard)) "Scorecard" else title, ": ",
-    count_of(x$rows, "row"), ", ",
+    x$title, ": ", count_of(x$rows, "row"), ", ",
     count_of(x$classes, "class", "classes"), ", ",
     count_of(x$features, "feature"), "\n",
     "Call: ", paste(format_call(x$call), collapse = "\n"), "\n",
-    paste0(if (x$calibrated) fitted_lines(x) else plain_lines(x), "\n"),
+    paste0(if (x$fitted) fitted_lines(x) else plain_lines(x), "\n"),
     "\nPrior probabilities",
     if (x$classes > most_classes_shown) {
       paste0(" (the first ", most_classes_shown, ")")

@@ -62,7 +62,7 @@ nb_select <- function(model, features = NULL, top = NULL) {
   features <- pick_features(model, features, "features")
   top <- if (is.null(top)) Inf else check_count(top, "top")
   call <- stored_call(match.call(), "nb_select")
-  if (is_calibrated(model)) {
+  if (has_fitted_terms(model)) {
     return(present(refit_selected(model, features, top, call)))
   }
   if (is.finite(top)) {

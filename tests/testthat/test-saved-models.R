@@ -36,7 +36,7 @@ for (file in saved_files) {
     expect_output(print(model), model$classes[1L])
     expect_identical(summary(model)$features, length(model$inputs$names))
     # The knots and bins of a fitted model are those of its own release.
-    shape <- if (is_calibrated(model)) ncol else dim
+    shape <- if (is.null(model[["calibration"]])) dim else ncol
     expect_identical(shape(coef(model)), shape(coef(refit_saved(saved))))
     expect_true(all(model$inputs$names %in% nb_importance(model)$feature))
     expect_true(all(model$inputs$names %in% nb_effects(model)$feature))
@@ -61,7 +61,7 @@ for (file in saved_files) {
       back <- nb_scorecard(model, table = as.data.frame(model))
       expect_near(probabilities(back, new), saved$prob, 1e-12)
     }
-    if (is_calibrated(model)) {
+    if (has_fitted_terms(model)) {
       expect_nb_error(nb_merge(model), "cannot be merged: its terms")
       return()
     }
