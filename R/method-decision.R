@@ -58,7 +58,9 @@ score_documents <- function(model, scorer, sources, ...) {
   }
   on_blank <- function(count) {
     # A fitted model gives no weight to many of the terms that it knows.
-    if (has_fitted_terms(model)) count <- count_termless(model, sources)
+    if (has_fitted_terms(model)) {
+      count <- sum(Reduce(`+`, lapply(sources, row_totals)) == 0)
+    }
     # A missing text is missing in silence, like any other value.
     missing <- Reduce(intersect, lapply(sources, `[[`, "missing_rows"))
     count <- count - length(missing)
@@ -72,13 +74,6 @@ score_documents <- function(model, scorer, sources, ...) {
     }
   }
   score_sources(scorer, sources, ..., on_blank = on_blank)
-}
-
-count_termless <- function(model, sources) {
-  tallies <- lapply(model$groups, function(group) {
-    list(shape = "linear", slope = matrix(1, 1L, length(group$features)))
-  })
-  sum(score_sources(new_scorer("", 0, tallies), sources, "log_joint") == 0)
 }
 
 # With few classes a result is about as large as the data, so it has no limit.

@@ -13,16 +13,15 @@ effects_table <- function(model, features, detail = FALSE) {
   order <- order(match(joined(parts, "feature"), features))
   binned <- groups[["binned"]]
   pairs <- intersect(features, pair_features(model))
-  fields <- c("feature", "value", "number")
-  more <- c(if (length(pairs) > 0L) c("value2", "number2"), if (detail) "rows")
-  table <- evidence_lines(parts, c(fields, more), order, model$classes)
-  table <- table[c(fields, "class", "evidence", more)]
-  table$log_odds <- by_line(parts, "log_odds", order)
-  if (detail) table$se <- by_line(parts, "se", order)
+  fields <- c(
+    "feature", "value", "number", "class", "evidence",
+    if (length(pairs) > 0L) c("value2", "number2"),
+    if (detail) "rows", "log_odds", if (detail) "se"
+  )
   irregular <- joined(grids, "irregular")
   structure(
-    table,
-    class = c("nbayes_effects", "data.frame"), lines = nrow(table),
+    evidence_lines(parts, fields, order, model$classes),
+    class = c("nbayes_effects", "data.frame"),
     class_weights = model$class_weights, units = model$inputs$units,
     irregular = split(
       joined(parts, "number")[irregular], joined(parts, "feature")[irregular]

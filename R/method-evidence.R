@@ -55,22 +55,24 @@ listed_values <- function(source, features) {
   )
 }
 
-# A data frame with a line for each class of each item. `parts` hold the items'
-# `fields`, and their `evidence` with a column per class. `order` sorts them.
-evidence_lines <- function(parts, fields, order, classes) {
-  line <- each_class(order, length(classes))
-  lines <- lapply(fields, function(field) joined(parts, field)[line])
-  names(lines) <- fields
-  lines$class <- class_factor(rep(seq_along(classes), length(order)), classes)
-  lines$evidence <- by_line(parts, "evidence", order)
-  # `lines` lets print() and plot() tell that lines have been left out.
-  structure(new_data_frame(lines), lines = length(line))
+# The `fields` of all the `parts`: vectors end to end, and matrices by row.
+bind_parts <- function(parts, fields) {
+  sapply(fields, simplify = FALSE, function(field) {
+    pieces <- lapply(unname(parts), `[[`, field)
+    if (is.matrix(pieces[[1L]])) do.call(rbind, pieces) else unlist(pieces)
+  })
 }
 
-# The parts' matrices of items x classes, in the order of the lines.
-by_line <- function(parts, field, order) {
-  items <- do.call(rbind, unname(lapply(parts, `[[`, field)))
-  c(t(items[order, , drop = FALSE]))
+# A data frame of `fields`, with a line for each class of each item of the
+# `parts`. A matrix among them has a column per class. `order` sorts the items.
+evidence_lines <- function(parts, fields, order, classes) {
+  line <- each_class(order, length(classes))
+  lines <- lapply(bind_parts(parts, setdiff(fields, "class")), function(x) {
+    if (is.matrix(x)) c(t(x[order, , drop = FALSE])) else unname(x)[line]
+  })
+  lines$class <- class_factor(rep(seq_along(classes), length(order)), classes)
+  # `lines` lets print() and plot() tell that lines have been left out.
+  structure(new_data_frame(lines[fields]), lines = length(line))
 }
 
 has_every_class <- function(x) {

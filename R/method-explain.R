@@ -1,5 +1,7 @@
 # The evidence of each value of some rows, for nb_explain().
 
+explanation_fields <- c("row", "feature", "value", "class", "evidence")
+
 # How many values a full explanation lists.
 count_values <- function(group, source, folded) {
   as.double(source$rows) * sum(!folded) +
@@ -35,17 +37,10 @@ row_evidence <- function(model, scorer, sources, folded) {
   })
   rows <- sources[[1L]]$rows
   offset <- matrix(each_class(scorer$offset, rows), rows, length(scorer$offset))
-  found <- bind_evidence(parts, c("row", "feature", "values", "evidence"))
+  found <- bind_parts(parts, c("row", "feature", "values", "evidence"))
   found$group <- rep(seq_along(parts), lengths(lapply(parts, `[[`, "row")))
   found$baseline <- Reduce(function(sum, part) sum + part$absent, parts, offset)
   found
-}
-
-bind_evidence <- function(parts, fields) {
-  sapply(fields, simplify = FALSE, function(field) {
-    pieces <- unname(lapply(parts, `[[`, field))
-    do.call(if (is.matrix(pieces[[1L]])) rbind else c, pieces)
-  })
 }
 
 # As read(sources), with each row's `top` values in order and the sum of the
@@ -69,7 +64,7 @@ leading_evidence <- function(read, sources, log_prob, top, width, class) {
       baseline = found$baseline
     ))
   })
-  bind_evidence(parts, names(parts[[1L]]))
+  bind_parts(parts, names(parts[[1L]]))
 }
 
 # As listed_values(), for the values that are not 0.

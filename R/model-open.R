@@ -42,8 +42,9 @@ open_statistics <- function(object, argument = "model") {
 check_statistics <- function(model) {
   classes <- length(model$classes)
   model_terms(model)
-  groups <- check_distributions(model)$groups
-  whole <- vapply(groups, function(group) {
+  plain <- model[["distributions"]] %||% list()
+  if (!is.list(plain) || !all(vapply(plain, is_group, NA))) abort_damaged()
+  whole <- vapply(plain_view(model)$groups, function(group) {
     needed <- group_likelihood(group)$settings
     group_kind(group)$is_whole(group$stats, classes, length(group$features)) &&
       is_whole_settings(group[["settings"]], needed) &&
@@ -62,14 +63,9 @@ check_statistics <- function(model) {
   model
 }
 
-check_distributions <- function(model) {
-  is_group <- function(group) {
-    is.list(group) && is_string(group[["likelihood"]]) &&
-      is.character(group[["features"]]) && is.list(group[["stats"]])
-  }
-  plain <- model[["distributions"]] %||% list()
-  if (!is.list(plain) || !all(vapply(plain, is_group, NA))) abort_damaged()
-  plain_view(model)
+is_group <- function(group) {
+  is.list(group) && is_string(group[["likelihood"]]) &&
+    is.character(group[["features"]]) && is.list(group[["stats"]])
 }
 
 are_weights <- function(values, count) {

@@ -83,6 +83,14 @@ score_ready_rows <- function(model, scorer, newdata, type, cost = NULL,
   }
 }
 
+# A row's total count is its score in a model of one class with slopes of 1.
+row_totals <- function(source) {
+  slope <- matrix(1, 1L, length(source$position))
+  counter <- new_scorer("total", 0, list(list(shape = "linear", slope = slope)))
+  # Infinite counts have had their warning.
+  c(suppressWarnings(score_sources(counter, list(source), "log_joint")))
+}
+
 missing_block_terms <- function(terms, source) {
   zeros <- terms$base %*% !is.na(source$position)
   list(shape = "lookup", size = 1L, table = -zeros)

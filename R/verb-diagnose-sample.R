@@ -78,11 +78,3 @@ class_samples <- function(rows, members, groups, ids) {
   samples <- lapply(seq_along(members), function(k) lapply(columns, `[[`, k))
   stats::setNames(samples, names(members))
 }
-
-# A row's total is its score in a model of one class with slopes of 1.
-row_totals <- function(source) {
-  slope <- matrix(1, 1L, length(source$position))
-  counter <- new_scorer("total", 0, list(list(shape = "linear", slope = slope)))
-  # Infinite counts have had their warning.
-  c(suppressWarnings(score_sources(counter, list(source), "log_joint")))
-}

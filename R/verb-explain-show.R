@@ -65,10 +65,9 @@ plot.nbayes_explanation <- function(x, row = 1L, n = 10L, class = NULL,
 
 # Only then do the lines add up to predictions.
 is_whole_explanation <- function(x) {
-  columns <- c("row", "feature", "value", "class", "evidence")
-  identical(names(x), c(columns, if (!is.null(attr(x, "good"))) "points")) &&
-    identical(attr(x, "lines"), nrow(x)) && has_every_class(x) &&
-    isFALSE(is.unsorted(x$row))
+  columns <- c(explanation_fields, if (!is.null(attr(x, "good"))) "points")
+  identical(names(x), columns) && identical(attr(x, "lines"), nrow(x)) &&
+    has_every_class(x) && isFALSE(is.unsorted(x$row))
 }
 
 # One row's evidence for a class against another: their labels and

@@ -157,7 +157,7 @@ new_explanation <- function(found, model) {
   row <- joined(parts, "row")
   order <- if (top) order(row) else order(row, c(place, integer(rows)))
   structure(
-    evidence_lines(parts, c("row", "feature", "value"), order, model$classes),
+    evidence_lines(parts, explanation_fields, order, model$classes),
     class = c("nbayes_explanation", "data.frame"), top = if (top) TRUE
   )
 }
