@@ -61,7 +61,7 @@ for (file in saved_files) {
       back <- nb_scorecard(model, table = as.data.frame(model))
       expect_near(probabilities(back, new), saved$prob, 1e-12)
     }
-    if (has_fitted_terms(model)) {
+    if (!is.null(model[["calibration"]])) {
       expect_nb_error(nb_merge(model), "cannot be merged: its terms")
       return()
     }

@@ -30,7 +30,9 @@ test_that("a sparse matrix gets the special values too", {
   sparse <- Matrix::Matrix(dense, sparse = TRUE)
   model <- hand_model()
   expect_equal(log_odds(model, sparse), c(0.201, 30, 10.409, 20.106))
-  expect_equal(log_odds(model, sparse[, -1L]), c(20.203, 20, 20.409, 20.106))
+  expect_nb_error(log_odds(model, sparse[, -1L]), "lacks column `x`")
+  sparse[, "x"] <- NA
+  expect_equal(log_odds(model, sparse), c(20.203, 20, 20.409, 20.106))
 })
 
 test_that("explanations add up with special values and unseen levels", {
@@ -118,4 +120,12 @@ test_that("damaged terms are refused", {
   refused("first", c(1L, 2L, 3L, 6L))
   refused("second", c(0L, 0L, 0L, 3L))
   refused("tables", list())
+})
+
+test_that("the verbs go by a model's terms, and not by how it was made", {
+  model <- hand_model()
+  expect_null(model[["calibration"]])
+  expect_identical(rownames(coef(model))[1L], "(baseline)")
+  expect_output(print(model), "Terms: 2 curves, 1 table, 1 pair")
+  expect_nb_error(nb_merge(model), "cannot be merged: its terms")
 })
