@@ -43,9 +43,9 @@ rank_rows <- function(scores, prob, labels, cutoffs = FALSE) {
 
 # The rows' labels. Their `names` are the model's classes, then any others.
 true_labels <- function(model, rows, count) {
-  given <- label_table(
-    list(rows = count), rows$y, rows$weights, model$inputs, "data"
-  )
+  y <- if (any(is_blank(model$classes))) rows$y else blanks_to_na(rows$y)
+  table <- list(rows = count)
+  given <- label_table(table, y, rows$weights, model$inputs, "data")
   totals <- given$labels$totals
   if (sum(totals) == 0) abort("There are no rows with a known class to judge.")
   unknown <- setdiff(levels(given$y)[totals > 0], model$classes)

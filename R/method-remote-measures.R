@@ -16,6 +16,7 @@ remote_model_rows <- function(model, data, argument, response = NULL,
   parsed <- list(response = response, names = variables, derived = no_terms)
   rows <- remote_rows(table, parsed, recipe$scope %||% baseenv(), list(weights))
   rows$weight <- argument_value(rows, weights, caller, caller)
+  rows$blank_missing <- !any(is_blank(model$classes))
   count_classes(rows)
 }
 
@@ -45,9 +46,12 @@ most_unbinned_rows <- 5000L
 # rounding, unless the scores change from one scan to the next.
 most_rank_scans <- 12L
 
-# As evaluate_scores(). `rows` are remote_model_rows(), and `labels` has a row
-# for each of their classes.
-evaluate_remote <- function(model, scorer, rows, labels, rule) {
+# As evaluate_scores(). `rows` are remote_model_rows().
+evaluate_remote <- function(model, scorer, rows, rule) {
+  y <- factor(rows$classes, rows$classes)
+  # SQLite stores logicals as 0 and 1.
+  if (all(model$classes %in% c(FALSE, TRUE), y %in% 0:1)) y <- y == "1"
+  labels <- true_labels(model, list(y = y, weights = rows$totals), length(y))
   sums <- fetch_fine_bins(model, scorer, rows, labels, rule)
   answers <- sums[sums$k == 0L, ]
   sums <- sums[sums$k > 0L, ]

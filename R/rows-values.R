@@ -51,7 +51,7 @@ weighted_rows <- function(model, data, argument) {
   recipe <- model$inputs$recipe
   weights <- if (!is.null(recipe) && inherits(data, "table")) {
     as.vector(data)
-  } else if (!is.null(recipe$weights)) {
+  } else if (length(recipe$weights) > 0L) {
     table_columns(table, match(recipe$weights, table$names))[[1L]]
   }
   weights <- check_weights(weights, table$rows)

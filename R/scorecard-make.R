@@ -2,7 +2,7 @@
 
 # `draft` has the scale, and the terms of a table. Without those, the bins are
 # cut by the `rule`, or else they are a card's own.
-make_card <- function(draft, model, data, rule, call) {
+make_card <- function(draft, model, data, y, rule, call) {
   given <- !is.null(draft$terms)
   blank <- !given || anyNA(draft_points(draft))
   rows <- sample <- NULL
@@ -10,7 +10,7 @@ make_card <- function(draft, model, data, rule, call) {
     draft <- carry_counts(draft, model)
   } else {
     needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
-    rows <- scorecard_data(model, data, needed %||% plain_features(model))
+    rows <- scorecard_data(model, data, y, needed %||% plain_features(model))
     sample <- scorecard_sample(model, rows)
     draft <- if (given) {
       fit_table(draft, model, rows, sample)
@@ -45,7 +45,7 @@ fit_table <- function(draft, model, rows, sample) {
   if (anyNA(draft_points(draft)) && is.null(rows$class)) {
     abort(
       "`table` has blank `points`, but the rows have no classes to fit them ",
-      "to. Pass `data` with the response."
+      "to. Pass `data` with the response, or with `y`."
     )
   }
   fit_draft(draft, model, rows, sample)

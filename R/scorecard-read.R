@@ -35,17 +35,17 @@ read_points <- function(lines) {
 # The one or two of `features` that the first of the lines names.
 term_features <- function(lines, paired, features) {
   spellings <- c(sub("^'", "", lines$feature[1L]), lines$feature[1L])
-  single <- features[match(spellings, trimws(features), 0L)]
+  named <- function(names) features[match(trimws(names), trimws(features), 0L)]
+  single <- named(spellings)
   if (length(single) > 0L && !paired) {
     return(single[1L])
   }
   for (name in spellings) {
-    at <- gregexpr(":", name, fixed = TRUE)[[1L]]
-    pairs <- cbind(substring(name, 1L, at - 1L), substring(name, at + 1L))
-    fits <- pairs[, 1L] %in% features & pairs[, 2L] %in% features &
-      pairs[, 1L] != pairs[, 2L]
-    if (any(fits)) {
-      return(pairs[which(fits)[1L], ])
+    for (at in gregexpr(":", name, fixed = TRUE)[[1L]]) {
+      pair <- named(substring(name, c(1L, at + 1L), c(at - 1L, nchar(name))))
+      if (length(unique(pair)) == 2L) {
+        return(pair)
+      }
     }
   }
   check_lines_for(

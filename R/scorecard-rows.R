@@ -9,7 +9,7 @@ sure_odds <- 15
 # The `table` of the model's features, with the rows' `weights` and, if it is
 # known, their `class` (1 or 2) and `groups`. A row with no class has a weight
 # of 0.
-scorecard_data <- function(model, data, needed) {
+scorecard_data <- function(model, data, y, needed) {
   rows <- weighted_rows(model, data, "data")
   names <- rows$table$names
   if (!all(needed %in% names)) {
@@ -19,7 +19,6 @@ scorecard_data <- function(model, data, needed) {
   }
   recipe <- model$inputs$recipe
   take <- function(own) table_columns(rows$table, match(own, names))
-  y <- NULL
   if (is.null(data)) {
     y <- model$data$y
     rows$groups <- model$data$groups
@@ -27,9 +26,10 @@ scorecard_data <- function(model, data, needed) {
     if (is.null(model[["origin"]])) {
       rows$dispersion <- model$calibration[["dispersion"]]
     }
-  } else if (any(all.vars(recipe$response) %in% names)) {
-    given <- labelled_rows(model, data, NULL, NULL, emptyenv())
-    y <- label_table(rows$table, given$y, rows$weights, model$inputs, "data")$y
+  } else if (!is.null(y) || any(all.vars(recipe$response) %in% names)) {
+    y <- labelled_rows(model, data, y, NULL, emptyenv())$y
+    if (!any(is_blank(model$classes))) y <- blanks_to_na(y)
+    y <- label_table(rows$table, y, rows$weights, model$inputs, "data")$y
     if (any(recipe$groups %in% names)) rows$groups <- take(recipe$groups)[[1L]]
   }
   features <- intersect(plain_features(model), names)

@@ -180,9 +180,7 @@ nb_evaluate <- function(model, data, y = NULL, weights = NULL, ...,
       model, data, "data", remote_response(model, y), substitute(weights),
       parent.frame()
     )
-    y <- factor(rows$classes, rows$classes)
-    labels <- true_labels(model, list(y = y, weights = rows$totals), length(y))
-    return(evaluate_remote(model, scorer, rows, labels, rule))
+    return(evaluate_remote(model, scorer, rows, rule))
   }
   rows <- labelled_rows(model, data, y, substitute(weights), parent.frame())
   sources <- model_sources(model, rows$x)

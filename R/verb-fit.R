@@ -103,8 +103,10 @@ naive_bayes.formula <- function(formula, data = NULL, prior = NULL,
                                 usepoisson = FALSE, subset = NULL,
                                 na.action = stats::na.pass, ..., weights = NULL,
                                 likelihood = NULL, keep_data = TRUE) {
-  extra <- list(...)
   call <- stored_call(match.call(), "naive_bayes")
+  # `groups` would name a column, so it cannot be evaluated here.
+  check_misplaced(list(groups = call[["groups"]]))
+  extra <- list(...)
   # R gives density()'s `n` to `na.action`, whose name it begins.
   if (is.numeric(na.action) && "n" %in% names(sys.call())) {
     extra$n <- na.action

@@ -106,6 +106,8 @@
 #'   points the result is to have, or `NULL`. Blank points are fitted.
 #' @param min_share A number from 0 to 0.5: the least share of the rows in a
 #'   step or group. Missing, special and other values are exempt.
+#' @param y A factor or vector of the classes of `data`, for a model that was
+#'   fitted on `x` and `y`.
 #' @param x,object A scorecard.
 #' @param n A whole number: the most lines to print, or terms to draw.
 #' @param which A character vector of the features and pairs to draw. `NULL`
@@ -133,10 +135,11 @@
 #' @export
 nb_scorecard <- function(model, data = NULL, bins = 8, points = 600, odds = 50,
                          doubling = 20, good = NULL, table = NULL,
-                         min_share = 0.02) {
+                         min_share = 0.02, y = NULL) {
   model <- open_statistics(model)
   model$live <- check_card_model(model)
   check_in_memory(data, "nb_scorecard")
+  if (is.null(data) && !is.null(y)) abort("`y` needs its rows, as `data`.")
   call <- match.call()
   bins <- check_card_bins(bins, plain_features(model))
   check_min_share(min_share)
@@ -151,13 +154,19 @@ nb_scorecard <- function(model, data = NULL, bins = 8, points = 600, odds = 50,
   if (!is.null(table)) draft <- read_scorecard(draft, lines, model)
   fresh <- recut || is.null(model[["scorecard"]])
   rule <- if (fresh) list(bins = bins, min_share = min_share)
-  make_card(draft, model, data, rule, call)
+  make_card(draft, model, data, y, rule, call)
 }
 
 #' @rdname nb_scorecard
 #' @export
 update.nbayes_scorecard <- function(object, data, ...) {
-  if (missing(data)) NextMethod() else nb_scorecard(object, data, ...)
+  if (missing(data)) {
+    return(NextMethod())
+  }
+  card <- nb_scorecard(object, data, ...)
+  card$call <- stored_call(match.call(), "nb_scorecard")
+  names(card$call)[2L] <- "model"
+  card
 }
 
 # The search for steps takes time in the cube of their number.

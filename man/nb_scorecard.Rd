@@ -17,7 +17,8 @@ nb_scorecard(
   doubling = 20,
   good = NULL,
   table = NULL,
-  min_share = 0.02
+  min_share = 0.02,
+  y = NULL
 )
 
 \method{as.data.frame}{nbayes_scorecard}(x, row.names = NULL, optional = FALSE, ...)
@@ -51,6 +52,9 @@ points the result is to have, or \code{NULL}. Blank points are fitted.}
 
 \item{min_share}{A number from 0 to 0.5: the least share of the rows in a
 step or group. Missing, special and other values are exempt.}
+
+\item{y}{A factor or vector of the classes of \code{data}, for a model that was
+fitted on \code{x} and \code{y}.}
 
 \item{x, object}{A scorecard.}
 

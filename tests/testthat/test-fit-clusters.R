@@ -127,3 +127,11 @@ test_that("bad groups are named, and one group is no error", {
   )
   expect_nb_error(nb_cv(Species ~ ., iris, groups = rep(1, 150L)), "`groups`")
 })
+
+test_that("the plain model names the functions that take `groups`", {
+  expect_error(
+    naive_bayes(prog ~ ses, students, groups = id),
+    "`groups` needs calibrated_naive_bayes()",
+    fixed = TRUE
+  )
+})

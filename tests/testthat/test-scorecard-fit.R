@@ -142,3 +142,42 @@ test_that("copies, large weights and clusters do not outweigh the model", {
     expect_lt(loss(nb_scorecard(own)), loss(own) + 0.015)
   }
 })
+
+test_that("a card of `x` and `y` learns from `y` as one of a formula does", {
+  rows <- loan_rows(1000L)
+  later <- loan_rows(1000L, seed = 2L)
+  later$y[1:200] <- "bad"
+  card <- nb_scorecard(calibrated_naive_bayes(rows[-1L], rows$y))
+  learnt <- update(card, data = later[-1L], y = later$y)
+  risk <- mean(predict(learnt, later, type = "prob")[, "bad"])
+  expect_equal(risk, mean(later$y == "bad"), tolerance = 0.02)
+  twin <- nb_scorecard(calibrated_naive_bayes(y ~ ., rows))
+  expect_equal(as.data.frame(learnt), as.data.frame(nb_scorecard(twin, later)))
+  expect_true(all(is.na(as.data.frame(nb_scorecard(card, later))$rate)))
+  expect_error(nb_scorecard(card, y = later$y), "needs its rows")
+  expect_equal(
+    as.data.frame(update(learnt, bins = 3)),
+    as.data.frame(nb_scorecard(card, later, bins = 3, y = later$y))
+  )
+})
+
+test_that("new rows need no weights where the model's were not a column", {
+  rows <- loan_rows(1000L)
+  case_weights <- rep(1:2, 500L)
+  model <- calibrated_naive_bayes(y ~ ., rows, weights = case_weights)
+  card <- nb_scorecard(model, rows[1:300, ])
+  expect_equal(as.data.frame(card)$rows[1L], 300)
+  expect_equal(max(nb_drift(model, rows, reference = rows)$psi), 0)
+})
+
+test_that("a blank class is missing, to a card and to its evaluation", {
+  rows <- loan_rows(1000L)
+  card <- nb_scorecard(calibrated_naive_bayes(y ~ ., rows))
+  later <- transform(loan_rows(500L, seed = 2L), y = as.character(y))
+  known <- later[-(1:50), ]
+  later$y[1:50] <- c("", " ")
+  expect_warning(learnt <- nb_scorecard(card, later), "50")
+  expect_equal(as.data.frame(learnt)$rate[1L], mean(known$y == "bad"))
+  expect_warning(result <- nb_evaluate(card, later), "50")
+  expect_equal(result$accuracy, mean(predict(card, known) == known$y))
+})

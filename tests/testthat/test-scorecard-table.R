@@ -202,3 +202,12 @@ test_that("decimal commas come back beside a spreadsheet's errors", {
   expect_type(utils::read.csv2(file)$lower, "character")
   expect_same_card(own, utils::read.csv2(file), rows)
 })
+
+test_that("a table comes back when names begin or end with a space", {
+  rows <- loan_rows(2000L)
+  names(rows) <- c("y", " income", " age", "home ", "noise")
+  card <- nb_scorecard(semi_naive_bayes(y ~ ` income` + ` age` * `home `, rows))
+  table <- as.data.frame(card)
+  expect_true(any(grepl(":", table$feature, fixed = TRUE)))
+  expect_equal(as.data.frame(nb_scorecard(card, table = table)), table)
+})

@@ -192,3 +192,16 @@ test_on_engines("a negative count is an error in a check for drift", {
     class = "nbayes_error"
   )
 })
+
+test_on_engines("logical and blank classes are judged as in memory", {
+  rows <- transform(mixed_rows(300L), late = y == "a")
+  rows$label <- replace(as.character(rows$y), 1:20, "")
+  table <- upload(con, rows)
+  model <- naive_bayes(late ~ x + g, rows)
+  expect_equal(
+    nb_evaluate(model, table)$accuracy, mean(predict(model, rows) == rows$late)
+  )
+  model <- naive_bayes(label ~ x + g, rows[-(1:20), ])
+  expect_warning(found <- nb_evaluate(model, table), "20")
+  expect_equal(found$accuracy, mean((predict(model, rows) == rows$y)[-(1:20)]))
+})
