@@ -34,8 +34,8 @@ void regress_out(const double* other, const Reals& weight, double* values) {
 
 }  // namespace
 
-// Each function has mean 0, so that a pair leaves its features' effects to
-// them. The others are orthogonal to the trend, which they would else repeat.
+// With a line, each function has mean 0, so that a pair leaves the other side's
+// effect to it. All are orthogonal to the trend, which they would else repeat.
 Basis::Basis(const Margin& margin, const Reals& weight, Index most, bool trend)
     : bins(margin.size), frequency(bins, 1.0) {
   if (margin.ordered < 2) return;

@@ -30,6 +30,9 @@ struct Regressor {
     if (level < 0) return values[bin];
     return bin == level ? height : 0;
   }
+  double level_ridge(double rows) const {
+    return level < 0 ? 0 : std::min(kWrongRows / rows, kMostLevelRidge);
+  }
 };
 
 std::vector<Regressor> list_columns(const LinearColumns& given) {
@@ -101,10 +104,7 @@ void discriminate(const BinnedRows& sample, const std::vector<Index>& rows,
     if (variance < 1e-9 || between < threshold * variance) continue;
     const double unit =
         1 / std::sqrt(shrinkage * std::max(variance - between / total, 0.0) +
-                      kRidge +
-                      (column.level < 0
-                           ? 0
-                           : std::min(kWrongRows / total, kMostLevelRidge)));
+                      kRidge + column.level_ridge(total));
     for (Index r = 0; r < length(rows); ++r) {
       x[r] = (x[r] - means[sample.class_of(rows[r])]) * roots[r] * unit;
     }

@@ -20,7 +20,7 @@ struct LinearColumns {
 // A row gets its held-out score from the other 1-based folds. `table` is
 // classes x bins, from all the rows, and starts as zeros.
 void linear_learner(const BinnedRows& sample, Span<const int> fold,
-                    const LinearColumns& columns, Workers& workers,
+                    const LinearColumns& given, Workers& workers,
                     float* held_out, double* table);
 
 }  // namespace nbayes

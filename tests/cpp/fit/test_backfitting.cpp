@@ -17,7 +17,7 @@ namespace {
 constexpr int kBins = 4;
 constexpr Index kRows = 70001;
 
-// Three features of four cells. The class follows the sum of the first two in
+// Three features of four bins. The class follows the sum of the first two in
 // half of the rows, and is chance in the others.
 struct Board {
   explicit Board(Index class_count) : classes(class_count) {
@@ -35,7 +35,7 @@ struct Board {
   BinnedRows rows() const {
     return {{view(code), view(weight), classes}, view(codes)};
   }
-  Margin scale(Index feature) const {
+  Margin margin(Index feature) const {
     return {feature, view(bins), kBins, 0, view(position), 0};
   }
 
@@ -47,35 +47,35 @@ struct Board {
   Reals position = Reals(kBins);
 };
 
-void expect_cells(const Data& data) {
+void expect_bins(const Data& data) {
   for (const Form form : data.forms()) {
     Workers workers = threaded_workers();
     std::vector<int> codes(data.rows * data.features);
     const std::vector<NumberBins> cut =
-        bin_numbers(data.table(form), view(data.weight),
+        bin_numbers(data.table(form), view(data.weight), view(data.weight),
                     std::vector<BinRule>(data.features), workers, codes.data());
     for (Index j = 0; j < data.features; ++j) {
       for (Index i = 0; i < data.rows; ++i) {
         const double x = data.at(i, j);
         const Index code = codes[j * data.rows + i];
         expect(std::isfinite(x) == (code < length(cut[j].bins)),
-               "only a missing value is in the last cell");
+               "only a missing value is in the last bin");
         if (!std::isfinite(x) || data.weight[i] == 0) continue;
-        const Bin& cell = cut[j].bins[code];
-        expect(cell.low <= x && x <= cell.high, "a value lies in its cell");
+        const Bin& bin = cut[j].bins[code];
+        expect(bin.low <= x && x <= bin.high, "a value lies in its bin");
       }
     }
   }
 }
 
-const Test cells("each value is coded as the cell that holds it",
-                 [] { for_each_shape(Values::kReals, expect_cells); });
+const Test binned("each value is coded as the bin that holds it",
+                  [] { for_each_shape(Values::kReals, expect_bins); });
 
 void expect_sums(Index classes) {
   const Board board(classes);
   const BinnedRows rows = board.rows();
-  const Design moved{board.scale(2), {}};
-  const Design pair{board.scale(0), board.scale(1)};
+  const Design moved{board.margin(2), {}};
+  const Design pair{board.margin(0), board.margin(1)};
   const Reals even(classes, 1 / static_cast<double>(classes));
   const Index columns = classes == 2 ? 1 : classes;
   const Reals change = uniform(kBins * columns, -1, 1);
@@ -114,8 +114,8 @@ void expect_board(Index classes) {
   const Board board(classes);
   const Reals even(classes, 1 / static_cast<double>(classes));
   BackfitProblem problem;
-  problem.designs = {{board.scale(0), board.scale(2)},
-                     {board.scale(0), board.scale(1)}};
+  problem.designs = {{board.margin(0), board.margin(2)},
+                     {board.margin(0), board.margin(1)}};
   problem.prob = view(even);
   problem.new_pairs = 2;
   problem.rounds = 15;
@@ -141,10 +141,10 @@ const Test tables("only the pair that tells joins, with its log odds", [] {
   for (const Index classes : {2, 4}) expect_board(classes);
 });
 
-const Test counted("a pair's counted term is its log odds", [] {
+const Test counted("a pair's base learner is its log odds", [] {
   const Board board(2);
   const BinnedRows rows = board.rows();
-  const std::vector<Design> designs(8, {board.scale(0), board.scale(1)});
+  const std::vector<Design> designs(8, {board.margin(0), board.margin(1)});
   Workers workers = threaded_workers();
   Reals counts(2 * design_starts(designs).back());
   count_cells(rows, designs, workers, counts.data());
@@ -158,13 +158,79 @@ const Test counted("a pair's counted term is its log odds", [] {
   for (Index i = 0; i < kRows; i += 1000) {
     const Index k = board.usual(rows.column(0)[i], rows.column(1)[i]);
     expect_near(held_out[i], std::log(3) * static_cast<double>(2 * k - 1), 0.07,
-                "a held-out term");
+                "a held-out value");
   }
 });
 
-// Bin c is worth c, and the second class is shifted by one cell in half of the
+// Three rows in four are of the second class where both features are high, so
+// the log ratio of the counts has effects of each feature to lose.
+const Test centred("a counted pair averages 0 in each bin of either side", [] {
+  Board board(2);
+  for (Index i = 0; i < kRows; ++i) {
+    const bool high = board.codes[i] > 0 && board.codes[kRows + i] > 1;
+    board.code[i] = 1 + int{(board.codes[2 * kRows + i] > 0) == high};
+  }
+  const BinnedRows rows = board.rows();
+  const std::vector<Design> pair = {{board.margin(0), board.margin(1)}};
+  Workers workers = threaded_workers();
+  Reals counts(2 * pair[0].cells());
+  count_cells(rows, pair, workers, counts.data());
+  std::vector<float> held_out(HeldOutLayout(rows).term_size());
+  Reals table(counts.size());
+  counted_terms(rows, pair, view(counts), {}, workers, held_out.data(),
+                table.data());
+  expect(table[1] - table[0] > 0.5, "the interaction stays");
+  for (Index k = 0; k < 2; ++k) {
+    Reals means(Index{2} * kBins);
+    for (Index c = 0; c < pair[0].cells(); ++c) {
+      const double share = (counts[2 * c] + counts[2 * c + 1]) * kBins / kRows;
+      means[c % kBins] += share * table[2 * c + k];
+      means[kBins + c / kBins] += share * table[2 * c + k];
+    }
+    for (const double mean : means) expect_near(mean, 0, 1e-5, "a bin's mean");
+  }
+});
+
+void expect_ridge(Index rows, Index columns) {
+  Matrix z(rows, columns);
+  z.values = uniform(rows * columns, -1, 1);
+  Matrix wanted(columns, 2);
+  wanted.values = uniform(2 * columns, -1, 1);
+  Matrix right = wanted;
+  for (Index k = 0; k < 2; ++k) {
+    for (Index i = 0; i < rows; ++i) {
+      double fitted = 0;
+      for (Index j = 0; j < columns; ++j) fitted += z(i, j) * wanted(j, k);
+      for (Index j = 0; j < columns; ++j) right(j, k) += z(i, j) * fitted;
+    }
+  }
+  solve_ridge(z, right);
+  expect_near(right.values, wanted.values, "the x behind (z'z + I) x");
+}
+
+const Test ridge("a ridge system is solved, tall or wide", [] {
+  expect_ridge(30, 7);
+  expect_ridge(7, 7);
+  expect_ridge(7, 30);
+  expect_ridge(0, 3);
+});
+
+// Under the least prior, of variance 1, a level with information 9 has variance
+// 1/10, of which 3/4 is about the mean of four. Its mode is a tenth of its sum.
+const Test errors("a level's squared error is its variance and its bias", [] {
+  const Design factor{{0, {}, kBins, 0, {}, 0}, {}};
+  const Reals table(kBins);
+  const Reals residual = {2, -2, 1, -1};
+  const Reals information(kBins, 9);
+  Workers workers = threaded_workers();
+  expect_near(squared_errors({factor}, view(table), view(residual),
+                             view(information), workers),
+              {0.115, 0.115, 0.085, 0.085}, "0.075 and the squared mode");
+});
+
+// Bin c is worth c, and the second class is shifted by one bin in half of the
 // rows: the means differ by 0.5, and the variance within classes is 0.375.
-const Test linear("the linear term is Fisher's discriminant", [] {
+const Test linear("the linear learner is Fisher's discriminant", [] {
   Board board(2);
   std::vector<int> fold(kRows);
   for (Index i = 0; i < kRows; ++i) {
@@ -179,8 +245,8 @@ const Test linear("the linear term is Fisher's discriminant", [] {
   std::vector<float> held_out(HeldOutLayout(rows).term_size());
   Reals table(2 * value.size());
   Workers workers = threaded_workers();
-  linear_terms(rows, view(fold), {view(sizes), view(value), view(height)},
-               {{1, 0}}, workers, held_out.data(), table.data());
+  linear_learner(rows, view(fold), {view(sizes), view(value), view(height)},
+                 workers, held_out.data(), table.data());
   expect_near((table[3] - table[2]) - (table[1] - table[0]), 0.5 / 0.375, 0.03,
               "the slope");
 });
@@ -189,7 +255,7 @@ const Test monotone("violators are pooled at their weighted mean", [] {
   const Design line{{0, {}, 5, 4, {}, 1}, {}};
   Reals table = {1, 4, 2, 5, -9};
   make_monotone(line, {1e6, 3e6, 1e6, 1e6, 1e6}, table);
-  expect_near(table, {1, 3.5, 3.5, 5, -9}, "a line and its missing cell");
+  expect_near(table, {1, 3.5, 3.5, 5, -9}, "a line and its missing bin");
 
   const Design square{{0, {}, 9, 9, {}, 1}, {1, {}, 9, 9, {}, -1}};
   table = uniform(81, -1, 1);
