@@ -109,30 +109,35 @@ for each bin and class, where \eqn{O} is the observed count and \eqn{E}
 that under independence. A factor has one, with \eqn{c} = \code{laplace} / 2,
 or less for a rare class. A number has two. One takes \eqn{O} from a
 normal curve, with a tenth of that \eqn{c}. The other smooths it by a
-Gaussian kernel, whose bandwidth is Silverman's or else spans
-\eqn{\sqrt{n}} rows, and leaves out its straight trend. One more is a
-linear discriminant of all \eqn{p} columns: the standardised numbers, the
-normal scores of skewed ones, and indicators of levels. Its covariances
-are shrunk by the share \eqn{\lambda = p / (p + 2n)}, and it drops a
+Gaussian kernel, whose bandwidth is Silverman's within the classes,
+widened to span \eqn{\sqrt{n}} rows, and leaves out its straight trend.
+One more is a linear discriminant of all \eqn{p} columns: the standard
+scores of numbers, cut off at 3, the normal scores of skewed ones, and
+indicators of levels, which get a ridge. Its covariances are shrunk toward
+their diagonal by the share \eqn{\lambda = p / (p + 2n)}, and it drops a
 column whose \eqn{\chi^2} for \eqn{K} classes is below
 \eqn{\lambda^3 (K - 1 + \log p)}.
 \item \strong{Stacking.} Weights of 0 or more minimise the log loss of held-out
 values of the learners in up to 20,000 rows: leave-one-out for the counted
 ones, and by five folds for the linear one. Learners of a kind first
-share a weight, with a ridge penalty. Then each has its own, and then one
-per class, each time with a ridge penalty on the change. All are
-multiplied by
-\eqn{G^2 / (G^2 + \log^2(m + 1))}, where \eqn{G} is the gain in log
-likelihood from the \eqn{m} features, so that noise gives the base rates.
+share a weight \eqn{w}, with the penalty \eqn{w^2 / 2}. Then each has its
+own, drawn to \eqn{\min(w, 1)} by 5 or more times the squared distance,
+unless it is alone of its kind. With over two classes, a weight per class
+is then drawn to that. All are multiplied by
+\eqn{G^2 / (G^2 + \log^2(m + 1))}, where \eqn{G} is the first step's gain
+in penalised log likelihood from the \eqn{m} features, so that noise gives
+the base rates.
 \item \strong{Backfitting.} Twelve rounds of damped Newton steps, on all the rows,
 add a correction to each term. Its prior is Gaussian: independent across
 levels, and along a number a trend and a cosine basis whose variance at
 frequency \eqn{f} is \eqn{s / f^q}, with \eqn{q} = 1, 2 or 4. Both
 \eqn{s} and \eqn{q} maximise the marginal likelihood. One of \eqn{B} bins
 gets an effect of its own, and a boundary a jump, if its squared z score
-passes \eqn{4 + 2 \log B}. A term is corrected only if the log Bayes
-factor of that passes 1 and \eqn{\log((m + 1) / (d + 1))}, where \eqn{d}
-terms have one above \eqn{\log(m + 1)}.
+passes \eqn{4 + 2 \log B}, or \eqn{4 + 2 \log BK} for over two classes.
+Every third round, a term starts to be corrected if the log Bayes factor
+\eqn{L} of that passes \eqn{t = \max(1, \log((m + 1) / (d + 1)))}, where
+\eqn{d} terms have one above \eqn{\log(m + 1)}. Its \eqn{s} is multiplied
+by \eqn{1 - t / L}.
 }
 
 The columns of a count likelihood add up to one base learner. Words get a

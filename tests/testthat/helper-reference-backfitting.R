@@ -136,6 +136,9 @@ reference_threshold <- function(evidence) {
   max(tries - log(sum(evidence > tries) + 1), 1)
 }
 
+# A term rests until the next review once its steps gain little.
+reference_rests <- function(s, rows) is.null(s) || s$gain < 2e-5 * rows
+
 # The corrected `scores`. `terms` has a data frame of each term's features.
 reference_backfitting <- function(terms, y, scores, rounds) {
   pair <- lengths(terms) == 2L
@@ -154,15 +157,16 @@ reference_backfitting <- function(terms, y, scores, rounds) {
       threshold <- ave(evidence, pair, FUN = reference_threshold)
       turns <- order(pair, -evidence)
       turns <- turns[(!still | due & evidence > threshold)[turns]]
+    } else {
+      turns <- turns[!vapply(moving[turns], reference_rests, NA, length(y))]
     }
     for (j in turns) {
       s <- moving[[j]]
-      if (!review && (is.null(s) || s$gain < 2e-5 * length(y))) next
       sums <- reference_errors(terms[[j]], y, scores)
       if (is.null(s)) s <- reference_smoother(terms[[j]], sums)
       if (review) s <- reference_weigh(s, sums, threshold[j])
       evidence[j] <- s$evidence
-      if (is.null(moving[[j]]) && evidence[j] <= threshold[j]) next
+      if (all(still[j], review, evidence[j] <= threshold[j])) next
       moving[[j]] <- s <- reference_step(s, sums)
       scores[, used] <- scores[, used] + s$step[reference_cell(terms[[j]]), ]
     }

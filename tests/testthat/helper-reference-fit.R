@@ -111,9 +111,9 @@ reference_linear <- function(x, y, fold) {
     cbind(trend, if (cor(normal, trend) < 0.96) normal)
   })
   level <- rep(vapply(x, is.factor, NA), vapply(columns, ncol, 0L))
-  z <- do.call(cbind, columns)
   scores <- function(used) {
     n <- sum(used)
+    z <- do.call(cbind, columns)
     z <- sweep(z, 2L, colMeans(z[used, ]))
     means <- rowsum(z[used, ], y[used]) / c(table(y[used]))
     within <- crossprod(z[used, ] - means[y[used], ]) / n

@@ -37,14 +37,14 @@ fit_state <- function(data) {
 
 against_first <- function(scores) unname(scores - scores[, 1L])
 
-# Compares the first of a list of base learners with the reference's.
-expect_held_out <- function(learner, wanted, sample, within) {
+# How far the first of a list of base learners is from the reference's.
+held_out_gap <- function(learner, wanted, sample) {
   rows <- length(sample$row)
   columns <- if (sample$classes == 2L) 1L else sample$classes
   found <- readBin(learner$held_out, "double", rows * columns, size = 4L)
   found <- matrix(found, rows)[order(sample$row), , drop = FALSE]
   if (columns == 1L) found <- cbind(0, found)
-  expect_near(against_first(found), against_first(wanted$held_out), within)
+  max(abs(against_first(found) - against_first(wanted$held_out)))
 }
 
 for (classes in c(2L, 4L)) {
@@ -60,7 +60,8 @@ for (classes in c(2L, 4L)) {
       reference_histogram(x$g, y), reference_histogram(x$a, y),
       reference_gaussian(x$a, y)
     )
-    for (l in 1:3) expect_held_out(found[[l]], wanted[[l]], state$sample, 1e-4)
+    gaps <- mapply(held_out_gap, found, wanted, list(state$sample))
+    expect_near(gaps, numeric(3L), 1e-4)
   })
 
   test_that(title("a pair counts what its two features do not"), {
@@ -71,13 +72,14 @@ for (classes in c(2L, 4L)) {
     bandwidth <- 0.24 * (1200 / classes)^-0.2
     paired <- c(pair_designs(pair, state$bins, 12L, 8L, bandwidth), counted = 1)
     found <- with(state, pair_learner(paired, bins, rows, sample, settings))
-    expect_held_out(found, reference_pair(x[2:3], y), state$sample, 1e-4)
+    wanted <- reference_pair(x[2:3], y)
+    expect_lt(held_out_gap(found, wanted, state$sample), 1e-4)
   })
 
   test_that(title("the linear learner is a discriminant of the other folds"), {
     found <- linear_learners(state$bins, state$sample)[[1L]]
     wanted <- reference_linear(x, y, state$fold)
-    expect_held_out(found, wanted, state$sample, 1e-4)
+    expect_lt(held_out_gap(found, wanted, state$sample), 1e-4)
   })
 
   # Each step is shrunk toward the last. The tolerance is the optimiser's.
@@ -116,6 +118,33 @@ for (classes in c(2L, 4L)) {
     )
     found <- t(run_backfitting(state$rows, designs, problem)$table)[x$x, ]
     wanted <- reference_backfitting(list(x), y, start, 3L) - start
+    expect_near(against_first(found), against_first(wanted), 0.02)
+  })
+
+  test_that(title("backfitting finds a jump, a factor's effect and a pair"), {
+    withr::local_seed(classes)
+    x <- data.frame(a = sample(24L, 2400L, TRUE), g = gl(3L, 800L))
+    effect <- 2 * (x$a > 12L) - 1 + (x$g == 1L) * (0.7 + cos(x$a / 4))
+    odds <- exp(outer(effect, seq(0, 1, length.out = classes)))
+    y <- factor(apply(odds, 1L, function(p) sample(classes, 1L, prob = p)))
+    state <- fit_state(list(x = x, y = y))
+    place <- match(names(x), state$bins$features)
+    designs <- join_designs(
+      single_designs(state$bins, place, state$bins$trend),
+      pair_designs(rbind(place), state$bins, 24L, 8L, 1)
+    )
+    size <- design_sizes(designs)
+    problem <- list(
+      prob = rep(1 / classes, classes), new_pairs = 0L, rounds = 6L,
+      start = numeric(sum(size) * length(reference_columns(y))),
+      after_round = function() NULL
+    )
+    table <- t(run_backfitting(state$rows, designs, problem)$table)
+    terms <- list(x[1L], x[2L], x)
+    found <- Reduce(`+`, Map(function(term, before) {
+      table[before + reference_cell(term), ]
+    }, terms, cumsum(size) - size))
+    wanted <- reference_backfitting(terms, y, 0 * odds, 6L)
     expect_near(against_first(found), against_first(wanted), 0.02)
   })
 
