@@ -93,7 +93,8 @@
 #' @param model A model of class `nbayes` with two classes, or a card.
 #' @param data A data frame or matrix of the rows to fit and to count. `NULL`
 #'   means the rows that the model keeps. If it lacks the response, `rate` and
-#'   `woe` are `NA`.
+#'   `woe` are `NA`. It has weights and groups only if it has the columns that
+#'   the model's `weights` and `groups` named.
 #' @param bins Whole numbers from 2 to 100: the most steps of a number, or
 #'   groups of a factor. Name them by feature, with one unnamed for the rest, as
 #'   in `c(6, age = 4)`.

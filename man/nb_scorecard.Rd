@@ -34,7 +34,8 @@ nb_scorecard(
 
 \item{data}{A data frame or matrix of the rows to fit and to count. \code{NULL}
 means the rows that the model keeps. If it lacks the response, \code{rate} and
-\code{woe} are \code{NA}.}
+\code{woe} are \code{NA}. It has weights and groups only if it has the columns that
+the model's \code{weights} and \code{groups} named.}
 
 \item{bins}{Whole numbers from 2 to 100: the most steps of a number, or
 groups of a factor. Name them by feature, with one unnamed for the rest, as
