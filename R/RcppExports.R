@@ -9,10 +9,6 @@ core_find_clusters <- function(sources, labels, threading) {
     .Call(`_nbayes_core_find_clusters`, sources, labels, threading)
 }
 
-core_cluster_correlations <- function(sources, labels, clusters, threading) {
-    .Call(`_nbayes_core_cluster_correlations`, sources, labels, clusters, threading)
-}
-
 core_column_kinds <- function(columns, rows) {
     .Call(`_nbayes_core_column_kinds`, columns, rows)
 }
@@ -153,8 +149,12 @@ core_score_term <- function(sample, scores) {
     .Call(`_nbayes_core_score_term`, sample, scores)
 }
 
-core_stack_learners <- function(sample, held_out, problem, threading) {
-    .Call(`_nbayes_core_stack_learners`, sample, held_out, problem, threading)
+core_tie_terms <- function(sample, held_out, tie, threading) {
+    .Call(`_nbayes_core_tie_terms`, sample, held_out, tie, threading)
+}
+
+core_stacking_loss <- function(sample, held_out, parameters, full, threading) {
+    .Call(`_nbayes_core_stacking_loss`, sample, held_out, parameters, full, threading)
 }
 
 core_table_evidence <- function(rows, designs, prob, threading) {

@@ -48,7 +48,9 @@ draw_folds <- function(count, labels, clusters,
   class <- as.integer(labels$class)
   row <- rep(rows, parts)
   stratum <- if (clusters$grouped) rarest_classes(clusters, labels) else class
-  fold <- deal_folds(stratum[row], labels$classes, dealt, seed, 1 * size[row])
+  cards <- list(class = stratum[row], classes = labels$classes)
+  cards$weights <- 1 * size[row]
+  fold <- in_core(core_deal_folds(cards, dealt, seed))
   folds <- list(fold = fold[cumsum(parts)[clusters$cluster]], count = dealt)
   # A row of weight 0 may be in no cluster, but it is still predicted.
   idle <- which(is.na(clusters$cluster) & !is.na(class))

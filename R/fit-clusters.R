@@ -69,17 +69,66 @@ observation_rows <- function(sources, training) {
 # (m - 1) r_y r_x for the greatest r_x. By binned feature, `correlation` is its
 # own r_x as a share of that.
 design_effects <- function(sources, training, clusters) {
-  within <- in_core(
-    core_cluster_correlations(sources, training$labels, clusters, threading())
-  )
   cluster <- replace(clusters$cluster, is.na(clusters$cluster), 1L)
   size <- sum_by(clusters$count, cluster)[cluster]
+  within <- intraclass(cluster, clusters$count)
   counted <- vapply(training$groups[names(sources)], has_counts, NA)
-  counted <- rep(counted, lengths(lapply(sources, `[[`, "features")))
-  greatest <- max(within$features, 1e-300)
+  features <- Map(function(source, counted) {
+    # A text has too many columns to measure, and is taken for its author's.
+    if (counted && isS4(source$data)) {
+      return(1)
+    }
+    kind <- if (is.null(source$levels)) "of_numbers" else "of_levels"
+    vapply(seq_along(source$features), function(j) {
+      within[[kind]](source_values(source, j))
+    }, 0)
+  }, sources, counted)
+  greatest <- max(unlist(features), 1e-300)
+  class <- within$of_levels(as.integer(training$labels$class))
   list(
-    cluster = cluster, excess = pmax(size - 1, 0) * within$class * greatest,
-    correlation = within$features[!counted] / greatest
+    cluster = cluster, excess = pmax(size - 1, 0) * class * greatest,
+    correlation = as.double(unlist(features[!counted])) / greatest
+  )
+}
+
+# Functions that give a column's intra-class correlation: the mean product of
+# the deviations of two observations of a cluster, over their mean square. Each
+# observation counts once, however large its cluster.
+intraclass <- function(cluster, count) {
+  cluster <- cumsum(tabulate(cluster) > 0L)[cluster]
+  size <- sum_by(count, cluster)
+  # The counts of one observation's copies add up to 1 only nearly.
+  per_other <- (size > 1.5) / pmax(size - 1, 0.5)
+  weights <- count * cbind(per_other, size > 1.5)[cluster, , drop = FALSE]
+  idle <- which(count == 0)
+  # From the square of each cluster's summed deviations, and those of the rows.
+  ratio <- function(of_sums, squares) {
+    own <- crossprod(squares, weights)
+    products <- sum(per_other * of_sums) - own[1L]
+    # A smaller variance, of values that are at most 1, is only rounding.
+    if (own[2L] > 1e-24 * sum(size)) min(max(products / own[2L], 0), 1) else 0
+  }
+  list(
+    # Clusters may differ in mean or in spread, and this gives the larger.
+    of_numbers = function(x) {
+      unknown <- union(which(!is.finite(x)), idle)
+      known <- sum(count) - sum(count[unknown]) + 1e-300
+      centred <- function(x) replace(x - sum(count * x) / known, unknown, 0)
+      of <- function(z) ratio(sum_by(count * z, cluster)^2, z^2)
+      x[unknown] <- 0
+      x <- centred(x / max(max(x), -min(x), 1e-300))
+      max(of(x), of(centred(abs(x))))
+    },
+    # Of the indicators of the levels, pooled. Missing is one more.
+    of_levels = function(level) {
+      level <- replace(level + 1L, is.na(level), 1L)
+      share <- proportions(sum_by(count, level))
+      centring <- sum(share^2) - 2 * share[level]
+      cell <- cluster + length(size) * (level - 1)
+      cell <- match(cell, cell)
+      alike <- sum_by(count, cell)[cell] + size[cluster] * centring
+      ratio(sum_by(count * alike, cluster), 1 + centring)
+    }
   )
 }
 
@@ -93,8 +142,8 @@ discount_rows <- function(rows, weights, excess) {
   rows
 }
 
-# Classes x cells `sums`, each over the dispersion of its design. As in the core,
-# a pair has the greater of its two.
+# Classes x cells `sums`, each over the dispersion of its design. As in the
+# core, a pair has the greater of its two.
 over_dispersion <- function(sums, dispersion, designs) {
   if (is.null(dispersion)) {
     return(sums)

@@ -7,27 +7,49 @@
 penalties <- c(tied = 0.5, free = 5, crowded = 20, intercept = 0.02)
 
 # The least gain per row and step that is worth another step.
-loss_tolerance <- 1e-4
+loss_tolerance <- 4e-5
+# The curvature knows nothing of correlated terms, so a full step overshoots.
+first_step <- 0.3
 
-# `tie` is each learner's place among the weights, or 0. They start from
+# Weights of 0 or more for the `held_out` terms, by L-BFGS-B. They begin at
 # `start`, which is a matrix for a weight per class, and are shrunk to `centre`.
-fit_tied <- function(learners, sample, tie, start = numeric(max(tie)),
-                     centre = 0 * start, penalty = penalties[["tied"]],
-                     intercept = numeric(sample$classes)) {
-  classes <- sample$classes
-  problem <- list(
-    tie = tie, by_class = is.matrix(start), start = c(start, intercept),
-    centre = c(centre, numeric(classes)),
-    penalty = c(
-      rep_len(penalty, length(start)), rep(penalties[["intercept"]], classes)
-    ),
-    tolerance = loss_tolerance * sum(sample$weights)
+fit_weights <- function(held_out, sample, start, centre = 0 * start,
+                        penalty = penalties[["tied"]],
+                        intercept = numeric(sample$classes)) {
+  x <- c(start, intercept)
+  is_weight <- seq_along(x) <= length(start)
+  # The core has a weight per class, unless there are two.
+  columns <- if (sample$classes > 2L) sample$classes else 1L
+  place <- rep_len(seq_along(start), NROW(start) * columns)
+  offset <- c(0 * place, sample$offset)
+  place <- c(place, which(!is_weight))
+  centre <- c(centre, 0 * intercept)
+  penalty <- ifelse(is_weight, penalty, penalties[["intercept"]])
+  threads <- threading()
+  evaluate <- function(x, full = FALSE) {
+    own <- x[place] + offset
+    c(core_stacking_loss(sample, held_out, own, full, threads), list(x = x))
+  }
+  last <- in_core(evaluate(x, full = TRUE))
+  at <- function(x) {
+    if (max(abs(x - last$x)) > 1e-12) last <<- evaluate(x)
+    last
+  }
+  total <- sum(sample$weights)
+  curvature <- sum_by(last$curvature, place) + 2 * penalty
+  best <- stats::optim(
+    x, function(x) at(x)$loss + sum(penalty * (x - centre)^2),
+    function(x) sum_by(at(x)$gradient, place) + 2 * penalty * (x - centre),
+    method = "L-BFGS-B", lower = ifelse(is_weight, 0, -Inf),
+    control = list(
+      fnscale = total, parscale = sqrt(first_step * total / curvature),
+      factr = loss_tolerance / .Machine$double.eps, lmm = 12L
+    )
   )
-  held_out <- lapply(learners, `[[`, "held_out")
-  fit <- in_core(core_stack_learners(sample, held_out, problem, threading()))
-  fit$weights <- fit$parameters[seq_along(start)]
-  fit$intercept <- fit$parameters[length(start) + seq_len(classes)]
-  fit
+  list(
+    weights = pmax(best$par[is_weight], 0), intercept = best$par[!is_weight],
+    loss = best$value, prob = function() evaluate(best$par, full = TRUE)$prob
+  )
 }
 
 # Each step frees what the last one tied: the naive learners share the
@@ -38,28 +60,31 @@ stack_learners <- function(learners, sample, before = NULL) {
   term <- joined(learners, "term")
   owner <- rep(seq_along(learners), lengths(lapply(learners, `[[`, "term")))
   naive <- joined(learners, "naive")[owner]
-  fit <- before$tied %||% fit_tied(learners, sample, as.integer(naive))
+  held_out <- lapply(learners, `[[`, "held_out")
+  fit_tied <- function(tie, ...) {
+    sums <- in_core(core_tie_terms(sample, held_out, tie, threading()))
+    fit_weights(sums["held_out"], sample, ...)
+  }
+  fit <- before$tied %||% fit_tied(as.integer(naive), 0)
   temperature <- before$temperature %||% fit$weights
   kind <- match(term, unique(term))
   start <- before$tied$weights %||% (temperature * naive[!duplicated(term)])
   start <- c(start, numeric(max(kind) - length(start)))
-  tied <- fit_tied(learners, sample, kind, start, intercept = fit$intercept)
+  tied <- fit_tied(kind, start, intercept = fit$intercept)
   penalty <- penalties[["free"]] +
     penalties[["crowded"]] * length(term) / sum(sample$weights)
-  free <- function(start, centre, penalty, last) {
-    fit_tied(learners, sample, seq_along(term), start, centre, penalty, last)
-  }
   # A learner that is the only one of its kind keeps the penalty that it had.
   # No other is drawn past 1, as its own rows may say nothing against that.
   alone <- tabulate(kind)[kind] == 1L
   start <- tied$weights[kind]
-  fit <- free(
-    start, pmin(start, 1) * !alone, ifelse(alone, penalties[["tied"]], penalty),
-    tied$intercept
+  fit <- fit_weights(
+    held_out, sample, start, pmin(start, 1) * !alone,
+    ifelse(alone, penalties[["tied"]], penalty), tied$intercept
   )
   weights <- matrix(fit$weights, length(term), sample$classes)
   if (sample$classes > 2L) {
-    fit <- free(weights, weights, penalty, fit$intercept)
+    fit <-
+      fit_weights(held_out, sample, weights, weights, penalty, fit$intercept)
     weights[] <- fit$weights
   }
   kept <- shrinkage_factor(tied$loss, sample)
@@ -67,11 +92,12 @@ stack_learners <- function(learners, sample, before = NULL) {
   for (l in seq_along(learners)) {
     learners[[l]]$weights <- weights[owner == l, , drop = FALSE]
   }
-  base_rates <- each_class(exp((1 - kept) * sample$offset), nrow(fit$prob))
-  odds <- fit$prob^kept * base_rates
+  base_rates <- each_class(exp((1 - kept) * sample$offset), length(sample$row))
+  odds <- fit$prob()^kept * base_rates
   list(
     learners = learners, weights = weights, intercept = kept * fit$intercept,
-    prob = odds / rowSums(odds), temperature = temperature, tied = tied
+    prob = odds / rowSums(odds), temperature = temperature,
+    tied = tied[c("weights", "intercept")]
   )
 }
 

@@ -1,12 +1,5 @@
 # Rows and statistics by fold, for cross-validation and the fit.
 
-# Each row's fold, with each class spread evenly over them. NA has no fold. A
-# row may stand for `size` rows.
-deal_folds <- function(class, classes, count, seed, size = NULL) {
-  labels <- list(class = class, classes = classes, weights = size)
-  in_core(core_deal_folds(labels, count, seed))
-}
-
 # Labels whose classes are the folds x classes, so that one pass over the rows
 # gives the statistics of every fold.
 fold_labels <- function(class, classes, fold, folds, weights) {

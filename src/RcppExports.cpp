@@ -35,19 +35,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_cluster_correlations
-SEXP core_cluster_correlations(SEXP sources, SEXP labels, SEXP clusters, SEXP threading);
-RcppExport SEXP _nbayes_core_cluster_correlations(SEXP sourcesSEXP, SEXP labelsSEXP, SEXP clustersSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type sources(sourcesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type labels(labelsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type clusters(clustersSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_cluster_correlations(sources, labels, clusters, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_column_kinds
 SEXP core_column_kinds(SEXP columns, SEXP rows);
 RcppExport SEXP _nbayes_core_column_kinds(SEXP columnsSEXP, SEXP rowsSEXP) {
@@ -479,16 +466,30 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_stack_learners
-SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem, SEXP threading);
-RcppExport SEXP _nbayes_core_stack_learners(SEXP sampleSEXP, SEXP held_outSEXP, SEXP problemSEXP, SEXP threadingSEXP) {
+// core_tie_terms
+SEXP core_tie_terms(SEXP sample, SEXP held_out, SEXP tie, SEXP threading);
+RcppExport SEXP _nbayes_core_tie_terms(SEXP sampleSEXP, SEXP held_outSEXP, SEXP tieSEXP, SEXP threadingSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
     Rcpp::traits::input_parameter< SEXP >::type held_out(held_outSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type problem(problemSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type tie(tieSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_stack_learners(sample, held_out, problem, threading));
+    rcpp_result_gen = Rcpp::wrap(core_tie_terms(sample, held_out, tie, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_stacking_loss
+SEXP core_stacking_loss(SEXP sample, SEXP held_out, SEXP parameters, bool full, SEXP threading);
+RcppExport SEXP _nbayes_core_stacking_loss(SEXP sampleSEXP, SEXP held_outSEXP, SEXP parametersSEXP, SEXP fullSEXP, SEXP threadingSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type sample(sampleSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type held_out(held_outSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< bool >::type full(fullSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_stacking_loss(sample, held_out, parameters, full, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -546,7 +547,6 @@ END_RCPP
 static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
     {"_nbayes_core_find_clusters", (DL_FUNC) &_nbayes_core_find_clusters, 3},
-    {"_nbayes_core_cluster_correlations", (DL_FUNC) &_nbayes_core_cluster_correlations, 4},
     {"_nbayes_core_column_kinds", (DL_FUNC) &_nbayes_core_column_kinds, 2},
     {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
@@ -582,7 +582,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_counted_terms", (DL_FUNC) &_nbayes_core_counted_terms, 5},
     {"_nbayes_core_linear_learner", (DL_FUNC) &_nbayes_core_linear_learner, 3},
     {"_nbayes_core_score_term", (DL_FUNC) &_nbayes_core_score_term, 2},
-    {"_nbayes_core_stack_learners", (DL_FUNC) &_nbayes_core_stack_learners, 4},
+    {"_nbayes_core_tie_terms", (DL_FUNC) &_nbayes_core_tie_terms, 4},
+    {"_nbayes_core_stacking_loss", (DL_FUNC) &_nbayes_core_stacking_loss, 5},
     {"_nbayes_core_table_evidence", (DL_FUNC) &_nbayes_core_table_evidence, 4},
     {"_nbayes_core_backfit", (DL_FUNC) &_nbayes_core_backfit, 4},
     {"_nbayes_core_fit_points", (DL_FUNC) &_nbayes_core_fit_points, 4},

@@ -11,9 +11,6 @@
 SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed);
 // [[Rcpp::export(rng = false)]]
 SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_cluster_correlations(SEXP sources, SEXP labels, SEXP clusters,
-                               SEXP threading);
 
 // bindings/data.cpp
 
@@ -122,8 +119,10 @@ SEXP core_linear_learner(SEXP sample, SEXP rule, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_score_term(SEXP sample, SEXP scores);
 // [[Rcpp::export(rng = false)]]
-SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem,
-                         SEXP threading);
+SEXP core_tie_terms(SEXP sample, SEXP held_out, SEXP tie, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_stacking_loss(SEXP sample, SEXP held_out, SEXP parameters, bool full,
+                        SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading);
 // [[Rcpp::export(rng = false)]]

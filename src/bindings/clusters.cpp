@@ -1,6 +1,5 @@
 // Observations, clusters of them, and folds.
 #include "bindings/convert.h"
-#include "core/clusters/correlation.h"
 #include "core/clusters/folds.h"
 #include "core/clusters/observations.h"
 #include "core/clusters/subjects.h"
@@ -64,22 +63,4 @@ SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading) {
   return Rcpp::List::create(
       Rcpp::Named("observation") = id, Rcpp::Named("count") = count,
       Rcpp::Named("cluster") = cluster, Rcpp::Named("named_by") = features);
-}
-
-// list(class, features): their intra-class correlations.
-SEXP core_cluster_correlations(SEXP sources, SEXP labels, SEXP clusters,
-                               SEXP threading) {
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::Labels rows = labels_of_rows(labels);
-  const nbayes::Clusters within(
-      nbayes::as_integers(nbayes::field(clusters, "cluster")),
-      nbayes::as_reals(nbayes::field(clusters, "count")));
-  const std::vector<double> features =
-      within.of_columns(as_columns(sources, rows, workers), workers);
-  std::vector<double> classes(rows.code.size);
-  for (Index i = 0; i < rows.code.size; ++i) {
-    classes[i] = static_cast<double>(rows.class_of(i));
-  }
-  return Rcpp::List::create(Rcpp::Named("class") = within.of_levels(classes),
-                            Rcpp::Named("features") = features);
 }

@@ -44,6 +44,20 @@ nbayes::BinnedRows as_rows(SEXP rows) {
   return result;
 }
 
+// From a list of raw vectors, each with any number of terms of one `size`.
+std::vector<const float*> as_held_out(SEXP blocks, Index size) {
+  require(TYPEOF(blocks) == VECSXP && size > 0, "There must be terms.");
+  std::vector<const float*> terms;
+  for (Index b = 0; b < Rf_xlength(blocks); ++b) {
+    SEXP block = VECTOR_ELT(blocks, b);
+    require(TYPEOF(block) == RAWSXP, "The terms must be raw vectors.");
+    const auto* floats = reinterpret_cast<const float*>(RAW(block));
+    const Index count = Rf_xlength(block) / static_cast<Index>(sizeof(float));
+    for (Index t = 0; t < count / size; ++t) terms.push_back(floats + t * size);
+  }
+  return terms;
+}
+
 std::vector<nbayes::Margin> as_margins(SEXP margins,
                                        nbayes::Span<const int> bins) {
   const auto feature = as_integers(field(margins, "feature"));
@@ -231,37 +245,44 @@ SEXP core_score_term(SEXP sample, SEXP scores) {
   return terms.as_list();
 }
 
-// `held_out` is a list of raw vectors, each with any number of terms.
-SEXP core_stack_learners(SEXP sample, SEXP held_out, SEXP problem,
-                         SEXP threading) {
+// The sums of the terms that share each 1-based `tie`. A tie of 0 is in none.
+SEXP core_tie_terms(SEXP sample, SEXP held_out, SEXP tie, SEXP threading) {
   const nbayes::BinnedRows rows = as_rows(sample);
   const Index size = nbayes::HeldOutLayout(rows).term_size();
-  nbayes::StackingProblem own{{},
-                              as_integers(field(problem, "tie")),
-                              as_reals(field(sample, "offset")),
-                              as_reals(field(problem, "centre")),
-                              as_reals(field(problem, "penalty")),
-                              as_flag(problem, "by_class"),
-                              as_number(problem, "tolerance")};
-  const auto start = as_reals(field(problem, "start"));
-  require(
-      TYPEOF(held_out) == VECSXP && size > 0 && start.size == own.centre.size,
-      "The terms, their weights and the classes differ in size.");
-  for (Index b = 0; b < Rf_xlength(held_out); ++b) {
-    SEXP block = VECTOR_ELT(held_out, b);
-    require(TYPEOF(block) == RAWSXP, "The terms must be raw vectors.");
-    const auto* floats = reinterpret_cast<const float*>(RAW(block));
-    const Index count = Rf_xlength(block) / static_cast<Index>(sizeof(float));
-    for (Index t = 0; t < count / size; ++t)
-      own.terms.push_back(floats + t * size);
+  const std::vector<const float*> terms = as_held_out(held_out, size);
+  const auto place = as_integers(tie);
+  require(place.size == length(terms) && !terms.empty(),
+          "Each term needs a tie.");
+  NewTerms sums(rows, *std::max_element(place.data, place.data + place.size),
+                0);
+  const nbayes::Workers workers = nbayes::as_workers(threading);
+  const float one = 1;
+  for (Index t = 0; t < place.size; ++t) {
+    if (place[t] < 1) continue;
+    workers.ops().add_columns({&terms[t], 1, 0, size}, &one,
+                              sums.held_out() + (place[t] - 1) * size);
   }
-  Rcpp::NumericVector parameters(start.data, start.data + start.size);
-  Rcpp::NumericMatrix prob = nbayes::zero_matrix(rows.rows(), rows.classes());
+  return sums.as_list();
+}
+
+// list(gradient, loss), and in `full` the `prob` and `curvature` too.
+SEXP core_stacking_loss(SEXP sample, SEXP held_out, SEXP parameters, bool full,
+                        SEXP threading) {
+  const nbayes::BinnedRows rows{nbayes::labels_of_rows(sample), {}};
+  rows.check({});
+  const auto terms =
+      as_held_out(held_out, nbayes::HeldOutLayout(rows).term_size());
+  const nbayes::StackingLoss loss(rows, terms, as_reals(parameters));
+  Rcpp::NumericMatrix prob =
+      nbayes::new_matrix(full ? rows.rows() : 0, rows.classes());
   nbayes::Workers workers = nbayes::as_workers(threading);
-  const double loss = nbayes::stack_learners(rows, own, workers,
-                                             parameters.begin(), prob.begin());
-  return Rcpp::List::create(Named("parameters") = parameters,
-                            Named("prob") = prob, Named("loss") = loss);
+  nbayes::Reals sums = loss.evaluate(workers, full ? prob.begin() : nullptr);
+  const double value = sums.back();
+  sums.pop_back();
+  return Rcpp::List::create(
+      Named("gradient") = sums, Named("loss") = value, Named("prob") = prob,
+      Named("curvature") =
+          full ? loss.curvature(prob.begin()) : nbayes::Reals());
 }
 
 SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading) {

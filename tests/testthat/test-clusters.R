@@ -89,17 +89,16 @@ test_that("intra-class correlations equal those of all pairs in a cluster", {
     some <- others > 0
     sum((rowSums(products * pair) / others)[some]) / sum(diag(products)[some])
   }
-  training <- xy_training(x, y, NULL, settings_from(list()))
-  sources <- training_sources(training)
-  found <- core_cluster_correlations(
-    sources, training$labels, list(cluster = id, count = rep(1, 200L)),
-    threading()
-  )
-  expect_equal(found$class, reference(diag(3L)[y, ]))
-  expect_equal(found$features[match(names(x), joined(sources, "features"))], c(
-    reference(x$number), 0, reference(abs(x$spread - mean(x$spread))),
-    reference(diag(4L)[x$level, ])
+  within <- intraclass(id, rep(1, 200L))
+  expect_equal(within$of_levels(as.integer(y)), reference(diag(3L)[y, ]))
+  expect_equal(vapply(x[1:3], within$of_numbers, 0), c(
+    number = reference(x$number), same = 0,
+    spread = reference(abs(x$spread - mean(x$spread)))
   ))
+  level <- as.integer(x$level)
+  wanted <- reference(diag(4L)[level, ])
+  expect_equal(within$of_levels(level), wanted)
+  expect_equal(within$of_levels(replace(level, level == 2L, NA)), wanted)
 })
 
 test_that("no order or name of rows, columns or levels matters", {

@@ -11,10 +11,6 @@ namespace {
 constexpr Index kMostSparseColumns = 256;
 constexpr Index kMostCellsPerStored = 32;
 
-std::uint64_t hash_cell(double value, Index column) {
-  return scramble(value_bits(value) + (column + 1) * 0x9E3779B97F4A7C15);
-}
-
 // For each row, a whole number that only equal rows share.
 std::vector<double> fingerprints(const Table& sparse, Workers& workers) {
   std::vector<std::uint64_t> hash(sparse.rows());

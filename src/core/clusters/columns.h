@@ -27,6 +27,11 @@ inline std::uint64_t value_bits(double value) {
   return bits;
 }
 
+// A row's hash is the sum of those of its cells.
+inline std::uint64_t hash_cell(double value, Index column) {
+  return scramble(value_bits(value) + (column + 1) * 0x9E3779B97F4A7C15);
+}
+
 class RowColumns {
  public:
   // A text, or any wide sparse table, is one column that tells its rows apart.
@@ -41,8 +46,7 @@ class RowColumns {
   Index rows() const { return rows_; }
   Index size() const { return length(columns_); }
   Kind kind(Index column) const { return columns_[column].kind; }
-  // The features of all the tables, and the first that a column holds.
-  Index features() const { return features_; }
+  // The first feature that a column holds, among those of all the tables.
   Index feature(Index column) const { return columns_[column].overall; }
 
   // As Table::read(), for up to kTileRows rows.

@@ -59,15 +59,14 @@ struct Run {
     for (Index p = 0; p < kPacks; ++p) store(out + p * kWidth, sum[p]);
   }
 
-  template <bool kSquare>
   static void scatter(Span<const Documents::Entry> row, const float* factor,
-                      Index lanes, float* by_term) {
+                      Index lanes, float* by_term, bool square) {
     Pack packs[kPacks];
 #pragma GCC unroll 8
     for (Index p = 0; p < kPacks; ++p) packs[p] = load(factor + p * kWidth);
     for (Index c = 0; c < row.size; ++c) {
       float* own = by_term + row[c].term * lanes;
-      const float count = kSquare ? row[c].count * row[c].count : row[c].count;
+      const float count = square ? row[c].count * row[c].count : row[c].count;
 #pragma GCC unroll 8
       for (Index p = 0; p < kPacks; ++p) {
         store(own + p * kWidth, load(own + p * kWidth) + count * packs[p]);
@@ -130,18 +129,9 @@ void Documents::multiply(Index i, const float* by_term, Index lanes,
 }
 
 void Documents::scatter(Index i, const float* factor, Index lanes,
-                        float* by_term) const {
+                        float* by_term, bool square) const {
   each_run(lanes, [&](auto run, Index k) {
-    decltype(run)::template scatter<false>(row(i), factor + k, lanes,
-                                           by_term + k);
-  });
-}
-
-void Documents::scatter_squares(Index i, const float* factor, Index lanes,
-                                float* by_term) const {
-  each_run(lanes, [&](auto run, Index k) {
-    decltype(run)::template scatter<true>(row(i), factor + k, lanes,
-                                          by_term + k);
+    decltype(run)::scatter(row(i), factor + k, lanes, by_term + k, square);
   });
 }
 

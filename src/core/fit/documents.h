@@ -35,11 +35,9 @@ class Documents {
   }
   // out = the sum over the row's entries of count * by_term[term]
   void multiply(Index i, const float* by_term, Index lanes, float* out) const;
-  // by_term[term] += count * factor, for each of the row's entries
-  void scatter(Index i, const float* factor, Index lanes, float* by_term) const;
-  // The same, with the counts squared.
-  void scatter_squares(Index i, const float* factor, Index lanes,
-                       float* by_term) const;
+  // by_term[term] += (count, or its `square`) * factor, for each entry
+  void scatter(Index i, const float* factor, Index lanes, float* by_term,
+               bool square = false) const;
 
  private:
   std::vector<Index> start_;

@@ -1,140 +1,130 @@
-// Minimises the penalised log loss of weighted terms, by L-BFGS (Nocedal, 1980)
-// on the weights that are not held at 0.
 #include "core/fit/stacking.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
-#include <deque>
-#include <numeric>
 
 namespace nbayes {
 namespace {
 
-constexpr Index kMemory = 12;
-constexpr int kMostSteps = 200;
-constexpr int kMostHalvings = 20;
-
-double dot(const Reals& a, const Reals& b) {
-  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
-}
-
-void add_times(Reals& sum, double times, const Reals& other) {
-  for (Index p = 0; p < length(sum); ++p) sum[p] += times * other[p];
-}
-
-// One step, and what it did to the gradient.
-struct Change {
-  Reals step;
-  Reals slope;
-};
-
-// The two loops of L-BFGS. `scale` is the inverse curvature, or 0 where a
-// weight is held.
-Reals descent(const Reals& gradient, const Reals& scale,
-              const std::deque<Change>& changes) {
-  const Index size = length(gradient);
-  const auto free_part = [&](Reals values) {
-    for (Index p = 0; p < size; ++p) values[p] = scale[p] > 0 ? values[p] : 0;
-    return values;
-  };
-  struct Used {
-    Change change;
-    double product;
-    double times;
-  };
-  std::vector<Used> used;
-  Reals direction = free_part(gradient);
-  double gain = 1;
-  for (const Change& change : changes) {
-    Change own{free_part(change.step), free_part(change.slope)};
-    const double product = dot(own.step, own.slope);
-    if (!(product > 1e-12)) continue;
-    if (used.empty()) {
-      double squares = 0;
-      for (Index p = 0; p < size; ++p) {
-        squares += scale[p] * own.slope[p] * own.slope[p];
-      }
-      gain = product / squares;
-    }
-    const double times = dot(own.step, direction) / product;
-    add_times(direction, -times, own.slope);
-    used.push_back({std::move(own), product, times});
-  }
-  for (Index p = 0; p < size; ++p) direction[p] *= gain * scale[p];
-  for (auto own = used.rbegin(); own != used.rend(); ++own) {
-    add_times(direction,
-              own->times - dot(own->change.slope, direction) / own->product,
-              own->change.step);
-  }
-  return direction;
-}
-
-struct Point {
-  Reals x;
-  Reals gradient;
-  double value = 0;
-};
-
-// Shortens the step until the loss falls. False if it never does.
-bool search_line(StackingLoss& loss, const Point& from, const Reals& direction,
-                 double length, Point& to) {
-  for (int tries = 0; tries < kMostHalvings; ++tries) {
-    to.x = from.x;
-    add_times(to.x, -length, direction);
-    for (Index p = 0; p < loss.weights(); ++p) to.x[p] = std::max(to.x[p], 0.0);
-    to.value = loss.at(to.x, to.gradient);
-    if (to.value < from.value) return true;
-    // To the least of the parabola through what is known.
-    const double promised = length * dot(from.gradient, direction);
-    const double share = promised / (2 * (to.value - from.value + promised));
-    length *= share > 0.1 ? std::min(share, 0.5) : 0.1;
-    if (promised < 1e-9) break;
-  }
-  return false;
-}
+// A tile is read twice, the second time from the cache.
+constexpr Index kTileRows = 512;
+// The blocks follow from the rows alone, so the order of additions never
+// depends on the threads.
+constexpr Index kMostBlocks = 8;
+constexpr Index kRowsForCurvature = 400;
 
 }  // namespace
 
-double stack_learners(const BinnedRows& sample, const StackingProblem& problem,
-                      Workers& workers, double* parameters, double* prob) {
-  StackingLoss loss(sample, problem, workers, prob);
-  const Index size = problem.centre.size;
-  Point best{Reals(parameters, parameters + size), Reals(size)};
-  best.value = loss.at(best.x, best.gradient);
-  Point next = best;
-  Reals curvature = loss.curvature();
-  std::deque<Change> changes;
-  // The gains of single steps vary, so their recent mean decides.
-  double gain = kInfinity;
-  for (int step = 0; step < kMostSteps && gain > problem.tolerance; ++step) {
-    if (step == 3 || step == 10) curvature = loss.curvature();
-    Reals scale(size);
-    for (Index p = 0; p < size; ++p) {
-      const bool held =
-          p < loss.weights() && best.x[p] <= 0 && best.gradient[p] >= 0;
-      scale[p] = held ? 0 : 1 / curvature[p];
-    }
-    // The diagonal knows nothing of correlated terms, so it overshoots.
-    const double length = changes.empty() ? 0.3 : 1;
-    if (!search_line(loss, best, descent(best.gradient, scale, changes), length,
-                     next)) {
-      loss.at(best.x, next.gradient);
-      if (changes.empty()) break;
-      changes.clear();
-      continue;
-    }
-    changes.push_front({next.x, next.gradient});
-    add_times(changes.front().step, -1, best.x);
-    add_times(changes.front().slope, -1, best.gradient);
-    if (nbayes::length(changes) > kMemory) changes.pop_back();
-    const double gained = best.value - next.value;
-    gain = step < 2
-               ? kInfinity
-               : (step == 2 ? 4 * problem.tolerance : gain / 2) + gained / 2;
-    std::swap(best, next);
+StackingLoss::StackingLoss(const BinnedRows& sample,
+                           const std::vector<const float*>& terms,
+                           Span<const double> parameters)
+    : sample_(sample), layout_(sample), terms_(length(terms)) {
+  const Index weights = terms_ * layout_.columns;
+  require(parameters.size == weights + sample.classes(),
+          "The terms, their weights and the classes differ in size.");
+  for (Index p = 0; p < weights; ++p) {
+    columns_.push_back(terms[p % terms_] + p / terms_ * layout_.stride);
+    weights_.push_back(static_cast<float>(parameters[p]));
   }
-  std::copy(best.x.begin(), best.x.end(), parameters);
-  return best.value;
+  intercepts_.assign(&parameters[weights], parameters.data + parameters.size);
+}
+
+void StackingLoss::add_tile(Index begin, const VectorOps& ops,
+                            AlignedDoubles& buffer, Reals& sums,
+                            double* prob) const {
+  const Index classes = sample_.classes();
+  const Index rows = std::min(kTileRows, sample_.rows() - begin);
+  const Index padded = padded_floats(rows);
+  const auto columns = [&](Index c) {
+    return FloatColumns{columns_.data() + c * terms_, terms_, begin, padded};
+  };
+  const Index skipped = classes - layout_.columns;
+  const ScoreTile scores{buffer.data(), padded, classes, padded};
+  std::array<float, kTileRows> tile{};
+  for (Index k = 0; k < classes; ++k) {
+    if (k >= skipped) {
+      ops.add_columns(columns(k - skipped),
+                      weights_.data() + (k - skipped) * terms_, tile.data());
+    }
+    double* own = scores.of_class(k);
+    for (Index i = 0; i < padded; ++i) own[i] = intercepts_[k] + tile[i];
+    tile.fill(0);
+  }
+  ops.softmax(scores, false);
+  for (Index k = 0; prob != nullptr && k < classes; ++k) {
+    std::copy_n(scores.of_class(k), rows, prob + k * sample_.rows() + begin);
+  }
+  const double* weight = &sample_.labels.weight[begin];
+  // Rows of equal weight share one logarithm, of their product.
+  double product = 1;
+  for (Index i = 0; i < rows; ++i) {
+    double& own = scores.of_class(sample_.class_of(begin + i))[i];
+    product *= std::max(own, 1e-200);
+    own -= 1;
+    if (product > 1e-100 && i + 1 < rows && weight[i + 1] == weight[i])
+      continue;
+    sums.back() -= weight[i] * std::log(product);
+    product = 1;
+  }
+  for (Index k = 0; k < classes; ++k) {
+    const double* own = scores.of_class(k);
+    double sum = 0;
+    for (Index i = 0; i < rows; ++i) {
+      // Floats below their normal range are slow.
+      const double residual = weight[i] * own[i];
+      tile[i] = static_cast<float>(residual + 1e-25);
+      sum += residual;
+    }
+    sums[columns_.size() + k] += sum;
+    if (k < skipped) continue;
+    ops.dot_columns(columns(k - skipped), tile.data(),
+                    &sums[(k - skipped) * terms_]);
+  }
+}
+
+Reals StackingLoss::evaluate(Workers& workers, double* prob) const {
+  const Index tiles = ceil_div(sample_.rows(), kTileRows);
+  const Index blocks = std::min(tiles, kMostBlocks);
+  Reals total(columns_.size() + sample_.classes() + 1);
+  std::vector<Reals> sums(blocks, total);
+  // A thread starts for every pass, so it must have much to do.
+  const Index work = (terms_ + 30) * layout_.term_size() / 16;
+  workers.run(blocks, static_cast<double>(work), [&](Index b) {
+    AlignedDoubles buffer(std::min(kTileRows, layout_.stride) *
+                          sample_.classes());
+    for (Index t = b * tiles / blocks; t < (b + 1) * tiles / blocks; ++t) {
+      add_tile(t * kTileRows, workers.ops(), buffer, sums[b], prob);
+    }
+  });
+  for (const Reals& own : sums) {
+    for (Index p = 0; p < length(own); ++p) total[p] += own[p];
+  }
+  return total;
+}
+
+Reals StackingLoss::curvature(const double* prob) const {
+  const Index rows = sample_.rows();
+  const Index classes = sample_.classes();
+  const Index step = ceil_div(std::max<Index>(rows, 1), kRowsForCurvature);
+  const Index skipped = classes - layout_.columns;
+  Reals result(columns_.size() + classes);
+  Reals spread(rows);
+  for (Index k = 0; k < classes; ++k) {
+    for (Index i = 0; i < rows; i += step) {
+      const double p = prob[k * rows + i];
+      spread[i] = static_cast<double>(step) * sample_.labels.weight[i] *
+                  (p * (1 - p) + 1e-3 / static_cast<double>(classes));
+      result[columns_.size() + k] += spread[i];
+    }
+    for (Index t = 0; k >= skipped && t < terms_; ++t) {
+      const Index p = (k - skipped) * terms_ + t;
+      for (Index i = 0; i < rows; i += step) {
+        result[p] += spread[i] * columns_[p][i] * columns_[p][i];
+      }
+    }
+  }
+  return result;
 }
 
 }  // namespace nbayes

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "core/clusters/patterns.h"
 #include "core/fit/documents.h"
 
 namespace nbayes {
@@ -30,8 +31,8 @@ double dot(const Floats& a, const Floats& b) {
 // Minimises the log loss plus half the squared weights by Newton's method, with
 // conjugate gradients for each step. A slope is a weight times its ratio. Of
 // two classes only the first has a score, and the second stays at 0.
-// The L-BFGS of the terms' weights would keep two dozen more arrays by term,
-// and with a dozen classes it takes three times as long to reach the same loss.
+// L-BFGS would keep two dozen more arrays by term, and with a dozen classes it
+// takes three times as long to reach the same loss.
 class RidgeLogistic {
  public:
   RidgeLogistic(const Documents& documents, const Labels& labels,
@@ -175,8 +176,8 @@ class RidgeLogistic {
         curvature[k] = weight * prob * (1 - prob);
       }
       documents_.scatter(i, row_factor_.data(), lanes_, descent.data());
-      documents_.scatter_squares(i, curvature.data(), lanes_,
-                                 preconditioner.data());
+      documents_.scatter(i, curvature.data(), lanes_, preconditioner.data(),
+                         true);
     });
     for (Index c = 0; c < length(weight_); ++c) {
       descent[c] = ratio_[c] * descent[c] - weight_[c];
@@ -258,47 +259,33 @@ class RidgeLogistic {
   Floats row_factor_;
 };
 
-// For each row, one row that stands for all those with its class and counts.
-std::vector<int> find_copies(const Documents& documents, const Labels& labels) {
-  const auto less = [&](int a, int b) {
-    const Span<const Documents::Entry> x = documents.row(a);
-    const Span<const Documents::Entry> y = documents.row(b);
-    if (labels.code[a] != labels.code[b])
-      return labels.code[a] < labels.code[b];
-    if (x.size != y.size) return x.size < y.size;
-    return std::lexicographical_compare(
-        x.data, x.data + x.size, y.data, y.data + y.size,
-        [](Documents::Entry p, Documents::Entry q) {
-          return std::pair(p.term, p.count) < std::pair(q.term, q.count);
-        });
-  };
-  std::vector<int> order(documents.rows());
-  std::iota(order.begin(), order.end(), 0);
-  std::stable_sort(order.begin(), order.end(), less);
-  std::vector<int> original(order.size());
-  for (Index r = 0; r < length(order); ++r) {
-    const bool copy = r > 0 && !less(order[r - 1], order[r]);
-    original[order[r]] = copy ? original[order[r - 1]] : order[r];
+// Rows that are equal in class and counts.
+Patterns find_copies(const Documents& documents, const Labels& labels,
+                     Workers& workers) {
+  std::vector<std::uint64_t> hash(documents.rows());
+  for (Index i = 0; i < documents.rows(); ++i) {
+    const Span<const Documents::Entry> row = documents.row(i);
+    for (Index c = 0; c < row.size; ++c) {
+      hash[i] += hash_cell(row[c].count, row[c].term);
+    }
   }
-  return original;
+  return {hash, labels, workers};
 }
 
 // The rows' weights without a fold's observations. One may stand for many
 // copies of its row, so its weight is taken from all of them.
 std::vector<double> weights_without(Index fold, const WordWeightPlan& plan,
                                     const Labels& labels,
-                                    const std::vector<int>& original) {
-  std::vector<double> total(original.size());
-  for (Index i = 0; i < length(original); ++i) {
-    total[original[i]] += labels.weight_of(i);
-  }
-  std::vector<double> left = total;
+                                    const Patterns& copies) {
+  std::vector<double> left = copies.weight;
   for (Index s = 0; s < plan.row.size; ++s) {
-    if (plan.fold[s] == fold) left[original[plan.row[s] - 1]] -= plan.weight[s];
+    const int first = copies.first[plan.row[s] - 1];
+    if (plan.fold[s] == fold && first >= 0) left[first] -= plan.weight[s];
   }
-  std::vector<double> weight(original.size());
-  for (Index i = 0; i < length(original); ++i) {
-    const double share = left[original[i]] / total[original[i]];
+  std::vector<double> weight(left.size());
+  for (Index i = 0; i < length(weight); ++i) {
+    const int first = copies.first[i];
+    const double share = first < 0 ? 0 : left[first] / copies.weight[first];
     weight[i] = share > kRounding ? share * labels.weight_of(i) : 0;
   }
   return weight;
@@ -324,7 +311,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
             "Each held-out row must lie in the data, and in a fold.");
   }
   const Documents documents(table, plan.presence, workers);
-  const std::vector<int> original = find_copies(documents, labels);
+  const Patterns copies = find_copies(documents, labels, workers);
   std::fill_n(scores.data, scores.size, 0);
   std::fill_n(slope.data, slope.size, 0);
 
@@ -332,7 +319,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
   // leak the fold's own classes into its scores.
   const auto fit_without = [&](Index task) {
     const std::vector<double> weight =
-        weights_without(task, plan, labels, original);
+        weights_without(task, plan, labels, copies);
     const Labels rest{labels.code, {weight.data(), length(weight)}, classes};
     std::vector<int> rows;
     for (int i = 0; i < table.rows(); ++i) {

@@ -27,40 +27,42 @@ struct Rows {
   Reals weight = uniform(kRows, 0.5, 1.5);
 };
 
-const Test weights("fitted weights leave the loss no slope", [] {
+const Test weights("the loss and its slope are those of a plain loop", [] {
   const Rows rows;
   const BinnedRows sample = rows.sample();
   const Index stride = HeldOutLayout(sample).stride;
-  std::vector<float> terms(stride * kColumns);
-  StackingProblem problem;
+  std::vector<float> values(stride * kColumns);
+  std::vector<const float*> terms;
   for (Index j = 0; j < kColumns; ++j) {
-    std::copy_n(&rows.values[j * kRows], kRows, &terms[j * stride]);
-    problem.terms.push_back(&terms[j * stride]);
+    std::copy_n(&rows.values[j * kRows], kRows, &values[j * stride]);
+    terms.push_back(&values[j * stride]);
   }
-  const std::vector<int> tie = {1, 2, 3, 4, 5, 6};
-  const Reals zeros(kColumns + 2);
-  problem.tie = view(tie);
-  problem.offset = {zeros.data(), 2};
-  problem.centre = problem.penalty = view(zeros);
-  Reals fitted = zeros;
+  const Reals parameters = uniform(kColumns + 2, -1, 1);
   Reals prob(2 * kRows);
   Workers workers = threaded_workers();
-  stack_learners(sample, problem, workers, fitted.data(), prob.data());
+  const Reals sums = StackingLoss(sample, terms, view(parameters))
+                         .evaluate(workers, prob.data());
 
-  Reals slope(kColumns);
+  Reals wanted(kColumns + 3);
   for (Index i = 0; i < kRows; ++i) {
-    double odds = fitted[kColumns + 1] - fitted[kColumns];
+    double odds = parameters[kColumns + 1] - parameters[kColumns];
     for (Index j = 0; j < kColumns; ++j) {
-      odds += fitted[j] * rows.values[j * kRows + i];
+      odds += parameters[j] * rows.values[j * kRows + i];
     }
     const double p = 1 / (1 + std::exp(-odds));
     expect_near(prob[kRows + i], p, 1e-5, "a probability");
+    const double residual = rows.weight[i] * (p - (rows.code[i] - 1));
     for (Index j = 0; j < kColumns; ++j) {
-      slope[j] += rows.weight[i] * (p - (rows.code[i] - 1)) *
-                  rows.values[j * kRows + i] / kRows;
+      wanted[j] += residual * rows.values[j * kRows + i];
     }
+    wanted[kColumns] -= residual;
+    wanted[kColumns + 1] += residual;
+    wanted.back() -= rows.weight[i] * std::log(rows.code[i] == 2 ? p : 1 - p);
   }
-  for (const double own : slope) expect_near(own, 0, 1e-4, "the slope");
+  for (Index p = 0; p < length(wanted); ++p) {
+    expect_near(sums[p] / kRows, wanted[p] / kRows, 1e-5,
+                "a slope or the loss");
+  }
 });
 
 }  // namespace
