@@ -13,10 +13,6 @@ core_column_kinds <- function(columns, rows) {
     .Call(`_nbayes_core_column_kinds`, columns, rows)
 }
 
-core_same_levels <- function(columns, levels) {
-    .Call(`_nbayes_core_same_levels`, columns, levels)
-}
-
 core_encode_text <- function(text) {
     .Call(`_nbayes_core_encode_text`, text)
 }
@@ -49,16 +45,8 @@ core_log_shares <- function(sums, laplace, log_totals, lowest, threading) {
     .Call(`_nbayes_core_log_shares`, sums, laplace, log_totals, lowest, threading)
 }
 
-core_columns_by_feature <- function(matrices, columns, by_matrix) {
-    .Call(`_nbayes_core_columns_by_feature`, matrices, columns, by_matrix)
-}
-
 core_bins <- function(source, labels, lattice, threading) {
     .Call(`_nbayes_core_bins`, source, labels, lattice, threading)
-}
-
-core_rebin <- function(points, lattice, threading) {
-    .Call(`_nbayes_core_rebin`, points, lattice, threading)
 }
 
 core_kernel_pieces <- function(bins, bandwidth, kernel, max_cells, threading) {
@@ -91,10 +79,6 @@ core_is_axis <- function(axis) {
 
 core_axis_bins <- function(axes, source, threading) {
     .Call(`_nbayes_core_axis_bins`, axes, source, threading)
-}
-
-core_leading_evidence <- function(evidence, row, best, second, top) {
-    .Call(`_nbayes_core_leading_evidence`, evidence, row, best, second, top)
 }
 
 core_instruction_set <- function(threading) {

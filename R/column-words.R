@@ -106,7 +106,8 @@ count_words <- function(x, ngrams = 1, binary = FALSE, stopwords = NULL, prefix,
   legacy <- !l10n_info()[["UTF-8"]] &&
     !Sys.getlocale("LC_CTYPE") %in% c("C", "POSIX")
   stopwords <- as_text(stopwords %||% character(), "`stopwords`")
-  other <- Encoding(stopwords) %in% c("latin1", if (legacy) "unknown")
+  converted <- c("latin1", if (legacy) "unknown")
+  other <- Encoding(stopwords) %in% converted
   stopwords[other] <- enc2utf8(stopwords[other])
   if (!all(validUTF8(stopwords))) abort("`stopwords` is not valid UTF-8.")
   Encoding(stopwords) <- "UTF-8"
@@ -125,15 +126,18 @@ count_words <- function(x, ngrams = 1, binary = FALSE, stopwords = NULL, prefix,
     phrases = stops[lengths(stops) > 1L], most_terms = max_cells(),
     prefix = prefix, legacy = legacy
   )
-  locate <- function(lines) locate_words(lines, fold, x, name)
-  found <- in_core(core_count_words(x, settings, locate, threading()))
-  if (!is.null(found$invalid)) {
-    abort(
-      "Row ", format_count(found$invalid), " of ", name, " is not valid ",
-      "UTF-8. Name the file's encoding when you read it, or convert the text, ",
-      "as with iconv(x, \"latin1\", \"UTF-8\")."
-    )
+  locate <- function(lines) {
+    if (!validUTF8(lines)) {
+      row <- which(!validUTF8(x) & !Encoding(x) %in% converted)[1L]
+      abort(
+        "Row ", format_count(row), " of ", name, " is not valid UTF-8. Name ",
+        "the file's encoding when you read it, or convert the text, as with ",
+        "iconv(x, \"latin1\", \"UTF-8\")."
+      )
+    }
+    locate_words(lines, fold, x, name)
   }
+  found <- in_core(core_count_words(x, settings, locate, threading()))
   if (is.null(found$terms)) {
     abort(
       "The text in ", name, " has more than ", format_count(max_cells()),

@@ -93,9 +93,14 @@ table_cells <- function(name, params, columns, transposed = FALSE) {
     return(list(cells = cells, rows = rows))
   }
   values <- likelihood(name)$values(params)
-  # A loop over features in R would decide a wide fit's time.
-  cells <- core_columns_by_feature(values, columns, transposed)
-  list(cells = cells, rows = list(names(values)))
+  cells <- do.call(rbind, values)
+  by_class <- matrix(seq_len(nrow(cells)), length(values), byrow = TRUE)
+  cells <- cells[if (transposed) TRUE else c(by_class), columns, drop = FALSE]
+  # A loop over features, or factor(), would decide a wide fit's time.
+  feature <- col(cells)
+  attributes(feature) <-
+    list(levels = as.character(seq_along(columns)), class = "factor")
+  list(cells = split.default(cells, feature), rows = list(names(values)))
 }
 
 # Gives each table the attributes `shape_of(rows)`, with its feature as the name

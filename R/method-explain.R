@@ -54,9 +54,7 @@ leading_evidence <- function(read, sources, log_prob, top, width, class) {
   parts <- lapply(blocks, function(block) {
     all <- length(blocks) == 1L
     found <- read(if (all) sources else lapply(sources, source_rows, block))
-    chosen <- in_core(core_leading_evidence(
-      found$evidence, found$row, best[block], second[block], top
-    ))
+    chosen <- leading_values(found, best[block], second[block], top)
     kept <- chosen$kept
     found$row <- block[found$row]
     c(lapply(found[c("row", "group", "feature", "values")], `[`, kept), list(
@@ -65,6 +63,18 @@ leading_evidence <- function(read, sources, log_prob, top, width, class) {
     ))
   })
   bind_parts(parts, names(parts[[1L]]))
+}
+
+# The positions of each row's `top` values, in falling order of evidence for
+# `best` less that for `second`, with a tie going to the earlier value.
+leading_values <- function(found, best, second, top) {
+  evidence <- found$evidence
+  row <- found$row
+  of_class <- function(k) evidence[seq_along(row) + (k[row] - 1) * length(row)]
+  ranked <- order(row, of_class(second) - of_class(best))
+  kept <- ranked[sequence(tabulate(row)) <= top]
+  evidence[kept, ] <- 0
+  list(kept = kept, others = t(sum_by(t(evidence), row, length(best))))
 }
 
 # As listed_values(), for the values that are not 0.

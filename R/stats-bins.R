@@ -58,13 +58,16 @@ collect_bins <- function(source, labels, settings) {
 # and `step` says how far they have been joined already.
 bin_points <- function(moments, cell, at, weight, settings, ratio = 1,
                        step = 0) {
-  order <- order(cell, na.last = NA)
-  points <- list(
-    size = tabulate(cell, length(moments$n)), at = at[order],
-    weight = weight[order]
+  if (!all(is.finite(at), is.finite(weight), weight > 0)) {
+    abort_damaged("its kernel bins")
+  }
+  # Each cell is binned as a class of one column.
+  source <- new_source(list(at), length(at), 1L)
+  labels <- list(
+    class = as.integer(cell), classes = length(moments$n), weights = weight
   )
   lattice <- lattice_rule(moments, settings, ratio = ratio)
-  bins <- in_core(core_rebin(points, lattice, threading()))
+  bins <- in_core(core_bins(source, labels, lattice, threading()))
   new_bins(moments, bins, ratio, step)
 }
 

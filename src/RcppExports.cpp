@@ -46,17 +46,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_same_levels
-SEXP core_same_levels(SEXP columns, SEXP levels);
-RcppExport SEXP _nbayes_core_same_levels(SEXP columnsSEXP, SEXP levelsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type levels(levelsSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_same_levels(columns, levels));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_encode_text
 SEXP core_encode_text(SEXP text);
 RcppExport SEXP _nbayes_core_encode_text(SEXP textSEXP) {
@@ -155,18 +144,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// core_columns_by_feature
-SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix);
-RcppExport SEXP _nbayes_core_columns_by_feature(SEXP matricesSEXP, SEXP columnsSEXP, SEXP by_matrixSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type matrices(matricesSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
-    Rcpp::traits::input_parameter< bool >::type by_matrix(by_matrixSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_columns_by_feature(matrices, columns, by_matrix));
-    return rcpp_result_gen;
-END_RCPP
-}
 // core_bins
 SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading);
 RcppExport SEXP _nbayes_core_bins(SEXP sourceSEXP, SEXP labelsSEXP, SEXP latticeSEXP, SEXP threadingSEXP) {
@@ -177,18 +154,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type lattice(latticeSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
     rcpp_result_gen = Rcpp::wrap(core_bins(source, labels, lattice, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_rebin
-SEXP core_rebin(SEXP points, SEXP lattice, SEXP threading);
-RcppExport SEXP _nbayes_core_rebin(SEXP pointsSEXP, SEXP latticeSEXP, SEXP threadingSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type points(pointsSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type lattice(latticeSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_rebin(points, lattice, threading));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -289,20 +254,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
     rcpp_result_gen = Rcpp::wrap(core_axis_bins(axes, source, threading));
-    return rcpp_result_gen;
-END_RCPP
-}
-// core_leading_evidence
-SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second, SEXP top);
-RcppExport SEXP _nbayes_core_leading_evidence(SEXP evidenceSEXP, SEXP rowSEXP, SEXP bestSEXP, SEXP secondSEXP, SEXP topSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type evidence(evidenceSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type row(rowSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type best(bestSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type second(secondSEXP);
-    Rcpp::traits::input_parameter< SEXP >::type top(topSEXP);
-    rcpp_result_gen = Rcpp::wrap(core_leading_evidence(evidence, row, best, second, top));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -548,7 +499,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
     {"_nbayes_core_find_clusters", (DL_FUNC) &_nbayes_core_find_clusters, 3},
     {"_nbayes_core_column_kinds", (DL_FUNC) &_nbayes_core_column_kinds, 2},
-    {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
     {"_nbayes_core_fingerprint", (DL_FUNC) &_nbayes_core_fingerprint, 2},
     {"_nbayes_core_sum_by", (DL_FUNC) &_nbayes_core_sum_by, 2},
@@ -557,9 +507,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_level_counts", (DL_FUNC) &_nbayes_core_level_counts, 4},
     {"_nbayes_core_shares", (DL_FUNC) &_nbayes_core_shares, 4},
     {"_nbayes_core_log_shares", (DL_FUNC) &_nbayes_core_log_shares, 5},
-    {"_nbayes_core_columns_by_feature", (DL_FUNC) &_nbayes_core_columns_by_feature, 3},
     {"_nbayes_core_bins", (DL_FUNC) &_nbayes_core_bins, 4},
-    {"_nbayes_core_rebin", (DL_FUNC) &_nbayes_core_rebin, 3},
     {"_nbayes_core_kernel_pieces", (DL_FUNC) &_nbayes_core_kernel_pieces, 5},
     {"_nbayes_core_score", (DL_FUNC) &_nbayes_core_score, 4},
     {"_nbayes_core_finish", (DL_FUNC) &_nbayes_core_finish, 3},
@@ -568,7 +516,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_score_values", (DL_FUNC) &_nbayes_core_score_values, 5},
     {"_nbayes_core_is_axis", (DL_FUNC) &_nbayes_core_is_axis, 1},
     {"_nbayes_core_axis_bins", (DL_FUNC) &_nbayes_core_axis_bins, 3},
-    {"_nbayes_core_leading_evidence", (DL_FUNC) &_nbayes_core_leading_evidence, 5},
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},
     {"_nbayes_core_is_whole", (DL_FUNC) &_nbayes_core_is_whole, 1},
     {"_nbayes_core_score_ready", (DL_FUNC) &_nbayes_core_score_ready, 4},

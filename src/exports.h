@@ -17,8 +17,6 @@ SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_column_kinds(SEXP columns, SEXP rows);
 // [[Rcpp::export(rng = false)]]
-SEXP core_same_levels(SEXP columns, SEXP levels);
-// [[Rcpp::export(rng = false)]]
 SEXP core_encode_text(SEXP text);
 // [[Rcpp::export(rng = false)]]
 double core_fingerprint(SEXP data, SEXP most_values);
@@ -40,15 +38,11 @@ SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals,
 // [[Rcpp::export(rng = false)]]
 SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
                      double lowest, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix);
 
 // bindings/density.cpp
 
 // [[Rcpp::export(rng = false)]]
 SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_rebin(SEXP points, SEXP lattice, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel,
                         double max_cells, SEXP threading);
@@ -72,9 +66,6 @@ SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
 bool core_is_axis(SEXP axis);
 // [[Rcpp::export(rng = false)]]
 SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading);
-// [[Rcpp::export(rng = false)]]
-SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second,
-                           SEXP top);
 // [[Rcpp::export(rng = false)]]
 SEXP core_instruction_set(SEXP threading);
 
@@ -103,7 +94,7 @@ SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
 // [[Rcpp::export(rng = false)]]
 SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
 
-// bindings/weights.cpp
+// bindings/fit.cpp
 
 // [[Rcpp::export(rng = false)]]
 SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading);

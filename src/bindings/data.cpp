@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "bindings/convert.h"
+#include "core/text/dictionary.h"
 
 using nbayes::Index;
 
@@ -43,52 +44,6 @@ ColumnKind kind_of(SEXP column, Index rows) {
       return kOther;
   }
 }
-
-// Numbers strings by their address, since R stores each distinct string once.
-class StringCodes {
- public:
-  StringCodes() { rehash(); }
-
-  int code(SEXP text) {
-    const Slot& slot = find(text);
-    return slot.text == nullptr ? insert(text) : slot.code;
-  }
-  const std::vector<SEXP>& distinct() const { return distinct_; }
-
- private:
-  struct Slot {
-    SEXP text = nullptr;
-    int code = 0;
-  };
-
-  Slot& find(SEXP text) {
-    const std::uint64_t address = reinterpret_cast<std::uintptr_t>(text);
-    std::uint64_t i = address * kGoldenRatio >> (64 - bits_);
-    while (slots_[i].text != text && slots_[i].text != nullptr) {
-      i = (i + 1) & (slots_.size() - 1);
-    }
-    return slots_[i];
-  }
-
-  int insert(SEXP text) {
-    distinct_.push_back(text);
-    const int code = static_cast<int>(distinct_.size());
-    find(text) = {text, code};
-    if (4 * distinct_.size() > slots_.size()) rehash();
-    return code;
-  }
-
-  void rehash() {
-    slots_.assign(std::uint64_t{1} << ++bits_, Slot{});
-    find(NA_STRING) = {NA_STRING, nbayes::kMissingInt};
-    int code = 0;
-    for (SEXP text : distinct_) find(text) = {text, ++code};
-  }
-
-  int bits_ = 8;
-  std::vector<Slot> slots_;
-  std::vector<SEXP> distinct_;
-};
 
 // A hash of the values in a vector, or in lists of them, that is the same
 // wherever the model is loaded.
@@ -169,29 +124,6 @@ SEXP core_column_kinds(SEXP columns, SEXP rows) {
   return kinds;
 }
 
-// Whether each column is a factor with the very strings of its `levels`, in
-// order.
-SEXP core_same_levels(SEXP columns, SEXP levels) {
-  nbayes::require(
-      TYPEOF(columns) == VECSXP && TYPEOF(levels) == VECSXP &&
-          Rf_xlength(columns) == Rf_xlength(levels),
-      "The model is damaged: its levels do not match its features.");
-  Rcpp::LogicalVector same(Rf_xlength(columns));
-  for (Index j = 0; j < same.size(); ++j) {
-    SEXP column = VECTOR_ELT(columns, j);
-    SEXP given = Rf_getAttrib(column, R_LevelsSymbol);
-    SEXP wanted = VECTOR_ELT(levels, j);
-    const Index count = Rf_xlength(wanted);
-    bool equal = Rf_isFactor(column) == TRUE && TYPEOF(given) == STRSXP &&
-                 TYPEOF(wanted) == STRSXP && Rf_xlength(given) == count;
-    for (Index i = 0; equal && i < count; ++i) {
-      equal = STRING_ELT(given, i) == STRING_ELT(wanted, i);
-    }
-    same[j] = static_cast<int>(equal);
-  }
-  return same;
-}
-
 // A factor whose levels are in order of appearance. One label in two encodings
 // makes two levels, which R's match() joins later.
 SEXP core_encode_text(SEXP text) {
@@ -199,12 +131,21 @@ SEXP core_encode_text(SEXP text) {
   const Index count = Rf_xlength(text);
   const SEXP* strings = STRING_PTR_RO(text);
   Rcpp::IntegerVector codes(Rcpp::no_init(count));
-  StringCodes table;
-  std::transform(strings, strings + count, codes.begin(),
-                 [&](SEXP string) { return table.code(string); });
-  Rcpp::CharacterVector levels(table.distinct().size());
+  // Strings are told by their address, since R stores each distinct one once.
+  nbayes::KeyTable table;
+  table.add(reinterpret_cast<std::uintptr_t>(NA_STRING), 0, NA_INTEGER);
+  std::vector<SEXP> distinct;
+  std::transform(strings, strings + count, codes.begin(), [&](SEXP string) {
+    const auto address = reinterpret_cast<std::uintptr_t>(string);
+    const int found = table.find(address);
+    if (found != nbayes::kNotFound) return found;
+    distinct.push_back(string);
+    table.add(address, 0, static_cast<int>(distinct.size()));
+    return static_cast<int>(distinct.size());
+  });
+  Rcpp::CharacterVector levels(distinct.size());
   for (Index i = 0; i < levels.size(); ++i) {
-    SET_STRING_ELT(levels, i, table.distinct()[i]);
+    SET_STRING_ELT(levels, i, distinct[i]);
   }
   codes.attr("levels") = levels;
   codes.attr("class") = "factor";

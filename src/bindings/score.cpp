@@ -1,9 +1,8 @@
-// Predictions, single terms and reasons.
+// Predictions, single terms and bins.
 #include <algorithm>
 #include <cmath>
 
 #include "bindings/convert.h"
-#include "core/score/reasons.h"
 #include "core/score/score.h"
 
 using nbayes::Index;
@@ -187,22 +186,6 @@ SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading) {
   nbayes::as_workers(threading).run(
       table.features(), static_cast<double>(result.size()), bin_axis);
   return result;
-}
-
-// list(kept, others): see leading_values().
-SEXP core_leading_evidence(SEXP evidence, SEXP row, SEXP best, SEXP second,
-                           SEXP top) {
-  const nbayes::Evidence input{nbayes::as_reals(evidence),
-                               nbayes::as_integers(row),
-                               nbayes::as_integers(best),
-                               nbayes::as_integers(second), Rf_ncols(evidence)};
-  Rcpp::NumericMatrix others =
-      nbayes::zero_matrix(input.best.size, input.classes);
-  const std::vector<int> kept = nbayes::leading_values(
-      input, nbayes::as_count(top), {others.begin(), others.size()});
-  return Rcpp::List::create(
-      Rcpp::Named("kept") = Rcpp::IntegerVector(kept.begin(), kept.end()),
-      Rcpp::Named("others") = others);
 }
 
 SEXP core_instruction_set(SEXP threading) {

@@ -126,29 +126,6 @@ SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
   return logs;
 }
 
-// For each of `columns`, that column of every classes x features matrix in
-// `matrices`: one after another if `by_matrix`, or else class by class.
-SEXP core_columns_by_feature(SEXP matrices, SEXP columns, bool by_matrix) {
-  const Index count = Rf_xlength(matrices);
-  const Index classes = Rf_nrows(VECTOR_ELT(matrices, 0));
-  const auto chosen = nbayes::as_integers(columns);
-  const Rcpp::Shield<SEXP> tables(Rf_allocVector(VECSXP, chosen.size));
-  for (Index j = 0; j < chosen.size; ++j) {
-    SET_VECTOR_ELT(tables, j, Rf_allocVector(REALSXP, count * classes));
-    double* table = REAL(VECTOR_ELT(tables, j));
-    const Index first = (chosen[j] - Index{1}) * classes;
-    for (Index m = 0; m < count; ++m) {
-      const auto values = nbayes::as_reals(VECTOR_ELT(matrices, m));
-      require(first >= 0 && first + classes <= values.size,
-              "A feature has no parameters.");
-      for (Index k = 0; k < classes; ++k) {
-        table[by_matrix ? m * classes + k : k * count + m] = values[first + k];
-      }
-    }
-  }
-  return tables;
-}
-
 // `values` has the same number of values, side by side, for each `group`.
 SEXP core_sum_by(SEXP values, SEXP group) {
   const auto from = nbayes::as_reals(values);

@@ -74,8 +74,8 @@ Rcpp::RObject term_names(const nbayes::WordCounts& counts,
 
 }  // namespace
 
-// list(terms, p, i, x); list(invalid), the first row that is not UTF-8; or an
-// empty list if there are too many terms. See locate_words() for `locate`.
+// list(terms, p, i, x), or an empty list if there are too many terms. See
+// locate_words() for `locate`.
 SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading) {
   const bool legacy = Rf_asLogical(field(settings, "legacy")) == TRUE;
   std::vector<std::string_view> documents = as_views(text, legacy);
@@ -109,10 +109,6 @@ SEXP core_count_words(SEXP text, SEXP settings, SEXP locate, SEXP threading) {
   nbayes::Workers workers = nbayes::as_workers(threading);
   const nbayes::WordCounts counts =
       nbayes::count_words(documents, chosen, find, workers);
-  if (counts.invalid_document) {
-    const int row = static_cast<int>(*counts.invalid_document) + 1;
-    return Rcpp::List::create(Rcpp::Named("invalid") = row);
-  }
   if (counts.too_many_terms) return Rcpp::List();
 
   const std::vector<int> order = nbayes::sorted_terms(counts);

@@ -6,7 +6,7 @@ EIGEN := $(shell Rscript -e 'cat(system.file("include", package = "RcppEigen"))'
 COMPILE = $(CXX) -std=c++17 -pthread $(FLAGS) \
   -Wall -Wextra -Wpedantic -Wshadow -Werror
 
-HEADERS := $(wildcard src/core/*/*.h tests/cpp/*.h)
+HEADERS := $(wildcard src/core/*/*.h tests/cpp/*.h tests/cpp/*/*.h)
 CORE := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard src/core/*/*.cpp))
 TESTS := $(patsubst %.cpp,$(OUT)/%.o,$(wildcard tests/cpp/*.cpp tests/cpp/*/*.cpp))
 

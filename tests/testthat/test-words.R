@@ -124,6 +124,11 @@ test_that("bad input is refused, naming the cause", {
   mail <- data.frame(y = 1:2, body = c("fine", "good", broken, broken))
   expect_nb_error(nb_words(mail$body), "Row 3 of `mail\\$body` is not valid")
   expect_nb_error(naive_bayes(y ~ nb_words(body), mail), "^Row 3 of `body`")
+  # Overlong, a surrogate, past U+10FFFF and cut short. Latin-1 is no fault.
+  latin <- `Encoding<-`("caf\xe9", "latin1")
+  for (bad in c("\xc0\x80", "\xed\xa0\x80", "\xf4\x90\x80\x80", "\xe2\x82")) {
+    expect_nb_error(nb_words(c(latin, `Encoding<-`(bad, "UTF-8"))), "^Row 2 ")
+  }
   expect_nb_error(naive_bayes(y ~ nb_words(y + 1), mail), "`y \\+ 1` must be")
   expect_nb_error(naive_bayes(y ~ nb_words(bdy), mail), "bdy.*has.*`body`")
   expect_nb_error(naive_bayes(y ~ nb_words(text), mail), "has a column of that")

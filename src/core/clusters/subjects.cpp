@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/metrics/key_sort.h"
+#include "core/data/sort.h"
 
 namespace nbayes {
 namespace {

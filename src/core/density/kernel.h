@@ -57,8 +57,6 @@ struct LatticeRule {
 // (1 + z^2) / 8000.
 inline constexpr double kCellsPerBandwidth = 32;
 
-Bins bin_sample(const Sample& sample, LatticeRule rule);
-
 // The bins of each class and feature, with the class varying fastest.
 std::vector<Bins> bin_table(const Table& table, const Labels& labels,
                             const std::vector<LatticeRule>& rules,

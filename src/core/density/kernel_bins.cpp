@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <numeric>
 
 #include "core/density/kernel_plan.h"
 #include "core/stats/statistics.h"
@@ -269,15 +268,6 @@ class Condenser {
 
 }  // namespace
 
-Bins bin_sample(const Sample& sample, LatticeRule rule) {
-  std::vector<int> row(sample.at.size());
-  std::iota(row.begin(), row.end(), 0);
-  const double* weight = sample.weight.empty() ? nullptr : sample.weight.data();
-  Condenser whole({sample.at.data(), row.data(), weight, length(row)}, rule);
-  whole.fill(0, 1);
-  return whole.finish();
-}
-
 std::vector<Bins> bin_table(const Table& table, const Labels& labels,
                             const std::vector<LatticeRule>& rules,
                             Workers& workers) {
@@ -286,14 +276,20 @@ std::vector<Bins> bin_table(const Table& table, const Labels& labels,
   ClassOrder order;
   order.sort(labels, 0, rows);
   std::vector<Bins> bins(classes * table.features());
-  const auto bin_column = [&](Index j) {
+  // With fewer columns than threads, the threads share out a column's classes.
+  const Index shares = std::min(
+      ceil_div(classes, kClassesAtOnce),
+      ceil_div(workers.threads(), std::max<Index>(table.features(), 1)));
+  const auto bin_share = [&](Index task) {
+    const Index j = task / shares;
     table.check_sparse_column(j);
     const bool in_place = table.column(j).kind == Column::Kind::kReal;
     std::vector<double> buffer(in_place ? 0 : rows);
     const double* x = table.read(j, 0, rows, buffer.data());
     // Classes share the column's cache lines, so several take turns in it.
     const Index parts = ceil_div(rows, kRowsPerTurn);
-    for (Index first = 0; first < classes; first += kClassesAtOnce) {
+    for (Index first = task % shares * kClassesAtOnce; first < classes;
+         first += shares * kClassesAtOnce) {
       std::vector<Condenser> some;
       for (Index k = first; k < std::min(classes, first + kClassesAtOnce);
            ++k) {
@@ -314,8 +310,8 @@ std::vector<Bins> bin_table(const Table& table, const Labels& labels,
       }
     }
   };
-  workers.run(table.features(),
-              10 * static_cast<double>(rows * table.features()), bin_column);
+  workers.run(shares * table.features(),
+              10 * static_cast<double>(rows * table.features()), bin_share);
   return bins;
 }
 

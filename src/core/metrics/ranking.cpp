@@ -6,7 +6,7 @@
 #include <memory>
 #include <numeric>
 
-#include "core/metrics/key_sort.h"
+#include "core/data/sort.h"
 #include "core/metrics/losses.h"
 
 namespace nbayes {

@@ -117,45 +117,22 @@ Index rows_per_tile(const std::vector<Group>& groups, Index classes) {
   return kTileRows * std::clamp<Index>(tiles, 1, kMostTiles);
 }
 
-// Scores the features that are read a tile at a time.
-class TileScorer {
- public:
-  TileScorer(const std::vector<Group>& groups, const SparsePlan& plan,
-             Index rows, Index classes, Workers& workers, FoundBits& found)
-      : groups_(groups),
-        plan_(plan),
-        workers_(workers),
-        found_(found),
-        dense_(classes, rows, workers.ops()) {}
-
-  ScoreTile score_tile(Index begin, Index count, Span<const double> offset) {
-    const ScoreTile tile = dense_.start_tile(count, offset);
-    for (Index g = 0; g < length(groups_); ++g) {
-      const Table& table = groups_[g].table;
-      const auto* binned = std::get_if<BinnedTerms>(&groups_[g].terms.shape);
-      if (binned != nullptr) {
-        for (const Index axis : binned_.add(*binned, table, begin, tile)) {
-          found_.add(g, axis, kFoundInfinite);
-        }
-        continue;
-      }
-      for (const Index j : plan_.tiled_features(g)) {
-        if (j % 256 == 255) workers_.checkpoint();
-        found_.add(g, j,
-                   dense_.add(groups_[g].terms, j, table, j, begin, tile));
-      }
+// Calls visit(scorer, begin, end) for each tile's worth of the rows.
+template <typename Visit>
+void each_tile(Index rows, Index classes, Workers& workers,
+               const Visit& visit) {
+  constexpr Index kTaskRows = 32 * kTileRows;
+  const auto visit_tiles = [&](Index task) {
+    const Index end = std::min(rows, (task + 1) * kTaskRows);
+    TermScorer scorer(classes, std::min(rows, kTileRows), workers.ops());
+    for (Index begin = task * kTaskRows; begin < end; begin += kTileRows) {
+      workers.checkpoint();
+      visit(scorer, begin, std::min(begin + kTileRows, end));
     }
-    return tile;
-  }
-
- private:
-  const std::vector<Group>& groups_;
-  const SparsePlan& plan_;
-  Workers& workers_;
-  FoundBits& found_;
-  TermScorer dense_;
-  BinnedScorer binned_;
-};
+  };
+  workers.run(ceil_div(rows, kTaskRows), static_cast<double>(rows * classes),
+              visit_tiles);
+}
 
 }  // namespace
 
@@ -182,19 +159,36 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
   const Index tile_rows = rows_per_tile(groups, classes);
   const Index block_rows = plan.block_rows(tile_rows, workers.threads());
   const Index task_rows = std::max(kTileRows / 2, ceil_div(rows, tasks));
+  const auto add_group = [&](Index g, TermScorer& scorer, Index begin,
+                             ScoreTile tile) {
+    const auto& [terms, table] = groups[g];
+    if (const auto* binned = std::get_if<BinnedTerms>(&terms.shape)) {
+      for (const Index axis :
+           scorer.binned().add(*binned, table, begin, tile)) {
+        found.add(g, axis, kFoundInfinite);
+      }
+      return;
+    }
+    for (const Index j : plan.tiled_features(g)) {
+      if (j % 256 == 255) workers.checkpoint();
+      found.add(g, j, scorer.add(terms, j, table, j, begin, tile));
+    }
+  };
   const auto score_task = [&](Index task) {
     const Index first = task * task_rows;
     const Index end = std::min(rows, first + task_rows);
-    TileScorer scorer(groups, plan, std::min(end - first, tile_rows), classes,
-                      workers, found);
+    TermScorer scorer(classes, std::min(end - first, tile_rows), workers.ops());
     SparseScorer sparse(plan, first, workers, found);
     for (Index block = first; block < end; block += block_rows) {
       const Index block_end = std::min(end, block + block_rows);
       sparse.score_block(block, block_end);
       for (Index begin = block; begin < block_end; begin += tile_rows) {
         workers.checkpoint();
-        const ScoreTile tile = scorer.score_tile(
-            begin, std::min(tile_rows, block_end - begin), plan.offset());
+        const ScoreTile tile = scorer.start_tile(
+            std::min(tile_rows, block_end - begin), plan.offset());
+        for (Index g = 0; g < length(groups); ++g) {
+          add_group(g, scorer, begin, tile);
+        }
         sparse.add_to(begin, tile);
         imputation.add(groups, begin, tile);
         if (out.blank_rows != nullptr) {
@@ -213,27 +207,19 @@ void finish_scores(Span<const double> scores, Index classes, Workers& workers,
                    const Prediction& out) {
   check_request(out, classes);
   const Index rows = scores.size / classes;
-  constexpr Index kTaskRows = 32 * kTileRows;
-  const auto finish_task = [&](Index task) {
-    const Index end = std::min(rows, (task + 1) * kTaskRows);
-    TermScorer scorer(classes, std::min(rows, kTileRows), workers.ops());
-    for (Index begin = task * kTaskRows; begin < end; begin += kTileRows) {
-      workers.checkpoint();
-      const Index count = std::min(kTileRows, end - begin);
-      const ScoreTile tile = scorer.start_tile(count, {});
-      for (Index k = 0; k < classes; ++k) {
-        const double* column = &scores[k * rows + begin];
-        std::transform(column, column + count, tile.of_class(k),
-                       [](double x) { return std::isnan(x) ? 0 : x; });
-      }
-      finish_tile(tile, begin, rows, workers.ops(), out);
-      for (Index i = begin; i < begin + count; ++i) {
-        if (std::isnan(scores[i])) leave_missing(i, rows, scores, out);
-      }
+  const auto finish = [&](TermScorer& scorer, Index begin, Index end) {
+    const ScoreTile tile = scorer.start_tile(end - begin, {});
+    for (Index k = 0; k < classes; ++k) {
+      const double* column = &scores[k * rows];
+      std::transform(column + begin, column + end, tile.of_class(k),
+                     [](double x) { return std::isnan(x) ? 0 : x; });
+    }
+    finish_tile(tile, begin, rows, workers.ops(), out);
+    for (Index i = begin; i < end; ++i) {
+      if (std::isnan(scores[i])) leave_missing(i, rows, scores, out);
     }
   };
-  workers.run(ceil_div(rows, kTaskRows), static_cast<double>(scores.size),
-              finish_task);
+  each_tile(rows, classes, workers, finish);
 }
 
 void score_values(const Terms& terms, Index features, Span<const int> feature,
@@ -250,24 +236,17 @@ void score_values(const Terms& terms, Index features, Span<const int> feature,
   const auto feature_of = [&](Index row) -> Index {
     return feature[feature.size == 1 ? 0 : row];
   };
-  constexpr Index kTaskRows = 32 * kTileRows;
-  const auto score_task = [&](Index task) {
-    const Index end = std::min(rows, (task + 1) * kTaskRows);
-    TermScorer scorer(classes, std::min(rows, kTileRows), workers.ops());
-    for (Index begin = task * kTaskRows; begin < end;) {
+  const auto score_runs = [&](TermScorer& scorer, Index begin, Index end) {
+    for (Index next = begin; begin < end; begin = next) {
       const Index j = feature_of(begin);
       require(j >= 1 && j <= features, "A value names no feature.");
-      const Index most = std::min(kTileRows, end - begin);
-      Index count = 1;
-      while (count < most && feature_of(begin + count) == j) ++count;
-      const ScoreTile tile = scorer.start_tile(count, {});
+      while (next < end && feature_of(next) == j) ++next;
+      const ScoreTile tile = scorer.start_tile(next - begin, {});
       scorer.add(terms, j - 1, values, 0, begin, tile);
       copy_out(tile, begin, rows, out);
-      begin += count;
     }
   };
-  workers.run(ceil_div(rows, kTaskRows), static_cast<double>(rows * classes),
-              score_task);
+  each_tile(rows, classes, workers, score_runs);
 }
 
 }  // namespace nbayes

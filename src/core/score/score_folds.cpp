@@ -19,7 +19,7 @@ void score_selection(const FoldModel& model, std::vector<Table>& tables,
   for (Index g = 0; g < length(tables); ++g) {
     tables[g].select_rows(rows);
     if (const auto* binned = std::get_if<BinnedTerms>(&model.terms[g].shape)) {
-      BinnedScorer().add(*binned, tables[g], 0, tile);
+      scorer.binned().add(*binned, tables[g], 0, tile);
       continue;
     }
     for (Index j = 0; j < tables[g].features(); ++j) {

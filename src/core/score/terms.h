@@ -84,6 +84,8 @@ class TermScorer {
   int add(const Terms& terms, Index feature, const Table& table, Index column,
           Index begin, ScoreTile scores);
 
+  BinnedScorer& binned() { return binned_; }
+
  private:
   struct Input {
     const Table& table;

@@ -36,6 +36,10 @@ class KeyTable {
     }
   }
 
+  int find(std::uint64_t key) const {
+    return find(key, 0, [](int /*id*/) { return true; });
+  }
+
   void add(std::uint64_t key, std::uint32_t size, int id) {
     if (2 * ++used_ > slots_.size()) {
       std::vector<Slot> old(2 * slots_.size());
@@ -69,9 +73,9 @@ class KeyTable {
     slots_[i] = slot;
   }
 
-  int bits_ = 6;
+  int bits_ = 10;  // Roomy, so that a column's few labels seldom collide.
   std::size_t used_ = 0;
-  std::vector<Slot> slots_ = std::vector<Slot>(64);
+  std::vector<Slot> slots_ = std::vector<Slot>(std::size_t{1} << bits_);
 };
 
 // Numbers strings from 0 in the order of their arrival, and keeps their bytes.

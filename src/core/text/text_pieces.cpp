@@ -52,24 +52,6 @@ bool ends_piece(std::string_view text, std::size_t i) {
 
 }  // namespace
 
-bool is_utf8(std::string_view text) {
-  for (std::size_t i = 0; i < text.size();) {
-    const std::uint8_t lead = byte_at(text, i++);
-    if (lead < 0x80) continue;
-    const std::size_t more = lead >= 0xF0 ? 3 : (lead >= 0xE0 ? 2 : 1);
-    if (lead < 0xC2 || lead > 0xF4 || more > text.size() - i) return false;
-    std::uint32_t point = lead & (0x3FU >> more);
-    for (const std::size_t end = i + more; i < end; ++i) {
-      if ((byte_at(text, i) & 0xC0) != 0x80) return false;
-      point = point << 6 | (byte_at(text, i) & 0x3FU);
-    }
-    constexpr std::uint32_t kLeast[] = {0, 0x80, 0x800, 0x10000};
-    const bool surrogate = point >= 0xD800 && point <= 0xDFFF;
-    if (point < kLeast[more] || point > 0x10FFFF || surrogate) return false;
-  }
-  return true;
-}
-
 std::size_t piece_end(std::string_view text, std::size_t from) {
   for (std::size_t i = next_low_byte(text, from); i < text.size();
        i = next_low_byte(text, i + 1)) {

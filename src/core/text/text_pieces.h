@@ -8,8 +8,6 @@
 
 namespace nbayes {
 
-bool is_utf8(std::string_view text);
-
 // The first place at or after `from` where a piece ends, or the text's size.
 std::size_t piece_end(std::string_view text, std::size_t from);
 

@@ -5,7 +5,6 @@
 
 #include <deque>
 #include <functional>
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,7 +24,7 @@ struct FoundWords {
   Span<const int> last;
 };
 
-// Takes valid UTF-8, on the calling thread.
+// Runs on the calling thread, and throws if the lines are not UTF-8.
 using WordFinder = std::function<FoundWords(std::string_view lines)>;
 
 struct WordSettings {
@@ -54,9 +53,7 @@ struct WordCounts {
     int count;
   };
 
-  // Counting stops at the first document that is not UTF-8, and once there are
-  // too many terms.
-  std::optional<Index> invalid_document;
+  // Counting stops once there are too many terms.
   bool too_many_terms = false;
 
   Dictionary words;

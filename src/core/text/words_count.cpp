@@ -23,18 +23,15 @@ constexpr const char* kBadWords = "The words found do not match the text.";
 // A document, or some whole pieces of a long one.
 struct Passage {
   std::string_view text;
-  Index document;
   bool ends_document;
 };
 
 // A piece or a word that is yet to be numbered.
 struct Snippet {
-  Snippet(std::string_view text, Index place, Index row)
-      : key(text), position(place), document(row) {}
+  Snippet(std::string_view text, Index place) : key(text), position(place) {}
 
   Dictionary::Key key;
   Index position;
-  Index document;
 };
 
 struct Task {
@@ -113,7 +110,8 @@ class Counter {
       forget_if_full();
       deal_round();
       each_task([&](Task& task) { find_pieces(task); });
-      if (!learn_pieces() || counts_.too_many_terms) break;
+      learn_pieces();
+      if (counts_.too_many_terms) break;
       each_task([&](Task& task) { spell_out(task); });
       join_words();
       if (counts_.too_many_terms) break;
@@ -155,8 +153,7 @@ class Counter {
       const std::string_view text = documents_[document_];
       const std::size_t end = piece_end(text, offset_ + settings_.task_bytes);
       const bool last = end == text.size();
-      task.passages.push_back(
-          {text.substr(offset_, end - offset_), document_, last});
+      task.passages.push_back({text.substr(offset_, end - offset_), last});
       bytes += length(task.passages.back().text) + 1;
       offset_ = last ? 0 : end;
       if (last) ++document_;
@@ -180,7 +177,7 @@ class Counter {
       std::string_view rest = passage.text;
       for (auto piece = take_piece(rest); !piece.empty();
            piece = take_piece(rest)) {
-        waiting.emplace_back(piece, length(task.pieces), passage.document);
+        waiting.emplace_back(piece, length(task.pieces));
         task.pieces.push_back(kNotFound);
         if (length(waiting) == kBatch) look_up();
       }
@@ -189,8 +186,7 @@ class Counter {
     look_up();
   }
 
-  // False if a piece is not UTF-8.
-  bool learn_pieces() {
+  void learn_pieces() {
     const Index known = pieces_.size();
     std::string lines;
     for (Task& task : tasks_) {
@@ -198,15 +194,10 @@ class Counter {
         const Index before = pieces_.size();
         task.pieces[piece.position] = pieces_.insert(piece.key);
         if (pieces_.size() == before) return;
-        if (!counts_.invalid_document && !is_utf8(piece.key.text)) {
-          counts_.invalid_document = piece.document;
-        }
         lines.append(1, '\n').append(piece.key.text);
       });
     }
-    if (counts_.invalid_document) return false;
     if (!lines.empty()) learn_words(find_(lines), known);
-    return true;
   }
 
   // The piece `known + i` follows line break `i`, counted from 0.
@@ -219,7 +210,7 @@ class Counter {
       const Index piece = known + cursor.lines() - 1;
       const std::size_t end = cursor.advance_to(found.last[i]);
       require(piece >= known && piece < pieces_.size(), kBadWords);
-      words.emplace_back(found.text.substr(begin, end - begin), piece, 0);
+      words.emplace_back(found.text.substr(begin, end - begin), piece);
       if (length(words) < kBatch && i + 1 < found.first.size) continue;
       each_fetched(counts_.words, words,
                    [&](const Snippet& word) { add_word(word); });
@@ -303,23 +294,19 @@ class Counter {
       return std::uint64_t{static_cast<std::uint32_t>(shorter[i - 1])} << 32 |
              static_cast<std::uint32_t>(words[i]);
     };
-    const auto find = [&](Index i) {
-      return phrases_.find(key(i), 0, [](int /*id*/) { return true; });
+    const auto find_known = [&](Index before) {
+      const Index i = before + 1;
+      if (i + kAhead < count) phrases_.prefetch_key(key(i + kAhead));
+      const bool broken = shorter[before] == kEnd || words[i] == kEnd;
+      run[i] = broken ? kEnd : phrases_.find(key(i));
     };
     workers_.run_each(count - 1, settings_.task_bytes,
-                      20.0 * static_cast<double>(count), [&](Index before) {
-                        const Index i = before + 1;
-                        if (i + kAhead < count)
-                          phrases_.prefetch_key(key(i + kAhead));
-                        const bool broken =
-                            shorter[before] == kEnd || words[i] == kEnd;
-                        run[i] = broken ? kEnd : find(i);
-                      });
+                      20.0 * static_cast<double>(count), find_known);
     for (Index i = 1; i < count && !counts_.too_many_terms; ++i) {
       if (i + kAhead < count && run[i + kAhead] == kNotFound) {
         phrases_.prefetch_key(key(i + kAhead));
       }
-      if (run[i] == kNotFound) run[i] = find(i);
+      if (run[i] == kNotFound) run[i] = phrases_.find(key(i));
       if (run[i] != kNotFound) continue;
       run[i] = new_term({shorter[i - 1], counts_.terms[words[i]].word});
       phrases_.add(key(i), 0, run[i]);

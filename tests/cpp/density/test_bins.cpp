@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "core/density/kernel.h"
+#include "density/samples.h"
 #include "harness.h"
 
 namespace nbayes::testing {

@@ -3,6 +3,7 @@
 
 #include "core/density/kernel.h"
 #include "core/score/score.h"
+#include "density/samples.h"
 #include "harness.h"
 
 namespace nbayes::testing {

@@ -144,34 +144,6 @@ WordSettings random_settings() {
   return settings;
 }
 
-// By the table of well-formed byte sequences in the Unicode standard.
-bool plain_is_utf8(std::string_view text) {
-  using Ranges = std::vector<std::pair<int, int>>;
-  constexpr std::pair<int, int> kTail{0x80, 0xBF};
-  static const std::vector<Ranges> forms = {
-      {{0x00, 0x7F}},
-      {{0xC2, 0xDF}, kTail},
-      {{0xE0, 0xE0}, {0xA0, 0xBF}, kTail},
-      {{0xE1, 0xEC}, kTail, kTail},
-      {{0xED, 0xED}, {0x80, 0x9F}, kTail},
-      {{0xEE, 0xEF}, kTail, kTail},
-      {{0xF0, 0xF0}, {0x90, 0xBF}, kTail, kTail},
-      {{0xF1, 0xF3}, kTail, kTail, kTail},
-      {{0xF4, 0xF4}, {0x80, 0x8F}, kTail, kTail}};
-  const auto within = [](std::pair<int, int> range, std::uint8_t byte) {
-    return byte >= range.first && byte <= range.second;
-  };
-  while (!text.empty()) {
-    const auto form = std::find_if(forms.begin(), forms.end(), [&](auto& f) {
-      return f.size() <= text.size() &&
-             std::equal(f.begin(), f.end(), text.begin(), within);
-    });
-    if (form == forms.end()) return false;
-    text.remove_prefix(form->size());
-  }
-  return true;
-}
-
 const Test counts_match("words are counted as a plain loop does", [] {
   Workers workers = threaded_workers();
   for (Index round = 0; round < fuzz_rounds(); ++round) {
@@ -199,28 +171,20 @@ const Test threads_agree("threads do not change the counts of words", [] {
   }
 });
 
-const Test damaged_bytes("the first document that is not UTF-8 is found", [] {
+const Test damaged_bytes("bytes that are not UTF-8 reach the finder", [] {
   Workers workers = threaded_workers();
-  const std::string edges(
-      "\0\x7F\x80\x8F\x90\x9F\xA0\xBF\xC0\xC1\xC2\xDF\xE0"
-      "\xED\xEF\xF0\xF4\xF5\xFF",
-      19);
   for (Index round = 0; round < 10 * fuzz_rounds(); ++round) {
-    std::string bytes;
-    for (Index i = draw(5); i > 0; --i) bytes += edges[draw(length(edges))];
-    expect(is_utf8(bytes) == plain_is_utf8(bytes), "validity");
-
     Strings documents = random_documents(1 + draw(4), 10);
-    for (std::string& document : documents) {
-      if (document.empty() || draw(2) == 0) continue;
-      document[draw(length(document))] = static_cast<char>(draw(256));
-    }
-    const Index wanted =
-        std::find_if_not(documents.begin(), documents.end(), plain_is_utf8) -
-        documents.begin();
-    const WordCounts counts = count(documents, random_settings(), workers);
-    expect(counts.invalid_document.value_or(length(documents)) == wanted,
-           "row");
+    std::string& last = documents.back().append("\xFF");
+    last.insert(draw(length(last)), 1, static_cast<char>(draw(256)));
+    const auto refuse = [](std::string_view lines) {
+      require(lines.find('\xFF') == std::string_view::npos, "not UTF-8");
+      return FoundWords{};
+    };
+    expect_rejected("not UTF-8", [&] {
+      count_words({documents.begin(), documents.end()}, random_settings(),
+                  refuse, workers);
+    });
   }
 });
 
