@@ -89,13 +89,10 @@ SEXP core_losses(SEXP prob, SEXP labels, SEXP fold, int folds);
 SEXP core_rank(SEXP scores, SEXP prob, SEXP labels, bool with_cutoffs,
                SEXP threading);
 
-// bindings/word_weights.cpp
+// bindings/fit.cpp
 
 // [[Rcpp::export(rng = false)]]
 SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading);
-
-// bindings/fit.cpp
-
 // [[Rcpp::export(rng = false)]]
 SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading);
 // [[Rcpp::export(rng = false)]]

@@ -4,26 +4,21 @@
 #include "core/clusters/observations.h"
 #include "core/clusters/subjects.h"
 
-using nbayes::Index;
-using nbayes::labels_of_rows;
+using namespace nbayes;
 
 namespace {
 
-nbayes::RowColumns as_columns(SEXP sources, const nbayes::Labels& labels,
-                              nbayes::Workers& workers) {
-  nbayes::require(TYPEOF(sources) == VECSXP, "The sources must be a list.");
-  nbayes::require(
-      labels.weight.empty() || labels.weight.size == labels.code.size,
-      "The classes and the weights differ in length.");
-  nbayes::RowColumns columns(labels.code.size);
+RowColumns as_columns(SEXP sources, const Labels& labels, Workers& workers) {
+  require(TYPEOF(sources) == VECSXP, "The sources must be a list.");
+  RowColumns columns(labels.code.size);
   for (Index s = 0; s < Rf_xlength(sources); ++s) {
     SEXP source = VECTOR_ELT(sources, s);
-    SEXP levels = nbayes::field(source, "levels");
+    SEXP levels = field(source, "levels");
     std::vector<int> sizes;
     for (Index j = 0; TYPEOF(levels) == VECSXP && j < Rf_xlength(levels); ++j) {
       sizes.push_back(Rf_length(VECTOR_ELT(levels, j)));
     }
-    columns.add(nbayes::as_table(source), sizes, workers);
+    columns.add(as_table(source), sizes, workers);
   }
   return columns;
 }
@@ -31,10 +26,9 @@ nbayes::RowColumns as_columns(SEXP sources, const nbayes::Labels& labels,
 }  // namespace
 
 SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed) {
-  const nbayes::Labels rows = labels_of_rows(labels);
+  const Labels rows = as_labels(labels);
   Rcpp::IntegerVector fold(Rcpp::no_init(rows.code.size));
-  nbayes::deal_folds(rows, nbayes::as_count(folds), nbayes::as_count(seed),
-                     fold.begin());
+  deal_folds(rows, as_count(folds), as_count(seed), fold.begin());
   return fold;
 }
 
@@ -42,22 +36,21 @@ SEXP core_deal_folds(SEXP labels, SEXP folds, SEXP seed) {
 // features that name subjects. Without any, each observation is its own
 // cluster.
 SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading) {
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::Labels rows = labels_of_rows(labels);
+  Workers workers = as_workers(threading);
+  const Labels rows = as_labels(labels);
   Rcpp::IntegerVector id(Rcpp::no_init(rows.code.size));
   Rcpp::NumericVector count(Rcpp::no_init(rows.code.size));
-  const nbayes::RowColumns columns = as_columns(sources, rows, workers);
+  const RowColumns columns = as_columns(sources, rows, workers);
   const auto hash = columns.hash_rows(columns.all(), workers);
-  const nbayes::Patterns exact(hash, rows, workers);
-  nbayes::find_observations(columns, rows, exact, workers, id.begin(),
-                            count.begin());
-  const auto key = nbayes::subject_columns(columns, exact, hash, workers);
+  const Patterns exact(hash, rows, workers);
+  find_observations(columns, rows, exact, workers, id.begin(), count.begin());
+  const auto key = subject_columns(columns, exact, hash, workers);
   Rcpp::IntegerVector cluster = key.empty() ? id : Rcpp::clone(id);
   if (!key.empty()) {
-    nbayes::join_subjects(columns, key, exact, workers, cluster.begin());
+    join_subjects(columns, key, exact, workers, cluster.begin());
   }
   std::vector<int> features(key.size());
-  for (Index j = 0; j < nbayes::length(key); ++j) {
+  for (Index j = 0; j < length(key); ++j) {
     features[j] = static_cast<int>(columns.feature(key[j]) + 1);
   }
   return Rcpp::List::create(

@@ -117,7 +117,7 @@ std::vector<Index> as_positions(SEXP list, const char* name) {
 
 ImputationTarget as_target(SEXP target) {
   return {as_count(field(target, "input")) - 1,
-          Rf_asLogical(field(target, "missing")) == TRUE,
+          is_set(target, "missing"),
           as_positions(target, "from"),
           as_reals(field(target, "slope")),
           as_reals(field(target, "weights")),
@@ -149,16 +149,20 @@ Span<const double> as_reals(SEXP vector) {
 }
 
 Span<const int> as_integers(SEXP vector) {
-  if (Rf_isNull(vector) == TRUE) return {};
+  if (vector == R_NilValue) return {};
   require(TYPEOF(vector) == INTSXP, kDamaged);
-  if (Rf_xlength(vector) == 0) return {};
-  return {INTEGER_RO(vector), Rf_xlength(vector)};
+  const Index size = XLENGTH(vector);
+  return {size == 0 ? nullptr : INTEGER_RO(vector), size};
 }
 
 int as_count(SEXP scalar) {
   const Span<const int> value = as_integers(scalar);
   require(value.size == 1 && value[0] >= 0, kDamaged);
   return value[0];
+}
+
+bool is_set(SEXP list, const char* name) {
+  return Rf_asLogical(field(list, name)) == TRUE;
 }
 
 std::vector<Index> as_starts(SEXP sizes) {
@@ -178,18 +182,21 @@ Table as_table(SEXP source) {
   return table;
 }
 
-Labels labels_of_rows(SEXP labels) {
-  return {as_integers(field(labels, "class")),
-          as_reals(field(labels, "weights")),
-          as_count(field(labels, "classes"))};
+Labels as_labels(SEXP labels) {
+  const Labels result{as_integers(field(labels, "class")),
+                      as_reals(field(labels, "weights")),
+                      as_count(field(labels, "classes"))};
+  require(result.weight.empty() || result.weight.size == result.code.size,
+          "The classes and the weights differ in length.");
+  return result;
 }
 
-Labels as_labels(SEXP labels, const Table& table) {
-  const Labels result = labels_of_rows(labels);
-  require(result.code.size == table.rows() &&
-              (result.weight.empty() || result.weight.size == table.rows()),
-          "The data, the classes and the weights differ in length.");
-  return result;
+Training::Training(SEXP source, SEXP classes, SEXP threading)
+    : table(as_table(source)),
+      labels(as_labels(classes)),
+      workers(as_workers(threading)) {
+  require(labels.code.size == table.rows(),
+          "The data and the classes differ in length.");
 }
 
 Axis as_axis(SEXP axis) {
@@ -276,15 +283,17 @@ Imputation as_imputation(SEXP imputation) {
 }
 
 Workers as_workers(SEXP threading) {
-  const bool baseline = Rf_asLogical(field(threading, "baseline")) == TRUE;
   return {as_count(field(threading, "threads")),
-          baseline ? baseline_ops() : fastest_ops(),
+          is_set(threading, "baseline") ? baseline_ops() : fastest_ops(),
           [] { Rcpp::checkUserInterrupt(); }};
+}
+
+Rcpp::RObject new_vector(SEXPTYPE type, Index size) {
+  return Rcpp::unwindProtect([&] { return Rf_allocVector(type, size); });
 }
 
 Rcpp::NumericMatrix new_matrix(Index rows, Index columns) {
   require(rows <= INT_MAX && columns <= INT_MAX, "The result is too large.");
-  // R's own error for a failed allocation must not skip our destructors.
   Rcpp::NumericMatrix matrix = Rcpp::unwindProtect([&] {
     return Rf_allocMatrix(REALSXP, static_cast<int>(rows),
                           static_cast<int>(columns));

@@ -20,15 +20,16 @@ SEXP field(SEXP list, const char* name);
 Span<const double> as_reals(SEXP vector);
 Span<const int> as_integers(SEXP vector);
 int as_count(SEXP scalar);
+// Whether that element of a list is TRUE.
+bool is_set(SEXP list, const char* name);
 
 // Turns sizes into running totals that start at 0.
 std::vector<Index> as_starts(SEXP sizes);
 
 // From a source list: see new_source() in R/base-core.R.
 Table as_table(SEXP source);
-// From list(class, weights, classes). The second checks the table's rows too.
-Labels labels_of_rows(SEXP labels);
-Labels as_labels(SEXP labels, const Table& table);
+// From list(class, weights, classes).
+Labels as_labels(SEXP labels);
 // From a list of the results of new_axis() in R/term-axis.R.
 Axis as_axis(SEXP axis);
 std::vector<Axis> as_axes(SEXP axes);
@@ -40,7 +41,18 @@ Imputation as_imputation(SEXP imputation);
 // From list(threads, baseline).
 Workers as_workers(SEXP threading);
 
-// The first leaves the cells unset.
+// What every pass over the training rows starts from.
+struct Training {
+  Training(SEXP source, SEXP classes, SEXP threading);
+
+  Table table;
+  Labels labels;
+  Workers workers;
+};
+
+// With these, R's error for a failed allocation does not skip our destructors.
+// Only the last sets the cells.
+Rcpp::RObject new_vector(SEXPTYPE type, Index size);
 Rcpp::NumericMatrix new_matrix(Index rows, Index columns);
 Rcpp::NumericMatrix zero_matrix(Index rows, Index columns);
 

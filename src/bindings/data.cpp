@@ -2,17 +2,14 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
-#include <cstring>
 #include <string_view>
 
 #include "bindings/convert.h"
-#include "core/text/dictionary.h"
+#include "core/data/dictionary.h"
 
-using nbayes::Index;
+using namespace nbayes;
 
 namespace {
-
-constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
 // In the order of `column_kinds` in R/column-read.R.
 enum ColumnKind : std::uint8_t {
@@ -45,78 +42,58 @@ ColumnKind kind_of(SEXP column, Index rows) {
   }
 }
 
-// A hash of the values in a vector, or in lists of them, that is the same
-// wherever the model is loaded.
-class Fingerprint {
- public:
-  // Reads evenly spread runs of a vector that has over `most` values.
-  void add(SEXP values, Index most) {
-    const Index size = Rf_isVector(values) == TRUE ? Rf_xlength(values) : 0;
-    if (TYPEOF(values) == VECSXP) {
-      for (Index j = 0; j < size; ++j) add(VECTOR_ELT(values, j), most / size);
-      return;
-    }
-    const Index runs = std::max<Index>(most / kRun / kRunCost, 1);
-    const Index stride = size <= most ? kRun : std::max(size / runs, kRun);
-    for (Index begin = 0; begin < size; begin += stride) {
-      const Index end = std::min(begin + kRun, size);
-      for (Index i = begin; i < end; ++i) add_value(values, i);
-    }
-  }
+// Saved models hold fingerprints, so none of this may change its result.
+constexpr std::uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
 
-  // As many bits as a double holds.
-  double value() const { return static_cast<double>(hash_ >> 11U); }
+void mix(std::uint64_t& hash, std::uint64_t bits) {
+  hash = (hash ^ bits) * kGoldenRatio;
+  hash ^= hash >> 32U;
+}
 
- private:
-  static constexpr Index kRun = 16;  // Neighbours cost no further cache miss.
-  static constexpr Index kRunCost = 8;  // A run far from the last is slower.
-
-  void add_value(SEXP values, Index i) {
-    switch (TYPEOF(values)) {
-      case REALSXP: {
-        // Platforms differ in the bits of NaN.
-        const double number = REAL_ELT(values, i);
-        std::uint64_t bits = 1;
-        if (!std::isnan(number)) std::memcpy(&bits, &number, sizeof bits);
-        mix(bits);
-        break;
-      }
-      case INTSXP:
-        mix(static_cast<std::uint32_t>(INTEGER_ELT(values, i)));
-        break;
-      case LGLSXP:
-        mix(static_cast<std::uint32_t>(LOGICAL_ELT(values, i)));
-        break;
-      case STRSXP:
-        add_text(STRING_ELT(values, i));
-        break;
-      default:
-        break;
-    }
-  }
-
-  // Loading a model may re-encode its text, so only ASCII counts.
-  void add_text(SEXP text) {
-    for (const char letter : std::string_view(CHAR(text))) {
+void mix_value(std::uint64_t& hash, SEXP values, Index i) {
+  const int type = TYPEOF(values);
+  if (type == REALSXP) {
+    // Platforms differ in the bits of NaN.
+    const double number = REAL_ELT(values, i);
+    mix(hash, std::isnan(number) ? 1 : bits_of(number));
+  } else if (type == INTSXP) {
+    mix(hash, static_cast<std::uint32_t>(INTEGER_ELT(values, i)));
+  } else if (type == LGLSXP) {
+    mix(hash, static_cast<std::uint32_t>(LOGICAL_ELT(values, i)));
+  } else if (type == STRSXP) {
+    // Loading a model may re-encode its text, so only ASCII counts.
+    for (const char letter : std::string_view(CHAR(STRING_ELT(values, i)))) {
       const auto byte = static_cast<unsigned char>(letter);
-      if (byte < 0x80) mix(byte);
+      if (byte < 0x80) mix(hash, byte);
     }
-    mix(0);
+    mix(hash, 0);
   }
+}
 
-  void mix(std::uint64_t bits) {
-    hash_ = (hash_ ^ bits) * kGoldenRatio;
-    hash_ ^= hash_ >> 32U;
+// Takes a vector, or lists of them. Of one that has over `most` values, it
+// reads evenly spread runs.
+void mix_values(std::uint64_t& hash, SEXP values, Index most) {
+  constexpr Index kRun = 16;     // Neighbours cost no further cache miss.
+  constexpr Index kRunCost = 8;  // A run far from the last is slower.
+  const Index size = Rf_isVector(values) == TRUE ? Rf_xlength(values) : 0;
+  if (TYPEOF(values) == VECSXP) {
+    for (Index j = 0; j < size; ++j)
+      mix_values(hash, VECTOR_ELT(values, j), most / size);
+    return;
   }
-
-  std::uint64_t hash_ = kGoldenRatio;
-};
+  const Index runs = std::max<Index>(most / kRun / kRunCost, 1);
+  const Index stride = size <= most ? kRun : std::max(size / runs, kRun);
+  for (Index begin = 0; begin < size; begin += stride) {
+    const Index end = std::min(begin + kRun, size);
+    for (Index i = begin; i < end; ++i) mix_value(hash, values, i);
+  }
+}
 
 }  // namespace
 
 SEXP core_column_kinds(SEXP columns, SEXP rows) {
-  nbayes::require(TYPEOF(columns) == VECSXP, "The columns are not a list.");
-  const Index count = nbayes::as_count(rows);
+  require(TYPEOF(columns) == VECSXP, "The columns are not a list.");
+  const Index count = as_count(rows);
   Rcpp::IntegerVector kinds(Rf_xlength(columns));
   for (Index j = 0; j < kinds.size(); ++j) {
     kinds[j] = kind_of(VECTOR_ELT(columns, j), count);
@@ -127,18 +104,18 @@ SEXP core_column_kinds(SEXP columns, SEXP rows) {
 // A factor whose levels are in order of appearance. One label in two encodings
 // makes two levels, which R's match() joins later.
 SEXP core_encode_text(SEXP text) {
-  nbayes::require(TYPEOF(text) == STRSXP, "The column does not hold text.");
+  require(TYPEOF(text) == STRSXP, "The column does not hold text.");
   const Index count = Rf_xlength(text);
   const SEXP* strings = STRING_PTR_RO(text);
   Rcpp::IntegerVector codes(Rcpp::no_init(count));
   // Strings are told by their address, since R stores each distinct one once.
-  nbayes::KeyTable table;
+  KeyTable table;
   table.add(reinterpret_cast<std::uintptr_t>(NA_STRING), 0, NA_INTEGER);
   std::vector<SEXP> distinct;
   std::transform(strings, strings + count, codes.begin(), [&](SEXP string) {
     const auto address = reinterpret_cast<std::uintptr_t>(string);
     const int found = table.find(address);
-    if (found != nbayes::kNotFound) return found;
+    if (found != kNotFound) return found;
     distinct.push_back(string);
     table.add(address, 0, static_cast<int>(distinct.size()));
     return static_cast<int>(distinct.size());
@@ -152,8 +129,10 @@ SEXP core_encode_text(SEXP text) {
   return codes;
 }
 
+// A hash that is the same wherever the model is loaded, in as many bits as a
+// double holds.
 double core_fingerprint(SEXP data, SEXP most_values) {
-  Fingerprint print;
-  print.add(data, nbayes::as_count(most_values));
-  return print.value();
+  std::uint64_t hash = kGoldenRatio;
+  mix_values(hash, data, as_count(most_values));
+  return static_cast<double>(hash >> 11U);
 }

@@ -5,12 +5,7 @@
 #include "bindings/convert.h"
 #include "core/density/kernel.h"
 
-using nbayes::as_reals;
-using nbayes::field;
-using nbayes::Index;
-using nbayes::length;
-using nbayes::require;
-using nbayes::Span;
+using namespace nbayes;
 using Rcpp::Named;
 
 namespace {
@@ -21,26 +16,24 @@ constexpr const char* kDamagedBins =
 }  // namespace
 
 SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading) {
-  const nbayes::Table table = nbayes::as_table(source);
-  const nbayes::Labels rows = nbayes::as_labels(labels, table);
+  auto [table, rows, workers] = Training(source, labels, threading);
   const Index count = rows.classes * table.features();
   const auto bandwidth = as_reals(field(lattice, "bandwidth"));
   const auto per_iqr = as_reals(field(lattice, "per_iqr"));
   require(bandwidth.size == count && per_iqr.size == count, kDamagedBins);
-  std::vector<nbayes::LatticeRule> rules(count);
+  std::vector<LatticeRule> rules(count);
   for (Index i = 0; i < count; ++i) rules[i] = {bandwidth[i], per_iqr[i]};
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const auto bins = nbayes::bin_table(table, rows, rules, workers);
+  const auto bins = bin_table(table, rows, rules, workers);
 
   Rcpp::IntegerVector size(count);
   Rcpp::NumericVector iqr(count);
   Rcpp::NumericVector step(count);
   Index total = 0;
-  for (const nbayes::Bins& cell : bins) total += length(cell.cells.at);
+  for (const Bins& cell : bins) total += length(cell.cells.at);
   Rcpp::NumericVector at(Rcpp::no_init(total));
   Rcpp::NumericVector weight(Rcpp::no_init(total));
   for (Index i = 0, next = 0; i < count; next += size[i++]) {
-    const nbayes::Sample& cells = bins[i].cells;
+    const Sample& cells = bins[i].cells;
     size[i] = static_cast<int>(cells.at.size());
     iqr[i] = bins[i].iqr;
     step[i] = bins[i].step;
@@ -56,7 +49,7 @@ SEXP core_bins(SEXP source, SEXP labels, SEXP lattice, SEXP threading) {
 // piece. Returns the sizes alone if the coefficients would pass `max_cells`.
 SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel,
                         double max_cells, SEXP threading) {
-  const std::vector<Index> start = nbayes::as_starts(field(bins, "size"));
+  const std::vector<Index> start = as_starts(field(bins, "size"));
   const auto at = as_reals(field(bins, "at"));
   const auto weight = as_reals(field(bins, "weight"));
   const auto width = as_reals(bandwidth);
@@ -64,28 +57,27 @@ SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel,
               Rf_isMatrix(bandwidth) == TRUE && width.size > 0 &&
               width.size == length(start) - 1,
           kDamagedBins);
-  const int code = nbayes::as_count(kernel) - 1;
-  require(code >= 0 && code <= static_cast<int>(nbayes::Kernel::kOptcosine),
+  const int code = as_count(kernel) - 1;
+  require(code >= 0 && code <= static_cast<int>(Kernel::kOptcosine),
           "The model is damaged: its kernel is unknown.");
   const Index classes = Rf_nrows(bandwidth);
   const Index features = width.size / classes;
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  std::vector<std::vector<nbayes::Piece>> pieces(width.size);
+  Workers workers = as_workers(threading);
+  std::vector<std::vector<Piece>> pieces(width.size);
   workers.run(width.size, 2e4 * static_cast<double>(width.size), [&](Index i) {
     if (std::isnan(width[i - i % classes])) {
       pieces[i] = {{0, 0, 0, 0}};
       return;
     }
     const Index size = start[i + 1] - start[i];
-    const nbayes::KernelSum sum(
-        {at.data + start[i], size}, {weight.data + start[i], size}, width[i],
-        static_cast<nbayes::Kernel>(code), workers.ops());
+    const KernelSum sum({at.data + start[i], size},
+                        {weight.data + start[i], size}, width[i],
+                        static_cast<Kernel>(code), workers.ops());
     pieces[i] = fit_pieces(sum, workers);
   });
 
   const auto of_feature = [&](Index j) {
-    return Span<const std::vector<nbayes::Piece>>{&pieces[j * classes],
-                                                  classes};
+    return Span<const std::vector<Piece>>{&pieces[j * classes], classes};
   };
   std::vector<std::vector<double>> knots(features);
   Rcpp::IntegerVector size(features);
@@ -99,7 +91,7 @@ SEXP core_kernel_pieces(SEXP bins, SEXP bandwidth, SEXP kernel,
     return Rcpp::List::create(Named("size") = size);
   }
   Rcpp::NumericVector all_knots(Rcpp::no_init(total));
-  Rcpp::NumericMatrix coefficients = nbayes::zero_matrix(3 * classes, total);
+  Rcpp::NumericMatrix coefficients = zero_matrix(3 * classes, total);
   for (Index j = 0, next = 0; j < features; next += size[j++]) {
     std::copy(knots[j].begin(), knots[j].end(), all_knots.begin() + next);
     restate_pieces(of_feature(j), knots[j],

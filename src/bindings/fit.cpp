@@ -10,36 +10,18 @@
 #include "core/fit/linear.h"
 #include "core/fit/points.h"
 #include "core/fit/stacking.h"
+#include "core/fit/word_weights.h"
 
-using nbayes::as_count;
-using nbayes::as_integers;
-using nbayes::as_reals;
-using nbayes::field;
-using nbayes::Index;
-using nbayes::length;
-using nbayes::require;
+using namespace nbayes;
 using Rcpp::Named;
 
 namespace {
 
-double as_number(SEXP list, const char* name) {
-  const auto value = as_reals(field(list, name));
-  require(value.size == 1, "A setting must be one number.");
-  return value[0];
-}
-
-bool as_flag(SEXP list, const char* name) {
-  return Rf_asLogical(field(list, name)) == TRUE;
-}
-
 // From list(class, weights, classes), with the `codes` of features that have so
 // many `bins`, if any.
-nbayes::BinnedRows as_rows(SEXP rows) {
-  const nbayes::BinnedRows result{
-      {as_integers(field(rows, "class")), as_reals(field(rows, "weights")),
-       as_count(field(rows, "classes"))},
-      as_integers(field(rows, "codes")),
-      as_reals(field(rows, "dispersion"))};
+BinnedRows as_rows(SEXP rows) {
+  const BinnedRows result{as_labels(rows), as_integers(field(rows, "codes")),
+                          as_reals(field(rows, "dispersion"))};
   result.check(as_integers(field(rows, "bins")));
   return result;
 }
@@ -58,8 +40,7 @@ std::vector<const float*> as_held_out(SEXP blocks, Index size) {
   return terms;
 }
 
-std::vector<nbayes::Margin> as_margins(SEXP margins,
-                                       nbayes::Span<const int> bins) {
+std::vector<Margin> as_margins(SEXP margins, Span<const int> bins) {
   const auto feature = as_integers(field(margins, "feature"));
   const auto size = as_integers(field(margins, "size"));
   const auto ordered = as_integers(field(margins, "ordered"));
@@ -70,7 +51,7 @@ std::vector<nbayes::Margin> as_margins(SEXP margins,
   require(size.size == feature.size && ordered.size == feature.size &&
               direction.size == feature.size,
           message);
-  std::vector<nbayes::Margin> result;
+  std::vector<Margin> result;
   for (Index s = 0; s < feature.size; ++s) {
     require(feature[s] >= 1 && feature[s] <= bins.size, message);
     const Index count = bins[feature[s] - 1];
@@ -92,13 +73,13 @@ std::vector<nbayes::Margin> as_margins(SEXP margins,
 }
 
 // From list(margins, first, second), where a single feature's `second` is 0.
-std::vector<nbayes::Design> as_designs(SEXP designs, SEXP rows) {
-  std::vector<nbayes::Margin> margins =
+std::vector<Design> as_designs(SEXP designs, SEXP rows) {
+  std::vector<Margin> margins =
       as_margins(field(designs, "margins"), as_integers(field(rows, "bins")));
-  margins.insert(margins.begin(), nbayes::Margin{});
+  margins.insert(margins.begin(), Margin{});
   const auto first = as_integers(field(designs, "first"));
   const auto second = as_integers(field(designs, "second"));
-  std::vector<nbayes::Design> result;
+  std::vector<Design> result;
   for (Index g = 0; g < first.size; ++g) {
     require(g < second.size && first[g] > 0 && second[g] >= 0 &&
                 std::max(first[g], second[g]) < length(margins),
@@ -112,13 +93,11 @@ std::vector<nbayes::Design> as_designs(SEXP designs, SEXP rows) {
 // Zeros for some terms, and for the classes x cells table of all rows.
 class NewTerms {
  public:
-  NewTerms(const nbayes::BinnedRows& sample, Index terms, Index cells)
-      : table_(nbayes::zero_matrix(sample.classes(), cells)) {
-    const Index bytes = terms * nbayes::HeldOutLayout(sample).term_size() *
+  NewTerms(const BinnedRows& sample, Index terms, Index cells)
+      : table_(zero_matrix(sample.classes(), cells)) {
+    const Index bytes = terms * HeldOutLayout(sample).term_size() *
                         static_cast<Index>(sizeof(float));
-    // R's own error for a failed allocation must not skip our destructors.
-    held_out_ =
-        Rcpp::unwindProtect([&] { return Rf_allocVector(RAWSXP, bytes); });
+    held_out_ = new_vector(RAWSXP, bytes);
     std::fill(held_out_.begin(), held_out_.end(), 0);
   }
   float* held_out() { return reinterpret_cast<float*>(held_out_.begin()); }
@@ -147,34 +126,33 @@ SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
               Rf_xlength(special) == levels.size &&
               find_common.size == levels.size,
           "Each feature needs a rule.");
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  Rcpp::IntegerVector codes(Rcpp::unwindProtect(
-      [&] { return Rf_allocVector(INTSXP, weight.size * levels.size); }));
+  Workers workers = as_workers(threading);
+  Rcpp::IntegerVector codes(new_vector(INTSXP, weight.size * levels.size));
   std::vector<int> curve;
   std::vector<int> size;
-  nbayes::Reals bins;
+  Reals bins;
   for (Index s = 0, done = 0; s < Rf_xlength(sources); ++s) {
-    const nbayes::Table table = nbayes::as_table(VECTOR_ELT(sources, s));
+    const Table table = as_table(VECTOR_ELT(sources, s));
     const Index end = done + table.features();
     require(table.rows() == weight.size && done < end && end <= levels.size,
             "Each row needs a weight, and each feature a rule.");
     int* own = codes.begin() + done * weight.size;
     if (levels[done] != NA_INTEGER) {
-      nbayes::bin_levels(table, {&levels[done], end - done}, workers, own);
+      bin_levels(table, {&levels[done], end - done}, workers, own);
       done = end;
       continue;
     }
-    std::vector<nbayes::BinRule> cuts;
+    std::vector<BinRule> cuts;
     for (; done < end; ++done) {
       cuts.push_back(
           {as_reals(VECTOR_ELT(special, done)), find_common[done] != 0});
     }
     for (const auto& cut :
-         nbayes::bin_numbers(table, weight, as_reals(field(rules, "given")),
-                             cuts, workers, own)) {
+         bin_numbers(table, weight, as_reals(field(rules, "given")), cuts,
+                     workers, own)) {
       curve.push_back(static_cast<int>(cut.curve));
       size.push_back(static_cast<int>(cut.bins.size()));
-      for (const nbayes::Bin& bin : cut.bins) {
+      for (const Bin& bin : cut.bins) {
         bins.insert(bins.end(), {bin.at, bin.low, bin.high, bin.share});
       }
     }
@@ -184,52 +162,51 @@ SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
 }
 
 SEXP core_count_cells(SEXP rows, SEXP designs, SEXP threading) {
-  const nbayes::BinnedRows own = as_rows(rows);
-  const std::vector<nbayes::Design> terms = as_designs(designs, rows);
-  nbayes::Workers workers = nbayes::as_workers(threading);
+  const BinnedRows own = as_rows(rows);
+  const std::vector<Design> terms = as_designs(designs, rows);
+  Workers workers = as_workers(threading);
   Rcpp::NumericMatrix counts =
-      nbayes::zero_matrix(own.classes(), nbayes::design_starts(terms).back());
-  nbayes::count_cells(own, terms, workers, counts.begin());
+      zero_matrix(own.classes(), design_starts(terms).back());
+  count_cells(own, terms, workers, counts.begin());
   return counts;
 }
 
 SEXP core_row_keys(SEXP rows, SEXP designs, SEXP marks) {
-  const nbayes::BinnedRows own = as_rows(rows);
+  const BinnedRows own = as_rows(rows);
   Rcpp::NumericVector keys(own.rows());
-  nbayes::row_keys(own, as_designs(designs, rows), as_reals(marks),
-                   keys.begin());
+  row_keys(own, as_designs(designs, rows), as_reals(marks), keys.begin());
   return keys;
 }
 
 SEXP core_counted_terms(SEXP sample, SEXP designs, SEXP counts, SEXP rule,
                         SEXP threading) {
-  const nbayes::BinnedRows rows = as_rows(sample);
-  const std::vector<nbayes::Design> own = as_designs(designs, sample);
-  NewTerms terms(rows, length(own), nbayes::design_starts(own).back());
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  nbayes::counted_terms(rows, own, as_reals(counts),
-                        {as_flag(rule, "normal"), as_number(rule, "laplace"),
-                         as_reals(field(rule, "trend"))},
-                        workers, terms.held_out(), terms.table());
+  const BinnedRows rows = as_rows(sample);
+  const std::vector<Design> own = as_designs(designs, sample);
+  NewTerms terms(rows, length(own), design_starts(own).back());
+  Workers workers = as_workers(threading);
+  counted_terms(rows, own, as_reals(counts),
+                {is_set(rule, "normal"), Rf_asReal(field(rule, "laplace")),
+                 as_reals(field(rule, "trend"))},
+                workers, terms.held_out(), terms.table());
   return terms.as_list();
 }
 
 SEXP core_linear_learner(SEXP sample, SEXP rule, SEXP threading) {
-  const nbayes::BinnedRows rows = as_rows(sample);
-  const nbayes::LinearColumns columns{as_integers(field(sample, "bins")),
-                                      as_reals(field(rule, "value")),
-                                      as_reals(field(rule, "height"))};
+  const BinnedRows rows = as_rows(sample);
+  const LinearColumns columns{as_integers(field(sample, "bins")),
+                              as_reals(field(rule, "value")),
+                              as_reals(field(rule, "height"))};
   NewTerms terms(rows, 1, columns.height.size);
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  nbayes::linear_learner(rows, as_integers(field(sample, "fold")), columns,
-                         workers, terms.held_out(), terms.table());
+  Workers workers = as_workers(threading);
+  linear_learner(rows, as_integers(field(sample, "fold")), columns, workers,
+                 terms.held_out(), terms.table());
   return terms.as_list();
 }
 
 // One term from the rows x classes `scores`.
 SEXP core_score_term(SEXP sample, SEXP scores) {
-  const nbayes::BinnedRows rows = as_rows(sample);
-  const nbayes::HeldOutLayout layout(rows);
+  const BinnedRows rows = as_rows(sample);
+  const HeldOutLayout layout(rows);
   const auto values = as_reals(scores);
   require(values.size == rows.rows() * rows.classes(),
           "The scores and the sample differ in size.");
@@ -247,15 +224,14 @@ SEXP core_score_term(SEXP sample, SEXP scores) {
 
 // The sums of the terms that share each 1-based `tie`. A tie of 0 is in none.
 SEXP core_tie_terms(SEXP sample, SEXP held_out, SEXP tie, SEXP threading) {
-  const nbayes::BinnedRows rows = as_rows(sample);
-  const Index size = nbayes::HeldOutLayout(rows).term_size();
+  const BinnedRows rows = as_rows(sample);
+  const Index size = HeldOutLayout(rows).term_size();
   const std::vector<const float*> terms = as_held_out(held_out, size);
   const auto place = as_integers(tie);
   require(place.size == length(terms) && !terms.empty(),
           "Each term needs a tie.");
-  NewTerms sums(rows, *std::max_element(place.data, place.data + place.size),
-                0);
-  const nbayes::Workers workers = nbayes::as_workers(threading);
+  NewTerms sums(rows, *std::max_element(place.begin(), place.end()), 0);
+  const Workers workers = as_workers(threading);
   const float one = 1;
   for (Index t = 0; t < place.size; ++t) {
     if (place[t] < 1) continue;
@@ -268,36 +244,32 @@ SEXP core_tie_terms(SEXP sample, SEXP held_out, SEXP tie, SEXP threading) {
 // list(gradient, loss), and in `full` the `prob` and `curvature` too.
 SEXP core_stacking_loss(SEXP sample, SEXP held_out, SEXP parameters, bool full,
                         SEXP threading) {
-  const nbayes::BinnedRows rows{nbayes::labels_of_rows(sample), {}};
+  const BinnedRows rows{as_labels(sample), {}};
   rows.check({});
-  const auto terms =
-      as_held_out(held_out, nbayes::HeldOutLayout(rows).term_size());
-  const nbayes::StackingLoss loss(rows, terms, as_reals(parameters));
-  Rcpp::NumericMatrix prob =
-      nbayes::new_matrix(full ? rows.rows() : 0, rows.classes());
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  nbayes::Reals sums = loss.evaluate(workers, full ? prob.begin() : nullptr);
+  const auto terms = as_held_out(held_out, HeldOutLayout(rows).term_size());
+  const StackingLoss loss(rows, terms, as_reals(parameters));
+  Rcpp::NumericMatrix prob = new_matrix(full ? rows.rows() : 0, rows.classes());
+  Workers workers = as_workers(threading);
+  Reals sums = loss.evaluate(workers, full ? prob.begin() : nullptr);
   const double value = sums.back();
   sums.pop_back();
   return Rcpp::List::create(
       Named("gradient") = sums, Named("loss") = value, Named("prob") = prob,
-      Named("curvature") =
-          full ? loss.curvature(prob.begin()) : nbayes::Reals());
+      Named("curvature") = full ? loss.curvature(prob.begin()) : Reals());
 }
 
 SEXP core_table_evidence(SEXP rows, SEXP designs, SEXP prob, SEXP threading) {
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::Reals evidence = nbayes::table_evidence(
+  Workers workers = as_workers(threading);
+  const Reals evidence = table_evidence(
       as_rows(rows), as_designs(designs, rows), as_reals(prob), workers);
-  return Rcpp::List::create(
-      Named("evidence") = evidence,
-      Named("threshold") = nbayes::evidence_threshold(evidence));
+  return Rcpp::List::create(Named("evidence") = evidence,
+                            Named("threshold") = evidence_threshold(evidence));
 }
 
 // The tables of the designs that are `used` stand side by side.
 SEXP core_backfit(SEXP rows, SEXP designs, SEXP problem, SEXP threading) {
   const Rcpp::Function after_round(field(problem, "after_round"));
-  const nbayes::BackfitProblem own{
+  const BackfitProblem own{
       as_designs(designs, rows),
       as_reals(field(problem, "prob")),
       as_reals(field(problem, "start")),
@@ -306,14 +278,14 @@ SEXP core_backfit(SEXP rows, SEXP designs, SEXP problem, SEXP threading) {
       as_count(field(problem, "new_pairs")),
       as_count(field(problem, "rounds")),
       [&] { after_round(); }};
-  nbayes::Workers workers = nbayes::as_workers(threading);
+  Workers workers = as_workers(threading);
   std::vector<bool> used;
-  nbayes::Reals table;
-  nbayes::CellSums sums;
-  const auto append = [](nbayes::Reals& all, const nbayes::Reals& own) {
+  Reals table;
+  CellSums sums;
+  const auto append = [](Reals& all, const Reals& own) {
     all.insert(all.end(), own.begin(), own.end());
   };
-  for (const auto& term : nbayes::backfit(as_rows(rows), own, workers)) {
+  for (const auto& term : backfit(as_rows(rows), own, workers)) {
     used.push_back(!term.table.empty());
     append(table, term.table);
     append(sums.residual, term.sums.residual);
@@ -329,12 +301,12 @@ SEXP core_squared_errors(SEXP problem, SEXP threading) {
   SEXP axes = field(problem, "axes");
   auto trend = as_reals(field(problem, "trend"));
   require(TYPEOF(axes) == VECSXP, "Each term needs its axes.");
-  std::vector<nbayes::Design> designs(Rf_xlength(axes));
+  std::vector<Design> designs(Rf_xlength(axes));
   for (Index t = 0; t < length(designs); ++t) {
-    nbayes::Design& design = designs[t];
-    const std::vector<nbayes::Axis> own = nbayes::as_axes(VECTOR_ELT(axes, t));
+    Design& design = designs[t];
+    const std::vector<Axis> own = as_axes(VECTOR_ELT(axes, t));
     for (Index a = 0; a < length(own); ++a) {
-      nbayes::Margin& margin = a == 0 ? design.first : design.second;
+      Margin& margin = a == 0 ? design.first : design.second;
       margin.feature = a;
       margin.size = own[a].size();
       margin.ordered = own[a].numeric ? own[a].regular : 0;
@@ -343,16 +315,16 @@ SEXP core_squared_errors(SEXP problem, SEXP threading) {
     require(design.cells() <= trend.size, "Each entry needs its trend.");
     trend = {trend.data + design.cells(), trend.size - design.cells()};
   }
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  return Rcpp::wrap(
-      nbayes::squared_errors(designs, as_reals(field(problem, "table")),
-                             as_reals(field(problem, "residual")),
-                             as_reals(field(problem, "variance")), workers));
+  Workers workers = as_workers(threading);
+  return Rcpp::wrap(squared_errors(designs, as_reals(field(problem, "table")),
+                                   as_reals(field(problem, "residual")),
+                                   as_reals(field(problem, "variance")),
+                                   workers));
 }
 
 SEXP core_fit_points(SEXP rows, SEXP designs, SEXP prior, SEXP threading) {
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const nbayes::FittedPoints fit = nbayes::fit_points(
+  Workers workers = as_workers(threading);
+  const FittedPoints fit = fit_points(
       as_rows(rows), as_designs(designs, rows),
       {as_reals(field(prior, "mean")), as_integers(field(prior, "free")),
        as_reals(field(prior, "spread"))},
@@ -361,4 +333,19 @@ SEXP core_fit_points(SEXP rows, SEXP designs, SEXP prior, SEXP threading) {
                             Named("counts") = fit.counts,
                             Named("residual") = fit.sums.residual,
                             Named("information") = fit.sums.variance);
+}
+
+// `plan` holds the fields of WordWeightPlan.
+SEXP core_word_weights(SEXP source, SEXP labels, SEXP plan, SEXP threading) {
+  auto [table, rows, workers] = Training(source, labels, threading);
+  const WordWeightPlan own{
+      as_integers(field(plan, "row")), as_integers(field(plan, "fold")),
+      as_reals(field(plan, "weight")), is_set(plan, "presence"),
+      Rf_asReal(field(plan, "tolerance"))};
+  Rcpp::NumericMatrix scores = new_matrix(own.row.size, rows.classes);
+  Rcpp::NumericMatrix slope = new_matrix(rows.classes, table.features());
+  fit_word_weights(table, rows, own, workers, {scores.begin(), scores.size()},
+                   {slope.begin(), slope.size()});
+  return Rcpp::List::create(Rcpp::Named("scores") = scores,
+                            Rcpp::Named("slope") = slope);
 }

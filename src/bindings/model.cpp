@@ -9,8 +9,7 @@
 #include "bindings/convert.h"
 #include "exports.h"
 
-using nbayes::field;
-using nbayes::Index;
+using namespace nbayes;
 
 namespace {
 
@@ -45,8 +44,7 @@ bool has_whole_classes(SEXP model) {
   const auto is_by_class = [&](const char* name) {
     SEXP values = field(model, name);
     return Rf_xlength(values) == Rf_xlength(classes) &&
-           lies_within(values, -nbayes::kInfinity,
-                       std::numeric_limits<double>::max());
+           lies_within(values, -kInfinity, std::numeric_limits<double>::max());
   };
   return is_text(classes) && is_by_class("class_weights") &&
          is_by_class("log_prior") && is_by_class("intercept");

@@ -5,20 +5,19 @@
 #include "bindings/convert.h"
 #include "core/score/score.h"
 
-using nbayes::Index;
-using nbayes::Prediction;
+using namespace nbayes;
 
 namespace {
 
 // A matrix with the columns group, feature and found, or NULL.
-SEXP wrap_findings(const std::vector<nbayes::Finding>& findings) {
+SEXP wrap_findings(const Findings& findings) {
   if (findings.empty()) return R_NilValue;
-  const int count = static_cast<int>(findings.size());
-  Rcpp::IntegerMatrix result(count, 3);
-  for (int i = 0; i < count; ++i) {
-    result(i, 0) = static_cast<int>(findings[i].group + 1);
-    result(i, 1) = static_cast<int>(findings[i].feature + 1);
-    result(i, 2) = findings[i].found;
+  Rcpp::IntegerMatrix result(static_cast<int>(findings.size()), 3);
+  int i = 0;
+  for (const auto& [place, found] : findings) {
+    result(i, 0) = static_cast<int>(place.first + 1);
+    result(i, 1) = static_cast<int>(place.second + 1);
+    result(i++, 2) = found;
   }
   return result;
 }
@@ -29,17 +28,15 @@ SEXP wrap_findings(const std::vector<nbayes::Finding>& findings) {
 // result.
 Rcpp::RObject new_result(SEXP request, Index rows, Index columns,
                          Prediction& out) {
-  using nbayes::field;
   SEXP classes = field(request, "classes");
-  const int type = nbayes::as_count(field(request, "type"));
-  nbayes::require(
-      TYPEOF(classes) == STRSXP && Rf_xlength(classes) == columns &&
-          type <= static_cast<int>(Prediction::Type::kLogJoint),
-      "The model is damaged: its prior does not match its classes.");
+  const int type = as_count(field(request, "type"));
+  require(TYPEOF(classes) == STRSXP && Rf_xlength(classes) == columns &&
+              type <= static_cast<int>(Prediction::Type::kLogJoint),
+          "The model is damaged: its prior does not match its classes.");
   out.type = static_cast<Prediction::Type>(type);
-  out.cost = nbayes::as_reals(field(request, "cost"));
+  out.cost = as_reals(field(request, "cost"));
   if (SEXP cutoff = field(request, "cutoff"); cutoff != R_NilValue) {
-    out.cutoff_class = nbayes::as_count(field(cutoff, "class"));
+    out.cutoff_class = as_count(field(cutoff, "class"));
     out.cutoff = Rf_asReal(field(cutoff, "at"));
   }
   Rcpp::RObject result;
@@ -49,7 +46,7 @@ Rcpp::RObject new_result(SEXP request, Index rows, Index columns,
     result.attr("class") = "factor";
     out.classes = INTEGER(result);
   } else {
-    result = nbayes::new_matrix(rows, columns);
+    result = new_matrix(rows, columns);
     result.attr("dimnames") =
         Rcpp::List::create(field(request, "row_names"), classes);
     out.matrix = REAL(result);
@@ -62,20 +59,19 @@ Rcpp::RObject new_result(SEXP request, Index rows, Index columns,
 // `request` also holds the offset, the imputation, and whether to count blank
 // rows.
 SEXP core_score(SEXP terms, SEXP sources, SEXP request, SEXP threading) {
-  using nbayes::field;
-  const auto groups = nbayes::as_groups(terms, sources);
+  const auto groups = as_groups(terms, sources);
   const Index rows = groups[0].table.rows();
-  const auto offset = nbayes::as_reals(field(request, "offset"));
+  const auto offset = as_reals(field(request, "offset"));
   Prediction out;
   const Rcpp::RObject result = new_result(request, rows, offset.size, out);
   std::atomic<Index> blank_rows{0};
-  if (Rf_asLogical(field(request, "count_blank")) == TRUE) {
+  if (is_set(request, "count_blank")) {
     out.blank_rows = &blank_rows;
   }
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  const auto imputation = nbayes::as_imputation(field(request, "imputation"));
-  const Rcpp::RObject findings = wrap_findings(
-      nbayes::score_rows(groups, rows, offset, workers, out, imputation));
+  Workers workers = as_workers(threading);
+  const auto imputation = as_imputation(field(request, "imputation"));
+  const Rcpp::RObject findings =
+      wrap_findings(score_rows(groups, rows, offset, workers, out, imputation));
   return Rcpp::List::create(result, findings, static_cast<double>(blank_rows));
 }
 
@@ -85,26 +81,25 @@ SEXP core_finish(const Rcpp::NumericMatrix& scores, SEXP request,
   Prediction out;
   const Rcpp::RObject result =
       new_result(request, scores.nrow(), scores.ncol(), out);
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  nbayes::finish_scores(nbayes::as_reals(scores), scores.ncol(), workers, out);
+  Workers workers = as_workers(threading);
+  finish_scores(as_reals(scores), scores.ncol(), workers, out);
   return result;
 }
 
 // Each of `models` is list(terms, offset). Rows with no fold get NA.
 SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources,
                       SEXP fold, SEXP classes, SEXP threading) {
-  std::vector<nbayes::Table> tables;
-  for (SEXP source : sources) tables.push_back(nbayes::as_table(source));
-  std::vector<nbayes::FoldModel> folds;
+  std::vector<Table> tables;
+  for (SEXP source : sources) tables.push_back(as_table(source));
+  std::vector<FoldModel> folds;
   for (SEXP model : models) {
-    folds.push_back({{}, nbayes::as_reals(nbayes::field(model, "offset"))});
-    for (SEXP terms : Rcpp::List(nbayes::field(model, "terms"))) {
-      folds.back().terms.push_back(nbayes::as_terms(terms));
+    folds.push_back({{}, as_reals(field(model, "offset"))});
+    for (SEXP terms : Rcpp::List(field(model, "terms"))) {
+      folds.back().terms.push_back(as_terms(terms));
     }
   }
-  const auto codes = nbayes::as_integers(fold);
-  Rcpp::NumericMatrix scores =
-      nbayes::new_matrix(codes.size, Rf_xlength(classes));
+  const auto codes = as_integers(fold);
+  Rcpp::NumericMatrix scores = new_matrix(codes.size, Rf_xlength(classes));
   scores.attr("dimnames") = Rcpp::List::create(R_NilValue, classes);
   for (Index i = 0; i < codes.size; ++i) {
     if (codes[i] < 1 || codes[i] > models.size()) {
@@ -112,24 +107,22 @@ SEXP core_score_folds(const Rcpp::List& models, const Rcpp::List& sources,
       std::fill(row.begin(), row.end(), NA_REAL);
     }
   }
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  nbayes::score_folds(folds, tables, codes, workers,
-                      {scores.begin(), scores.size()});
+  Workers workers = as_workers(threading);
+  score_folds(folds, tables, codes, workers, {scores.begin(), scores.size()});
   return scores;
 }
 
 // The rows x classes matrix of what the scorer's imputation adds.
 SEXP core_imputed_scores(SEXP scorer, SEXP sources) {
-  using nbayes::field;
-  const auto groups = nbayes::as_groups(field(scorer, "terms"), sources);
+  const auto groups = as_groups(field(scorer, "terms"), sources);
   const Index rows = groups[0].table.rows();
   const Index classes = Rf_xlength(field(scorer, "classes"));
-  for (const nbayes::Group& group : groups) {
+  for (const Group& group : groups) {
     group.terms.check(classes, group.table.features());
   }
-  const auto imputation = nbayes::as_imputation(field(scorer, "imputation"));
+  const auto imputation = as_imputation(field(scorer, "imputation"));
   imputation.check(groups, classes);
-  Rcpp::NumericMatrix scores = nbayes::zero_matrix(rows, classes);
+  Rcpp::NumericMatrix scores = zero_matrix(rows, classes);
   imputation.add(groups, 0, {scores.begin(), rows, classes, rows});
   return scores;
 }
@@ -137,24 +130,22 @@ SEXP core_imputed_scores(SEXP scorer, SEXP sources) {
 // `size` is c(classes, features).
 SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
                        SEXP threading) {
-  const auto dimensions = nbayes::as_integers(size);
-  nbayes::require(dimensions.size == 2 && dimensions[0] > 0,
-                  "The model is damaged: it has no classes.");
-  const nbayes::Table values = nbayes::as_table(source);
-  Rcpp::NumericMatrix result = nbayes::new_matrix(values.rows(), dimensions[0]);
-  nbayes::Workers workers = nbayes::as_workers(threading);
-  nbayes::score_values(nbayes::as_terms(terms), dimensions[1],
-                       nbayes::as_integers(feature), values, dimensions[0],
-                       workers, result.begin());
+  const auto dimensions = as_integers(size);
+  require(dimensions.size == 2 && dimensions[0] > 0,
+          "The model is damaged: it has no classes.");
+  const Table values = as_table(source);
+  Rcpp::NumericMatrix result = new_matrix(values.rows(), dimensions[0]);
+  Workers workers = as_workers(threading);
+  score_values(as_terms(terms), dimensions[1], as_integers(feature), values,
+               dimensions[0], workers, result.begin());
   return result;
 }
 
 bool core_is_axis(SEXP axis) {
   try {
-    const nbayes::Axis own = nbayes::as_axis(axis);
+    const Axis own = as_axis(axis);
     const auto knots = own.knots;
-    return own.is_whole() && nbayes::ascends(own.breaks) &&
-           nbayes::ascends(knots) &&
+    return own.is_whole() && ascends(own.breaks) && ascends(knots) &&
            (knots.empty() ||
             (std::isfinite(knots[0]) && std::isfinite(knots[knots.size - 1])));
   } catch (const std::invalid_argument&) {
@@ -165,14 +156,13 @@ bool core_is_axis(SEXP axis) {
 // The rows x axes matrix of 1-based bins, from a source with a feature per
 // axis.
 SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading) {
-  const std::vector<nbayes::Axis> own = nbayes::as_axes(axes);
-  const nbayes::Table table = nbayes::as_table(source);
+  const std::vector<Axis> own = as_axes(axes);
+  const Table table = as_table(source);
   const Index rows = table.rows();
-  nbayes::require(nbayes::length(own) == table.features(),
-                  "Each axis needs one column.");
-  for (const nbayes::Axis& axis : own) {
-    nbayes::require(axis.is_whole() && nbayes::ascends(axis.breaks),
-                    "The model is damaged: its bins are out of order.");
+  require(length(own) == table.features(), "Each axis needs one column.");
+  for (const Axis& axis : own) {
+    require(axis.is_whole() && ascends(axis.breaks),
+            "The model is damaged: its bins are out of order.");
   }
   Rcpp::IntegerMatrix result(
       Rcpp::no_init(static_cast<int>(rows), static_cast<int>(own.size())));
@@ -180,14 +170,14 @@ SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading) {
   const auto bin_axis = [&](Index a) {
     int* bins = all_bins + a * rows;
     table.check_sparse_column(a);
-    nbayes::bin_rows(own[a], table, a, 0, rows, bins);
+    bin_rows(own[a], table, a, 0, rows, bins);
     for (Index i = 0; i < rows; ++i) ++bins[i];
   };
-  nbayes::as_workers(threading).run(
-      table.features(), static_cast<double>(result.size()), bin_axis);
+  as_workers(threading).run(table.features(),
+                            static_cast<double>(result.size()), bin_axis);
   return result;
 }
 
 SEXP core_instruction_set(SEXP threading) {
-  return Rf_mkString(nbayes::as_workers(threading).ops().name);
+  return Rf_mkString(as_workers(threading).ops().name);
 }

@@ -6,49 +6,29 @@
 #include "bindings/convert.h"
 #include "core/stats/statistics.h"
 
-using nbayes::Index;
-using nbayes::length;
-using nbayes::require;
-using nbayes::zero_matrix;
+using namespace nbayes;
 using Rcpp::Named;
 
 namespace {
-
-// What every pass over the training rows starts from.
-struct Training {
-  Training(SEXP source, SEXP label_list, SEXP threading)
-      : table(nbayes::as_table(source)),
-        labels(nbayes::as_labels(label_list, table)),
-        workers(nbayes::as_workers(threading)) {}
-
-  Rcpp::NumericMatrix cells() const {
-    return zero_matrix(labels.classes, table.features());
-  }
-
-  nbayes::Table table;
-  nbayes::Labels labels;
-  nbayes::Workers workers;
-};
 
 constexpr Index kTermsPerTask = 2048;
 
 template <typename Visit>
 void for_each_term(const Rcpp::NumericMatrix& cells, SEXP threading,
                    const Visit& visit) {
-  nbayes::as_workers(threading).run_each(
-      cells.ncol(), kTermsPerTask, static_cast<double>(cells.size()), visit);
+  as_workers(threading).run_each(cells.ncol(), kTermsPerTask,
+                                 static_cast<double>(cells.size()), visit);
 }
 
 }  // namespace
 
 SEXP core_moments(SEXP source, SEXP labels, SEXP threading) {
-  Training data(source, labels, threading);
-  Rcpp::NumericMatrix weight = data.cells();
-  Rcpp::NumericMatrix mean = data.cells();
-  Rcpp::NumericMatrix squares = data.cells();
-  const auto collect =
-      data.table.is_sparse() ? nbayes::sparse_moments : nbayes::dense_moments;
-  collect(data.table, data.labels, data.workers,
+  auto [table, rows, workers] = Training(source, labels, threading);
+  Rcpp::NumericMatrix weight = zero_matrix(rows.classes, table.features());
+  Rcpp::NumericMatrix mean = zero_matrix(rows.classes, table.features());
+  Rcpp::NumericMatrix squares = zero_matrix(rows.classes, table.features());
+  const auto collect = table.is_sparse() ? sparse_moments : dense_moments;
+  collect(table, rows, workers,
           {weight.begin(), mean.begin(), squares.begin()});
   return Rcpp::List::create(Named("n") = weight, Named("mean") = mean,
                             Named("squares") = squares);
@@ -56,14 +36,14 @@ SEXP core_moments(SEXP source, SEXP labels, SEXP threading) {
 
 SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
                SEXP threading) {
-  Training data(source, labels, threading);
-  Rcpp::NumericMatrix sum = data.cells();
+  auto [table, rows, workers] = Training(source, labels, threading);
+  Rcpp::NumericMatrix sum = zero_matrix(rows.classes, table.features());
   Rcpp::NumericMatrix missing =
-      count_missing ? data.cells() : zero_matrix(0, 0);
-  Rcpp::IntegerVector found(data.table.features());
-  const auto collect =
-      data.table.is_sparse() ? nbayes::sparse_sums : nbayes::dense_sums;
-  collect(data.table, data.labels, data.workers,
+      count_missing ? zero_matrix(rows.classes, table.features())
+                    : zero_matrix(0, 0);
+  Rcpp::IntegerVector found(table.features());
+  const auto collect = table.is_sparse() ? sparse_sums : dense_sums;
+  collect(table, rows, workers,
           {sum.begin(), count_missing ? missing.begin() : nullptr,
            found.begin(), binary});
   return Rcpp::List::create(Named("sum") = sum, Named("missing") = missing,
@@ -71,13 +51,12 @@ SEXP core_sums(SEXP source, SEXP labels, bool binary, bool count_missing,
 }
 
 SEXP core_level_counts(SEXP source, SEXP labels, SEXP levels, SEXP threading) {
-  Training data(source, labels, threading);
-  const std::vector<Index> first = nbayes::as_starts(levels);
-  require(length(first) == data.table.features() + 1,
+  auto [table, rows, workers] = Training(source, labels, threading);
+  const std::vector<Index> first = as_starts(levels);
+  require(length(first) == table.features() + 1,
           "Each categorical feature needs its number of levels.");
-  Rcpp::NumericMatrix counts = zero_matrix(data.labels.classes, first.back());
-  nbayes::level_counts(data.table, data.labels, first, data.workers,
-                       counts.begin());
+  Rcpp::NumericMatrix counts = zero_matrix(rows.classes, first.back());
+  level_counts(table, rows, first, workers, counts.begin());
   return counts;
 }
 
@@ -89,9 +68,9 @@ SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals,
                  SEXP threading) {
   const Index classes = sums.nrow();
   const Index terms = sums.ncol();
-  const auto total = nbayes::as_reals(totals);
+  const auto total = as_reals(totals);
   require(total.size == classes, "Each class needs a total.");
-  Rcpp::NumericMatrix shares = nbayes::new_matrix(terms, classes);
+  Rcpp::NumericMatrix shares = new_matrix(terms, classes);
   for_each_term(
       sums, threading, [=, in = sums.begin(), out = shares.begin()](Index j) {
         for (Index k = 0; k < classes; ++k) {
@@ -105,7 +84,7 @@ SEXP core_shares(Rcpp::NumericMatrix sums, double laplace, SEXP totals,
 SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
                      double lowest, SEXP threading) {
   const Index classes = sums.nrow();
-  const auto log_total = nbayes::as_reals(log_totals);
+  const auto log_total = as_reals(log_totals);
   require(log_total.size == classes, "Each class needs a total.");
   // Most sums of a vocabulary are small whole numbers.
   constexpr int kSmall = 256;
@@ -115,7 +94,7 @@ SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
     const bool known = sum >= 0 && sum < kSmall && static_cast<int>(sum) == sum;
     return known ? small[static_cast<int>(sum)] : std::log(sum + laplace);
   };
-  Rcpp::NumericMatrix logs = nbayes::new_matrix(classes, sums.ncol());
+  Rcpp::NumericMatrix logs = new_matrix(classes, sums.ncol());
   for_each_term(
       sums, threading, [=, in = sums.begin(), out = logs.begin()](Index j) {
         for (Index k = 0; k < classes; ++k) {
@@ -128,11 +107,11 @@ SEXP core_log_shares(Rcpp::NumericMatrix sums, double laplace, SEXP log_totals,
 
 // `values` has the same number of values, side by side, for each `group`.
 SEXP core_sum_by(SEXP values, SEXP group) {
-  const auto from = nbayes::as_reals(values);
-  const auto to = nbayes::as_integers(group);
+  const auto from = as_reals(values);
+  const auto to = as_integers(group);
   if (to.empty()) return Rcpp::NumericVector(0);
   const Index run = from.size / to.size;
-  const auto [least, most] = std::minmax_element(to.data, to.data + to.size);
+  const auto [least, most] = std::minmax_element(to.begin(), to.end());
   require(run * to.size == from.size && *least >= 1,
           "Each value needs its group.");
   Rcpp::NumericVector sums(run * *most);

@@ -27,11 +27,6 @@ void expect_near(const Reals& got, const Reals& wanted, const char* what);
 void expect_rejected(const char* message_part,
                      const std::function<void()>& call);
 
-template <typename T>
-Span<const T> view(const std::vector<T>& items) {
-  return {items.data(), length(items)};
-}
-
 // The next `count` numbers of one seeded, uniform stream.
 Reals uniform(Index count, double from, double to);
 

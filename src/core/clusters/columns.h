@@ -21,10 +21,7 @@ inline std::uint64_t scramble(std::uint64_t x) {
 
 // Equal for equal values. All missing values are equal, as are both zeros.
 inline std::uint64_t value_bits(double value) {
-  std::uint64_t bits = 0;
-  value = std::isnan(value) ? kNaN : value + 0.0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits;
+  return bits_of(std::isnan(value) ? kNaN : value + 0.0);
 }
 
 // A row's hash is the sum of those of its cells.

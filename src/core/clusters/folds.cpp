@@ -13,8 +13,6 @@ void deal_folds(const Labels& labels, int folds, std::uint32_t seed,
                 int* fold) {
   require(folds > 0, "There must be a fold.");
   const Index rows = labels.code.size;
-  require(labels.weight.empty() || labels.weight.size == rows,
-          "The classes and the sizes differ in length.");
   // The rows of one class and size draw their folds from one deck.
   struct Deck {
     std::vector<int> cards;

@@ -103,7 +103,7 @@ std::vector<Index> subject_columns(const RowColumns& columns,
     std::vector<Ranked> rows = sample;
     for (Ranked& row : rows) {
       const double x = columns.value(j, row.row);
-      row.key = descending_key(std::isnan(x) ? kInfinity : x + 0.0);
+      row.key = descending_key(std::isnan(x) ? kInfinity : x);
     }
     names[j] = static_cast<std::uint8_t>(names_subjects(
         sorted_runs(rows), static_cast<double>(rows.size()), class_share));
@@ -122,7 +122,7 @@ void join_subjects(const RowColumns& columns, const std::vector<Index>& key,
   std::vector<int> counts(columns.rows());
   std::transform(exact.first.begin(), exact.first.end(), counts.begin(),
                  [](int first) { return static_cast<int>(first >= 0); });
-  const Labels one_class{{counts.data(), length(counts)}, {}, 1};
+  const Labels one_class{view(counts), {}, 1};
   const Patterns subjects(columns.hash_rows(key, workers), one_class, workers);
   std::transform(subjects.first.begin(), subjects.first.end(), cluster,
                  [](int first) { return first < 0 ? kMissingInt : first + 1; });

@@ -43,7 +43,7 @@ Axis Axis::of_breaks(Span<const double> breaks, Span<const double> special,
 
 Axis Axis::of_levels(Span<const int> bin) {
   int last = 0;
-  for (Index i = 0; i < bin.size; ++i) last = std::max(last, bin[i]);
+  for (const int own : bin) last = std::max(last, own);
   return {false, last, {}, {}, {}, bin};
 }
 
@@ -52,13 +52,12 @@ bool Axis::is_whole() const {
   const auto is_finite = [](double value) { return std::isfinite(value); };
   return size() <= INT_MAX && (knots.empty() || knots.size == regular) &&
          (numeric ? regular == breaks.size + 1 : regular <= bin.size) &&
-         std::all_of(bin.data, bin.data + bin.size, is_bin) &&
-         std::all_of(special.data, special.data + special.size, is_finite);
+         std::all_of(bin.begin(), bin.end(), is_bin) &&
+         std::all_of(special.begin(), special.end(), is_finite);
 }
 
 bool ascends(Span<const double> values) {
   // Two at a time and with no branch, since scoring one row does this too.
-  using Two = double __attribute__((vector_size(2 * sizeof(double))));
   auto rising = Two{} == Two{};
   Index i = 0;
 #pragma GCC unroll 4

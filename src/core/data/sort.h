@@ -14,9 +14,7 @@ namespace nbayes {
 // Whole numbers in the order of the values, with -0 as 0.
 inline std::uint64_t ascending_key(double value) {
   constexpr std::uint64_t kSign = std::uint64_t{1} << 63;
-  value += 0.0;
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
+  const std::uint64_t bits = bits_of(value + 0.0);
   return bits ^ ((0 - (bits >> 63)) | kSign);
 }
 
@@ -78,6 +76,53 @@ void sort_by_key(Item* items, Item* spare, Index count) {
     for (; j > 0 && items[j - 1].key > item.key; --j) items[j] = items[j - 1];
     items[j] = item;
   }
+}
+
+// Weighted values. An empty `weight` means 1 each.
+struct Sample {
+  std::vector<double> at;
+  std::vector<double> weight;
+
+  void reserve(Index count) {
+    at.reserve(count);
+    weight.reserve(count);
+  }
+
+  void add(double value, double value_weight) {
+    at.push_back(value);
+    weight.push_back(value_weight);
+  }
+};
+
+// Sorts the values, and makes each run of equal ones a single weighted value.
+inline void sort_and_tally(Sample& sample) {
+  struct Value {
+    double key;
+    double weight;
+  };
+  const Index count = length(sample.at);
+  std::vector<Value> values(2 * count);
+  for (Index i = 0; i < count; ++i) {
+    values[i] = {sample.at[i], sample.weight.empty() ? 1 : sample.weight[i]};
+  }
+  sort_by_key(values.data(), values.data() + count, count);
+  sample.weight.resize(count);
+  Index kept = 0;
+  for (Index i = 0; i < count; ++i) {
+    if (kept > 0 && values[i].key == sample.at[kept - 1]) {
+      sample.weight[kept - 1] += values[i].weight;
+    } else {
+      sample.at[kept] = values[i].key;
+      sample.weight[kept++] = values[i].weight;
+    }
+  }
+  sample.at.resize(kept);
+  sample.weight.resize(kept);
+}
+
+inline void sort_distinct(std::vector<double>& values) {
+  std::sort(values.begin(), values.end());
+  values.erase(std::unique(values.begin(), values.end()), values.end());
 }
 
 }  // namespace nbayes

@@ -53,7 +53,7 @@ Table Table::of_sparse(SparseMatrix matrix, Index rows,
                        Span<const int> position) {
   const Span<const int> start = matrix.start;
   require(rows >= 0 && start.size >= 1 && start[0] == 0 &&
-              std::is_sorted(start.data, start.data + start.size) &&
+              std::is_sorted(start.begin(), start.end()) &&
               start[start.size - 1] <= matrix.row.size &&
               matrix.row.size == matrix.value.size,
           kMalformedSparse);

@@ -6,29 +6,11 @@
 #include <cstdint>
 #include <vector>
 
+#include "core/data/sort.h"
 #include "core/data/table.h"
 #include "core/runtime/workers.h"
 
 namespace nbayes {
-
-// Values of one class in one column. An empty `weight` means 1 each.
-struct Sample {
-  std::vector<double> at;
-  std::vector<double> weight;
-
-  void reserve(Index count) {
-    at.reserve(count);
-    weight.reserve(count);
-  }
-
-  void add(double value, double value_weight) {
-    at.push_back(value);
-    weight.push_back(value_weight);
-  }
-};
-
-// Sorts the values, and makes each run of equal ones a single weighted value.
-void sort_and_tally(Sample& sample);
 
 // The largest power of two up to `step`, or 0 if there is none to divide by.
 double lattice_step(double step);

@@ -61,7 +61,7 @@ Bins bin_by_plan(const Sample& sorted, const BinPlan& plan, double step) {
   if (count <= kMostExactValues) return {sorted, plan.iqr, step};
   Sample cells;
   for (Index begin = 0, i = 0; i <= count; ++i) {
-    if (i < count && !plan.apart.holds(i, sorted.weight[i])) continue;
+    if (i < count && !plan.unjoined.holds(i, sorted.weight[i])) continue;
     if (i > begin) {
       join_cells({&sorted.at[begin], i - begin},
                  {&sorted.weight[begin], i - begin}, plan.step, cells);
@@ -104,16 +104,14 @@ struct Window {
   Index size = 0;
 };
 
-using Pair = double __attribute__((vector_size(2 * sizeof(double))));
-
 // In pairs, so that a value costs two updates and not four, on one cache line.
-struct alignas(2 * sizeof(Pair)) Cell {
-  Pair sums{};  // The weight, and the offsets from the cell's edge in steps.
-  Pair ends{kInfinity, kInfinity};  // The least value, and the least -value.
+struct alignas(2 * sizeof(Two)) Cell {
+  Two sums{};  // The weight, and the offsets from the cell's edge in steps.
+  Two ends{kInfinity, kInfinity};  // The least value, and the least -value.
 
   void add(double value, double offset, double value_weight) {
-    sums += Pair{value_weight, value_weight * offset};
-    const Pair own{value, -value};
+    sums += Two{value_weight, value_weight * offset};
+    const Two own{value, -value};
     ends = ends < own ? ends : own;
   }
   double weight() const { return sums[0]; }
@@ -160,13 +158,13 @@ class Condenser {
   void open_cells() {
     sort_and_tally(loose_);
     const Sample rough = in_order();
-    const Apart apart{Ranks(rough)};
+    const Unjoined unjoined{Ranks(rough)};
     std::vector<std::uint8_t> opened(window_.size + 1);
     for (Index i = 0, place = 0; place < window_.size; ++place) {
       Cell& cell = cells_[place];
       if (!(cell.low() < cell.high())) continue;
       while (rough.at[i] < cell.low()) ++i;
-      if (apart.holds(i, cell.weight())) {
+      if (unjoined.holds(i, cell.weight())) {
         opened[place] = 1;
         cell = {};
       } else {

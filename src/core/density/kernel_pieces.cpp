@@ -82,8 +82,7 @@ class PieceFitter {
         edges.push_back(at[i] + reach);
       }
     }
-    std::sort(edges.begin(), edges.end());
-    edges.erase(std::unique(edges.begin(), edges.end()), edges.end());
+    sort_distinct(edges);
     add_flat(edges.front(), -kInfinity);
     for (Index i = 0; i + 1 < length(edges); ++i) {
       const double width = edges[i + 1] - edges[i];
@@ -178,9 +177,8 @@ std::vector<Piece> fit_pieces(const KernelSum& sum, Workers& workers) {
   Sample cells;
   join_cells(at, sum.weight(),
              lattice_step(widen * sum.bandwidth() / kCellsPerBandwidth), cells);
-  const KernelSum joined({cells.at.data(), length(cells.at)},
-                         {cells.weight.data(), length(cells.weight)},
-                         sum.bandwidth(), sum.kernel(), workers.ops());
+  const KernelSum joined(view(cells.at), view(cells.weight), sum.bandwidth(),
+                         sum.kernel(), workers.ops());
   return PieceFitter(joined, workers).fit();
 }
 
@@ -189,8 +187,7 @@ std::vector<double> shared_knots(Span<const std::vector<Piece>> classes) {
   for (Index k = 0; k < classes.size; ++k) {
     for (const Piece& piece : classes[k]) knots.push_back(piece.origin);
   }
-  std::sort(knots.begin(), knots.end());
-  knots.erase(std::unique(knots.begin(), knots.end()), knots.end());
+  sort_distinct(knots);
   // The first knot stands twice: once for the piece that runs leftwards.
   const double first = knots.front();
   knots.insert(knots.begin(), first);

@@ -76,10 +76,32 @@ Index Ranks::holder(double rank) const {
   return std::upper_bound(begin, passed_.end() - 1, rank + kLeastRank) - begin;
 }
 
-Apart::Apart(const Ranks& ranks)
+Unjoined::Unjoined(const Ranks& ranks)
     : lower(ranks.around(0.25)),
       upper(ranks.around(0.75)),
       common(kCommonShare * ranks.total()) {}
+
+double lattice_step(double step) {
+  return std::isnormal(step) ? std::ldexp(1.0, std::ilogb(step)) : 0;
+}
+
+void join_cells(Span<const double> at, Span<const double> weight, double step,
+                Sample& cells) {
+  const double per_step = step > 0 ? 1 / step : 0;
+  for (Index i = 0; i < at.size;) {
+    const double first = at[i];
+    const double end = (std::floor(first * per_step) + 1) * step;
+    // Far from 0, neighbouring doubles are more than a step apart.
+    const bool joins = step > 0 && end - first <= step;
+    double total = weight[i];
+    double offsets = 0;
+    for (++i; joins && i < at.size && at[i] < end; ++i) {
+      total += weight[i];
+      offsets += weight[i] * (at[i] - first);
+    }
+    cells.add(std::min(first + offsets / total, at[i - 1]), total);
+  }
+}
 
 double step_for(LatticeRule rule, double iqr) {
   const double step = rule.bandwidth / kCellsPerBandwidth;
@@ -90,14 +112,14 @@ double step_for(LatticeRule rule, double iqr) {
 
 BinPlan plan_bins(const Sample& sorted, LatticeRule rule) {
   const Ranks ranks(sorted);
-  BinPlan plan{Apart(ranks)};
+  BinPlan plan{Unjoined(ranks)};
   const double low = ranks.quantile(0.25);
   const double high = ranks.quantile(0.75);
   const double rounding = 2 * std::numeric_limits<double>::epsilon() *
                           std::max(std::abs(low), std::abs(high));
   if (high - low > rounding) plan.iqr = high - low;
-  const Run lower = plan.apart.lower;
-  const Run upper = plan.apart.upper;
+  const Run lower = plan.unjoined.lower;
+  const Run upper = plan.unjoined.upper;
   const double least_iqr = sorted.at[upper.first] - sorted.at[lower.last];
   // With a quartile at the edge of a tie, the IQR may come as close to 0 as the
   // next value does, and every value may then need a kernel of its own.

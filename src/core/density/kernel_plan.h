@@ -41,8 +41,8 @@ class Ranks {
 };
 
 // Which of the ascending values are never joined to a neighbour.
-struct Apart {
-  explicit Apart(const Ranks& ranks);
+struct Unjoined {
+  explicit Unjoined(const Ranks& ranks);
 
   bool holds(Index i, double weight) const {
     return weight >= common || (i >= lower.first && i <= lower.last) ||
@@ -58,7 +58,7 @@ struct Apart {
 double step_for(LatticeRule rule, double iqr);
 
 struct BinPlan {
-  Apart apart;
+  Unjoined unjoined;
   double iqr = 0;
   double step = 0;
 };

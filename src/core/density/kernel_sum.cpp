@@ -29,22 +29,14 @@ double compact_density(Kernel kernel, double u) {
   }
 }
 
-double compact_variance(Kernel kernel) {
-  switch (kernel) {
-    case Kernel::kEpanechnikov:
-      return 1.0 / 5;
-    case Kernel::kTriangular:
-      return 1.0 / 6;
-    case Kernel::kBiweight:
-      return 1.0 / 7;
-    case Kernel::kCosine:
-      return 1.0 / 3 - 2 / (kPi * kPi);
-    case Kernel::kOptcosine:
-      return 1 - 8 / (kPi * kPi);
-    default:
-      return 1.0 / 3;
-  }
-}
+// The variances of those, in the order of Kernel. The Gaussian's is not read.
+constexpr double kVariance[] = {1,
+                                1.0 / 5,
+                                1.0 / 3,
+                                1.0 / 6,
+                                1.0 / 7,
+                                1.0 / 3 - 2 / (kPi * kPi),
+                                1 - 8 / (kPi * kPi)};
 
 }  // namespace
 
@@ -67,11 +59,11 @@ KernelSum::KernelSum(Span<const double> at, Span<const double> weight,
 }
 
 double KernelSum::reach() const {
-  return bandwidth_ / std::sqrt(compact_variance(kernel_));
+  return bandwidth_ / std::sqrt(kVariance[static_cast<int>(kernel_)]);
 }
 
 Index KernelSum::first_from(double x) const {
-  return std::lower_bound(at_.data, at_.data + at_.size, x) - at_.data;
+  return std::lower_bound(at_.begin(), at_.end(), x) - at_.data;
 }
 
 double KernelSum::log_density(double x) const {

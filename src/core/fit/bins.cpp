@@ -1,10 +1,11 @@
 #include "core/fit/bins.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/data/axis.h"
+#include "core/data/sort.h"
 
 namespace nbayes {
 namespace {
@@ -31,72 +32,29 @@ constexpr double kLeastInnerShare = 0.05;
 // Sums of weights that differ by rounding alone must give the same bins.
 constexpr double kSlack = 1 + 1e-9;
 
-struct Run {
-  double value;
-  double weight;
-};
-using Runs = std::vector<Run>;
-
 // Half the distance, which cannot overflow.
 double half_gap(double low, double high) { return high / 2 - low / 2; }
 
-// Even buckets first, which takes a third of the time of std::sort() alone.
-void sort_runs(Runs& runs) {
-  const auto less = [](const Run& a, const Run& b) {
-    return a.value < b.value;
-  };
-  if (runs.empty()) return;
-  const auto ends = std::minmax_element(runs.begin(), runs.end(), less);
-  const double low = ends.first->value;
-  const double range = half_gap(low, ends.second->value) + 1e-300;
-  const Index last = length(runs) / 8;
-  const auto bucket = [&](const Run& run) {
-    return static_cast<Index>(half_gap(low, run.value) / range *
-                              static_cast<double>(last));
-  };
-  std::vector<int> end(last + 2);
-  for (const Run& run : runs) ++end[bucket(run) + 1];
-  for (Index b = 0; b <= last; ++b) end[b + 1] += end[b];
-  Runs sorted(runs.size());
-  for (const Run& run : runs) sorted[end[bucket(run)]++] = run;
-  for (Index b = 0; b <= last; ++b) {
-    const auto from = sorted.begin() + (b == 0 ? 0 : end[b - 1]);
-    const auto to = sorted.begin() + end[b];
-    if (!std::is_sorted(from, to, less)) std::sort(from, to, less);
-  }
-  runs.swap(sorted);
-}
-
 // The distinct values, ascending.
-Runs distinct_values(const double* x, Span<const double> weight,
-                     Span<const double> special) {
-  Runs runs;
-  runs.reserve(weight.size);
-  const double* end = special.data + special.size;
+Sample distinct_values(const double* x, Span<const double> weight,
+                       Span<const double> special) {
+  Sample values;
+  values.reserve(weight.size);
   for (Index i = 0; i < weight.size; ++i) {
     if (weight[i] > 0 && std::isfinite(x[i]) &&
-        std::find(special.data, end, x[i]) == end) {
-      runs.push_back({x[i] + 0.0, weight[i]});
+        std::find(special.begin(), special.end(), x[i]) == special.end()) {
+      values.add(x[i] + 0.0, weight[i]);
     }
   }
-  sort_runs(runs);
-  Index count = 0;
-  for (const Run run : runs) {
-    if (count > 0 && runs[count - 1].value == run.value) {
-      runs[count - 1].weight += run.weight;
-    } else {
-      runs[count++] = run;
-    }
-  }
-  runs.resize(count);
-  return runs;
+  sort_and_tally(values);
+  return values;
 }
 
 // Such as the 0 of "none", or the -999 of "unknown". A code may also be no
 // commoner than other values, and lie far from them all.
-bool is_common(const Runs& runs, Index r, double total) {
-  const Index last = length(runs) - 1;
-  if (runs[r].weight * kSlack < kLeastCommon || last < kNeighbours) {
+bool is_common(const Sample& values, Index r, double total) {
+  const Index last = length(values.at) - 1;
+  if (values.weight[r] * kSlack < kLeastCommon || last < kNeighbours) {
     return false;
   }
   const bool low = r < kNeighbours && r < last - r;
@@ -105,71 +63,71 @@ bool is_common(const Runs& runs, Index r, double total) {
     // Several codes, as -999 and -998, can lie beyond one gap.
     for (Index s = low ? r : last - r; s < std::min(kNeighbours, last / 2);
          ++s) {
-      const auto value = [&](Index i) {
-        return runs[low ? i : last - i].value;
-      };
+      const auto value = [&](Index i) { return values.at[low ? i : last - i]; };
       if (std::abs(half_gap(value(s), value(s + 1))) >
           2 * std::abs(half_gap(value(s + 1), value(last - s - 1)))) {
         return true;
       }
     }
   }
-  if (r > 0 && r < last && runs[r].weight < kLeastInnerShare * total) {
+  if (r > 0 && r < last && values.weight[r] < kLeastInnerShare * total) {
     return false;
   }
   std::vector<double> near;
   for (Index s = std::max<Index>(r - kNeighbours, 0);
        s <= std::min(r + kNeighbours, last); ++s) {
-    if (s != r) near.push_back(runs[s].weight);
+    if (s != r) near.push_back(values.weight[s]);
   }
   std::sort(near.begin(), near.end());
-  return runs[r].weight * kSlack >= kCommonRatio * near[near.size() - 2];
+  return values.weight[r] * kSlack >= kCommonRatio * near[near.size() - 2];
 }
 
-NumberBins choose_bins(Runs runs, const BinRule& rule, double least) {
-  double total = 0;
-  for (const Run& run : runs) total += run.weight;
+NumberBins choose_bins(const Sample& values, const BinRule& rule,
+                       double least) {
+  const double total =
+      std::accumulate(values.weight.begin(), values.weight.end(), 0.0);
   std::vector<double> special;
-  Runs curve;
+  Sample curve;
+  curve.reserve(length(values.at));
   double on_curve = 0;
-  for (Index r = 0; r < length(runs); ++r) {
-    if (rule.find_common && is_common(runs, r, total)) {
-      special.push_back(runs[r].value);
+  for (Index r = 0; r < length(values.at); ++r) {
+    if (rule.find_common && is_common(values, r, total)) {
+      special.push_back(values.at[r]);
     } else {
-      curve.push_back(runs[r]);
-      on_curve += runs[r].weight;
+      curve.add(values.at[r], values.weight[r]);
+      on_curve += values.weight[r];
     }
   }
   const double budget = std::clamp(on_curve / kRowsPerBin, least, kMostBins);
   const bool each =
-      static_cast<double>(length(curve)) <=
+      static_cast<double>(length(curve.at)) <=
       std::clamp(on_curve / kRowsPerValue, budget, kMostValues) * kSlack;
   const double width =
-      curve.empty() ? 0 : half_gap(curve[0].value, curve.back().value);
+      curve.at.empty() ? 0 : half_gap(curve.at[0], curve.at.back());
   NumberBins result;
   std::vector<Bin>& bins = result.bins;
   double weight = 0;
   auto common = special.begin();
-  for (const Run& run : curve) {
+  for (Index r = 0; r < length(curve.at); ++r) {
+    const double value = curve.at[r];
+    const double own = curve.weight[r];
     bool cut = each || bins.empty() ||
-               weight + run.weight / 2 > on_curve / budget * kSlack ||
-               half_gap(bins.back().low, run.value) > width / least * kSlack;
+               weight + own / 2 > on_curve / budget * kSlack ||
+               half_gap(bins.back().low, value) > width / least * kSlack;
     // So that a pair can give a common value a bin of its own.
-    for (; common != special.end() && *common < run.value; ++common) cut = true;
+    for (; common != special.end() && *common < value; ++common) cut = true;
     if (cut) {
-      bins.push_back({run.value, run.value, run.value, 0});
+      bins.push_back({value, value, value, 0});
       weight = 0;
     }
     Bin& bin = bins.back();
-    weight += run.weight;
-    bin.at = std::min(bin.at + (run.value - bin.at) * (run.weight / weight),
-                      run.value);
-    bin.high = run.value;
+    weight += own;
+    bin.at = std::min(bin.at + (value - bin.at) * (own / weight), value);
+    bin.high = value;
   }
   if (bins.empty()) bins.push_back({0, 0, 0, 0});
   result.curve = length(bins);
-  special.insert(special.end(), rule.special.data,
-                 rule.special.data + rule.special.size);
+  special.insert(special.end(), rule.special.begin(), rule.special.end());
   for (const double value : special) bins.push_back({value, value, value, 0});
   return result;
 }
@@ -178,8 +136,8 @@ void assign_bins(const Table& table, Index feature, const double* x,
                  const NumberBins& own, int* codes) {
   std::vector<double> breaks;
   for (Index c = 1; c < own.curve; ++c) breaks.push_back(own.bins[c].low);
-  bin_rows(Axis::of_breaks({breaks.data(), length(breaks)}), table, feature, 0,
-           table.rows(), codes);
+  bin_rows(Axis::of_breaks(view(breaks)), table, feature, 0, table.rows(),
+           codes);
   const auto missing = static_cast<int>(own.bins.size());
   for (Index i = 0; i < table.rows(); ++i) {
     if (codes[i] > length(breaks)) codes[i] = missing;

@@ -11,17 +11,19 @@ namespace {
 constexpr double kReach = 5;
 // Keeps the logarithms finite when `laplace` is 0.
 constexpr double kLeastAdded = 1e-3;
-// A pair also gets so many cases of each class, spread as they are expected.
-constexpr double kPairCases = 10;
+// A pair also gets so many observations of each class, spread as they are
+// expected.
+constexpr double kPairObservations = 10;
 // The least variance of a normal curve, as a share of that of all classes.
 constexpr double kLeastVariance = 0.05 * 0.05;
 // These centre a pair, unless its two features are nearly the same.
 constexpr int kSweeps = 20;
-// A class that should have no case this near cannot lose one by rounding.
+// A class that should have no observation this near cannot lose one by
+// rounding.
 constexpr double kTiny = 1e-9;
 
 // Spreads an array of (run, bins, blocks) along the bins. The kernel is 1 at
-// its centre, so a case adds its own weight to its own cell.
+// its centre, so an observation adds its own weight to its own cell.
 Reals spread(const Margin& margin, Index run, const Reals& from) {
   Reals to = from;
   const Index block = run * margin.size;
@@ -41,8 +43,8 @@ Reals spread(const Margin& margin, Index run, const Reals& from) {
   return to;
 }
 
-// The cases that a normal curve puts under the kernel at x. One case of the
-// variance of all classes keeps a tiny class from a spike.
+// The observations that a normal curve puts under the kernel at x. One
+// observation of the variance of all classes keeps a tiny class from a spike.
 double normal_count(const Moments& own, double overall, double x) {
   if (!(own.weight > kTiny)) return 0;
   const double variance = std::max((std::max(own.squares, 0.0) + overall) /
@@ -66,7 +68,7 @@ class CountedTerm {
   void fit_normals(const Reals& counts);
   void centre(double* table) const;
   void remove_trend(double* table) const;
-  // With `gone` cases fewer in the cell, of which `own` are of class k.
+  // With `gone` observations fewer in the cell, of which `own` are of class k.
   double term(Index cell, Index k, double gone, double own) const;
 
   const Design& design_;
@@ -149,7 +151,7 @@ double CountedTerm::term(Index cell, Index k, double gone, double own) const {
   double across = across_[a * classes_ + k];
   double total = total_[k] - own;
   if (overall_ > 0 && a < design_.first.ordered) {
-    // The curve moves with the case, and does not just lose its weight.
+    // The curve moves with the observation, and does not just lose its weight.
     Moments rest = normals_[k];
     const double x = design_.first.position[a];
     const double gap = x - rest.mean;
@@ -174,7 +176,8 @@ double CountedTerm::term(Index cell, Index k, double gone, double own) const {
   const double added =
       std::max(rule_.laplace, kLeastAdded) *
           std::min(share + expected + kTiny, 1.0) +
-      (design_.is_pair() ? expected * kPairCases / std::max(total, 1e-3) : 0);
+      (design_.is_pair() ? expected * kPairObservations / std::max(total, 1e-3)
+                         : 0);
   return std::log(static_cast<float>((std::max(observed, 0.0) + added) /
                                      (expected + added)));
 }
@@ -242,15 +245,16 @@ void CountedTerm::store(const BinnedRows& sample, float* held_out,
   centre(table);
   if (!rule_.trend.empty()) remove_trend(table);
   for (Index i = 0; i < length(removed); ++i) removed[i] -= table[i];
-  // What the other classes get must not depend on the case, or it would tell of
-  // the case's class. So they all lose one case of the mean weight.
+  // What the other classes get must not depend on the observation, or it would
+  // tell of the observation's class. So they all lose one observation of the
+  // mean weight.
   Reals others(table, table + cells * classes_);
   for (Index i = 0; !design_.is_pair() && i < length(others); ++i) {
     others[i] = term(i / classes_, i % classes_, 1, 0) - removed[i];
   }
   const HeldOutLayout layout(sample);
   Reals values(classes_);
-  // Most cases weigh what the last one of their class and cell did.
+  // Most observations weigh what the last one of their class and cell did.
   Reals last_weight(cells * classes_);
   Reals last_term(cells * classes_);
   design_.each(sample, 0, sample.rows(), [&](Index i, Index cell) {

@@ -1,7 +1,6 @@
 #include "core/fit/documents.h"
 
 #include <algorithm>
-#include <cstring>
 #include <numeric>
 #include <type_traits>
 
@@ -28,31 +27,20 @@ void each_count(const Table& table, Index feature, std::vector<double>& buffer,
   }
 }
 
-using Quad = float __attribute__((vector_size(4 * sizeof(float))));
-
 // A run of lanes whose length the compiler knows, so that it stays in
 // registers.
 template <typename Pack, Index kPacks>
 struct Run {
   static constexpr Index kWidth = std::is_same_v<Pack, float> ? 1 : 4;
 
-  static Pack load(const float* from) {
-    Pack pack;
-    std::memcpy(&pack, from, sizeof pack);
-    return pack;
-  }
-  static void store(float* to, Pack pack) {
-    std::memcpy(to, &pack, sizeof pack);
-  }
-
   static void multiply(Span<const Documents::Entry> row, const float* by_term,
                        Index lanes, float* out) {
     Pack sum[kPacks] = {};
-    for (Index c = 0; c < row.size; ++c) {
-      const float* own = by_term + row[c].term * lanes;
+    for (const Documents::Entry entry : row) {
+      const float* own = by_term + entry.term * lanes;
 #pragma GCC unroll 8
       for (Index p = 0; p < kPacks; ++p) {
-        sum[p] += row[c].count * load(own + p * kWidth);
+        sum[p] += entry.count * load<Pack>(own + p * kWidth);
       }
     }
 #pragma GCC unroll 8
@@ -63,13 +51,15 @@ struct Run {
                       Index lanes, float* by_term, bool square) {
     Pack packs[kPacks];
 #pragma GCC unroll 8
-    for (Index p = 0; p < kPacks; ++p) packs[p] = load(factor + p * kWidth);
-    for (Index c = 0; c < row.size; ++c) {
-      float* own = by_term + row[c].term * lanes;
-      const float count = square ? row[c].count * row[c].count : row[c].count;
+    for (Index p = 0; p < kPacks; ++p)
+      packs[p] = load<Pack>(factor + p * kWidth);
+    for (const Documents::Entry entry : row) {
+      float* own = by_term + entry.term * lanes;
+      const float count = square ? entry.count * entry.count : entry.count;
 #pragma GCC unroll 8
       for (Index p = 0; p < kPacks; ++p) {
-        store(own + p * kWidth, load(own + p * kWidth) + count * packs[p]);
+        store(own + p * kWidth,
+              load<Pack>(own + p * kWidth) + count * packs[p]);
       }
     }
   }
@@ -82,7 +72,7 @@ void each_run(Index lanes, const Visit& visit, Index first = 0) {
     if (first < lanes) visit(Run<float, 1>{}, first);
   } else {
     for (; first + 4 * kPacks <= lanes; first += 4 * kPacks) {
-      visit(Run<Quad, kPacks>{}, first);
+      visit(Run<Four, kPacks>{}, first);
     }
     each_run<kPacks - 1>(lanes, visit, first);
   }

@@ -139,14 +139,14 @@ void discriminate(const BinnedRows& sample, const std::vector<Index>& rows,
 void linear_learner(const BinnedRows& sample, Span<const int> fold,
                     const LinearColumns& given, Workers& workers,
                     float* held_out, double* table) {
-  const Index bins = std::accumulate(
-      given.bins.data, given.bins.data + given.bins.size, Index{0});
+  const Index bins =
+      std::accumulate(given.bins.begin(), given.bins.end(), Index{0});
   require(fold.size == sample.rows() && fold.size > 0 && bins > 0 &&
               given.value.size % bins == 0 && given.height.size == bins,
           "Each row needs a fold, and each bin its columns.");
   const std::vector<Regressor> columns = list_columns(given);
   const Index classes = sample.classes();
-  const Index folds = *std::max_element(fold.data, fold.data + fold.size);
+  const Index folds = *std::max_element(fold.begin(), fold.end());
   const HeldOutLayout layout(sample);
   // Fold 0 is empty, and so gives the fit of all the rows.
   const auto leave_out = [&](Index f) {

@@ -78,7 +78,7 @@ FittedPoints fit_points(const BinnedRows& rows,
       terms.push_back({&designs[t], start[t], variance, variance});
     }
   }
-  Reals values(prior.mean.data, prior.mean.data + prior.mean.size);
+  Reals values(prior.mean.begin(), prior.mean.end());
   Reals last(values.size());
   std::vector<CellSums> latest(designs.size());
   const Reals even{0.5, 0.5};

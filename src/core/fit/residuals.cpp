@@ -10,8 +10,7 @@ namespace {
 
 // The width that every processor has. Passes are bound by their scattered sums,
 // which wider vectors do not speed up.
-constexpr Index kWidth = 4;
-using Four = float __attribute__((vector_size(kWidth * sizeof(float))));
+constexpr Index kWidth = sizeof(Four) / sizeof(float);
 
 // Keep every product, and its square, within the normal floats.
 constexpr float kLeast = 1e-15F;
@@ -22,29 +21,9 @@ constexpr Index kBlockRows = 32 * kFitTileRows;
 constexpr Index kLeastBlocks = 2;
 constexpr Index kMostBlocks = 64;
 
-Four load(const float* from) {
-  Four v;
-  std::memcpy(&v, from, sizeof v);
-  return v;
-}
-
-void store(float* to, Four v) { std::memcpy(to, &v, sizeof v); }
-
 Four at_least(Four v, float bound) {
   const Four bounds = bound - Four{};
   return v > bounds ? v : bounds;
-}
-
-// The quasi-likelihood's sums. A pair has the greater dispersion of its two.
-CellSums over_dispersion(CellSums sums, const BinnedRows& rows,
-                         const Design& design) {
-  if (rows.dispersion.empty()) return sums;
-  const double dispersion =
-      std::max(rows.dispersion[design.first.feature],
-               design.is_pair() ? rows.dispersion[design.second.feature] : 0);
-  for (double& sum : sums.residual) sum /= dispersion;
-  for (double& sum : sums.variance) sum /= dispersion;
-  return sums;
 }
 
 }  // namespace
@@ -152,10 +131,11 @@ void Residuals::move_rows(Index begin, Index end) {
     const float* times = factor + cell * lanes;
     Four sum{};
     for (Index k = 0; k < lanes; k += kWidth)
-      sum += load(p + k) * load(times + k);
+      sum += load<Four>(p + k) * load<Four>(times + k);
     const float scale = 1 / ((sum[0] + sum[1]) + (sum[2] + sum[3]));
     for (Index k = 0; k < lanes; k += kWidth) {
-      store(p + k, at_least(load(p + k) * load(times + k) * scale, kLeast));
+      store(p + k, at_least(load<Four>(p + k) * load<Four>(times + k) * scale,
+                            kLeast));
     }
   });
 }
@@ -173,11 +153,11 @@ void Residuals::tally_rows(const Design& design, Index begin, Index end,
     float odds[kFitTileRows + kWidth];
     std::fill_n(std::copy(&state_[begin], &state_[end], odds), kWidth, 1.0F);
     for (Index i = 0; i < end - begin; i += kWidth) {
-      const Four q = 1 / (1 + load(odds + i));
-      const Four p = load(odds + i) * q;
-      const Four truth = load(&truth_[begin + i]);
+      const Four q = 1 / (1 + load<Four>(odds + i));
+      const Four p = load<Four>(odds + i) * q;
+      const Four truth = load<Four>(&truth_[begin + i]);
       const Four error = truth * q - (1 - truth) * p;
-      const Four weight = load(&weight_[begin + i]);
+      const Four weight = load<Four>(&weight_[begin + i]);
       store(residual + i, weight * error);
       store(variance + i, weight * (p * q + error * error));
     }
@@ -193,74 +173,79 @@ void Residuals::tally_rows(const Design& design, Index begin, Index end,
     const float weight = weight_[i];
     float* own = sums + 2 * cell * lanes;
     for (Index k = 0; k < lanes; k += kWidth) {
-      const Four p = load(state + k);
-      const Four error = load(truth + k) - p;
-      store(own + k, load(own + k) + weight * error);
-      store(own + lanes + k,
-            load(own + lanes + k) + weight * (p * (1 - p) + error * error));
+      const Four p = load<Four>(state + k);
+      const Four error = load<Four>(truth + k) - p;
+      store(own + k, load<Four>(own + k) + weight * error);
+      store(own + lanes + k, load<Four>(own + lanes + k) +
+                                 weight * (p * (1 - p) + error * error));
     }
   });
 }
 
-void Residuals::collect(const Tally& tally, CellSums& sums) const {
+// The quasi-likelihood's sums. A pair has the greater dispersion of its two.
+CellSums Residuals::collect(const Design& design,
+                            const std::vector<Tally>& tallies) const {
   const Index count = columns();
-  const Index cells = length(tally) / (2 * lanes_) - 1;
-  sums.residual.resize(count * cells);
-  sums.variance.resize(count * cells);
-  for (Index c = 0; c < cells; ++c) {
-    for (Index k = 0; k < count; ++k) {
-      sums.residual[c * count + k] += tally[2 * c * lanes_ + k];
-      sums.variance[c * count + k] +=
-          std::max(tally[(2 * c + 1) * lanes_ + k], 0.0F) / 2;
+  CellSums sums{Reals(count * design.cells()), Reals(count * design.cells())};
+  for (const Tally& tally : tallies) {
+    for (Index c = 0; c < design.cells(); ++c) {
+      for (Index k = 0; k < count; ++k) {
+        sums.residual[c * count + k] += tally[2 * c * lanes_ + k];
+        sums.variance[c * count + k] +=
+            std::max(tally[(2 * c + 1) * lanes_ + k], 0.0F) / 2;
+      }
     }
   }
+  if (rows_.dispersion.empty()) return sums;
+  const double dispersion =
+      std::max(rows_.dispersion[design.first.feature],
+               design.is_pair() ? rows_.dispersion[design.second.feature] : 0);
+  for (double& sum : sums.residual) sum /= dispersion;
+  for (double& sum : sums.variance) sum /= dispersion;
+  return sums;
 }
 
-void Residuals::pass(const Design* design, Workers& workers, CellSums* sums) {
+void Residuals::settle(Workers& workers) {
+  if (waiting_ == nullptr) return;
+  const Index rows = rows_.rows();
+  workers.run(ceil_div(rows, kBlockRows),
+              static_cast<double>(rows * (lanes_ + 2)), [&](Index b) {
+                move_rows(b * kBlockRows, std::min((b + 1) * kBlockRows, rows));
+              });
+  waiting_ = nullptr;
+}
+
+CellSums Residuals::sum(const Design& design, Workers& workers) {
   const Index rows = rows_.rows();
   const Index tiles = ceil_div(rows, kFitTileRows);
-  const Index cells = design == nullptr ? 0 : design->cells();
   const Index blocks = std::clamp<Index>(
-      rows / (4 * cells + kFitTileRows), 1,
+      rows / (4 * design.cells() + kFitTileRows), 1,
       std::clamp(rows / kBlockRows / 2 * 2, kLeastBlocks, kMostBlocks));
   std::vector<Tally> tallies(blocks);
   workers.run(blocks, static_cast<double>(rows * (lanes_ + 2)), [&](Index b) {
-    tallies[b].resize(2 * lanes_ * (cells + 1));
+    tallies[b].resize(2 * lanes_ * (design.cells() + 1));
     for (Index t = b * tiles / blocks; t < (b + 1) * tiles / blocks; ++t) {
       const Index begin = t * kFitTileRows;
       const Index end = std::min(begin + kFitTileRows, rows);
       if (waiting_ != nullptr) move_rows(begin, end);
-      if (design != nullptr) tally_rows(*design, begin, end, tallies[b]);
+      tally_rows(design, begin, end, tallies[b]);
     }
   });
   waiting_ = nullptr;
-  if (sums == nullptr) return;
-  for (const Tally& tally : tallies) collect(tally, *sums);
-}
-
-void Residuals::settle(Workers& workers) {
-  if (waiting_ != nullptr) pass(nullptr, workers, nullptr);
-}
-
-CellSums Residuals::sum(const Design& design, Workers& workers) {
-  CellSums sums;
-  pass(&design, workers, &sums);
-  return over_dispersion(std::move(sums), rows_, design);
+  return collect(design, tallies);
 }
 
 CellSums Residuals::sum_settled(const Design& design) const {
-  CellSums sums;
   const Index rows = rows_.rows();
   const Index block = kBlockRows * (1 + design.cells() / kFitTileRows);
-  for (Index first = 0; first < std::max<Index>(rows, 1); first += block) {
-    Tally tally(2 * lanes_ * (design.cells() + 1));
-    const Index end = std::min(first + block, rows);
-    for (Index begin = first; begin < end; begin += kFitTileRows) {
-      tally_rows(design, begin, std::min(begin + kFitTileRows, end), tally);
-    }
-    collect(tally, sums);
+  std::vector<Tally> tallies;
+  for (Index begin = 0; begin < rows; begin += kFitTileRows) {
+    if (begin % block == 0)
+      tallies.emplace_back(2 * lanes_ * (design.cells() + 1));
+    tally_rows(design, begin, std::min(begin + kFitTileRows, rows),
+               tallies.back());
   }
-  return over_dispersion(std::move(sums), rows_, design);
+  return collect(design, tallies);
 }
 
 }  // namespace nbayes

@@ -43,8 +43,8 @@ class Residuals {
   void move_rows(Index begin, Index end);
   void tally_rows(const Design& design, Index begin, Index end,
                   Tally& tally) const;
-  void pass(const Design* design, Workers& workers, CellSums* sums);
-  void collect(const Tally& tally, CellSums& sums) const;
+  CellSums collect(const Design& design,
+                   const std::vector<Tally>& tallies) const;
 
   const BinnedRows& rows_;
   Index classes_;

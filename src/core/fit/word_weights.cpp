@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 #include <utility>
+#include <valarray>
 #include <vector>
 
 #include "core/clusters/patterns.h"
@@ -12,7 +13,7 @@
 namespace nbayes {
 namespace {
 
-using Floats = std::vector<float>;
+using Floats = std::valarray<float>;
 
 // The intercept's stand-in for a ratio, which leaves it next to no penalty.
 constexpr float kInterceptRatio = 10;
@@ -44,6 +45,8 @@ class RidgeLogistic {
         scored_(labels.classes == 2 ? 1 : labels.classes),
         lanes_(Documents::lanes_for(scored_)),
         weight_(documents.terms() * lanes_),
+        ratio_(weight_.size()),
+        slope_(weight_.size()),
         score_(rows_.size() * lanes_),
         prob_(score_.size()),
         row_factor_(lanes_) {
@@ -60,15 +63,15 @@ class RidgeLogistic {
     double value = loss(step, change, 0);
     for (int steps = 0; steps < kMostSteps; ++steps) {
       const double descent = newton_step(step, change);
-      double size = 1;
+      float size = 1;
       double next = loss(step, change, size);
       for (int i = 0; !(next <= value - 0.01 * size * descent); ++i) {
         if (i == kMostHalvings) return slopes();
         size /= 2;
         next = loss(step, change, size);
       }
-      add_scaled(step, size, weight_);
-      add_scaled(change, size, score_);
+      weight_ += size * step;
+      score_ += size * change;
       if (descent / 2 <= tolerance * next) break;
       value = next;
     }
@@ -76,11 +79,6 @@ class RidgeLogistic {
   }
 
  private:
-  static void add_scaled(const Floats& from, double size, Floats& to) {
-    const auto factor = static_cast<float>(size);
-    for (Index c = 0; c < length(to); ++c) to[c] += factor * from[c];
-  }
-
   // Calls visit(row, its first lane in the arrays by row, its weight).
   template <typename Visit>
   void each_row(const Visit& visit) {
@@ -92,8 +90,8 @@ class RidgeLogistic {
   }
 
   Floats slopes() {
-    for (Index c = 0; c < length(weight_); ++c) weight_[c] *= ratio_[c];
-    std::fill_n(weight_.begin(), lanes_, 0);
+    weight_ *= ratio_;
+    std::fill_n(&weight_[0], lanes_, 0);
     return std::move(weight_);
   }
 
@@ -129,8 +127,7 @@ class RidgeLogistic {
       inside[k] += own;
       outside[k] += others;
     });
-    ratio_.resize(weight_.size());
-    std::fill_n(ratio_.begin(), scored_, kInterceptRatio);
+    std::fill_n(&ratio_[0], scored_, kInterceptRatio);
     each_share([&](Index term, Index k, double own, double others) {
       ratio_[term * lanes_ + k] =
           static_cast<float>(std::log(own / inside[k] * outside[k] / others));
@@ -139,14 +136,13 @@ class RidgeLogistic {
 
   // The loss at `size` times a step of the weights and its change of the
   // scores. It leaves the probabilities there in `prob_`.
-  double loss(const Floats& step, const Floats& change, double size) {
+  double loss(const Floats& step, const Floats& change, float size) {
     double value = dot(weight_, weight_) / 2 +
                    size * (dot(weight_, step) + size * dot(step, step) / 2);
-    const auto factor = static_cast<float>(size);
     each_row([&](Index i, Index at, float weight) {
       float* prob = &prob_[at];
       for (Index k = 0; k < scored_; ++k) {
-        prob[k] = score_[at + k] + factor * change[at + k];
+        prob[k] = score_[at + k] + size * change[at + k];
       }
       const Index truth = labels_.class_of(i);
       const float right = truth < scored_ ? prob[truth] : 0;
@@ -175,37 +171,29 @@ class RidgeLogistic {
         row_factor_[k] = weight * (static_cast<float>(k == truth) - prob);
         curvature[k] = weight * prob * (1 - prob);
       }
-      documents_.scatter(i, row_factor_.data(), lanes_, descent.data());
-      documents_.scatter(i, curvature.data(), lanes_, preconditioner.data(),
-                         true);
+      documents_.scatter(i, &row_factor_[0], lanes_, &descent[0]);
+      documents_.scatter(i, &curvature[0], lanes_, &preconditioner[0], true);
     });
-    for (Index c = 0; c < length(weight_); ++c) {
-      descent[c] = ratio_[c] * descent[c] - weight_[c];
-      preconditioner[c] = 1 / (1 + ratio_[c] * ratio_[c] * preconditioner[c]);
-    }
+    descent = ratio_ * descent - weight_;
+    preconditioner = 1.0F / (1.0F + ratio_ * ratio_ * preconditioner);
   }
 
   // Writes the Hessian times `direction`, and the change that it makes to the
   // scores.
   void hessian_times(const Floats& direction, Floats& product, Floats& change) {
-    slope_.resize(direction.size());
-    for (Index c = 0; c < length(slope_); ++c) {
-      slope_[c] = ratio_[c] * direction[c];
-      product[c] = 0;
-    }
+    slope_ = ratio_ * direction;
+    product = 0;
     each_row([&](Index i, Index at, float weight) {
       const float* prob = &prob_[at];
       float* moved = &change[at];
-      documents_.multiply(i, slope_.data(), lanes_, moved);
+      documents_.multiply(i, &slope_[0], lanes_, moved);
       const float mean = std::inner_product(prob, prob + scored_, moved, 0.0F);
       for (Index k = 0; k < scored_; ++k) {
         row_factor_[k] = weight * prob[k] * (moved[k] - mean);
       }
-      documents_.scatter(i, row_factor_.data(), lanes_, product.data());
+      documents_.scatter(i, &row_factor_[0], lanes_, &product[0]);
     });
-    for (Index c = 0; c < length(slope_); ++c) {
-      product[c] = ratio_[c] * product[c] + direction[c];
-    }
+    product = ratio_ * product + direction;
   }
 
   // Writes a step and its change of the scores. Returns how fast the loss falls
@@ -218,24 +206,21 @@ class RidgeLogistic {
     Floats product(size);
     Floats moved(change.size());
     differentiate(residual, preconditioner);
-    std::fill(step.begin(), step.end(), 0);
-    std::fill(change.begin(), change.end(), 0);
+    step = 0;
+    change = 0;
     double descent = 0;
     double last_norm = kInfinity;
     for (int count = 1; count <= kMostConjugateGradients; ++count) {
-      for (Index c = 0; c < size; ++c)
-        product[c] = preconditioner[c] * residual[c];
+      product = preconditioner * residual;
       const double norm = dot(product, residual);
-      const auto kept = static_cast<float>(norm / last_norm);
-      for (Index c = 0; c < size; ++c) {
-        direction[c] = product[c] + kept * direction[c];
-      }
+      direction = product + static_cast<float>(norm / last_norm) * direction;
       hessian_times(direction, product, moved);
       const double distance = norm / dot(direction, product);
       if (!(distance > 0 && distance < kInfinity)) break;
-      add_scaled(direction, distance, step);
-      add_scaled(moved, distance, change);
-      add_scaled(product, -distance, residual);
+      const auto factor = static_cast<float>(distance);
+      step += factor * direction;
+      change += factor * moved;
+      residual -= factor * product;
       descent += distance * norm;
       // Nash and Sofer's rule (1990): stop once an iteration gains much less
       // than the mean of them all.
@@ -264,9 +249,8 @@ Patterns find_copies(const Documents& documents, const Labels& labels,
                      Workers& workers) {
   std::vector<std::uint64_t> hash(documents.rows());
   for (Index i = 0; i < documents.rows(); ++i) {
-    const Span<const Documents::Entry> row = documents.row(i);
-    for (Index c = 0; c < row.size; ++c) {
-      hash[i] += hash_cell(row[c].count, row[c].term);
+    for (const auto [term, count] : documents.row(i)) {
+      hash[i] += hash_cell(count, term);
     }
   }
   return {hash, labels, workers};
@@ -298,13 +282,12 @@ void fit_word_weights(const Table& table, const Labels& labels,
                       Span<double> scores, Span<double> slope) {
   const Index classes = labels.classes;
   const Index held_out = plan.row.size;
-  require(
-      classes >= 2 && table.rows() > 0 && labels.code.size == table.rows() &&
-          (labels.weight.empty() || labels.weight.size == table.rows()) &&
-          held_out > 0 && plan.fold.size == held_out &&
-          plan.weight.size == held_out && scores.size == held_out * classes &&
-          slope.size == classes * table.features(),
-      "The counts, the classes and the folds do not match.");
+  require(classes >= 2 && table.rows() > 0 &&
+              labels.code.size == table.rows() && held_out > 0 &&
+              plan.fold.size == held_out && plan.weight.size == held_out &&
+              scores.size == held_out * classes &&
+              slope.size == classes * table.features(),
+          "The counts, the classes and the folds do not match.");
   for (Index s = 0; s < held_out; ++s) {
     require(plan.row[s] >= 1 && plan.row[s] <= table.rows() &&
                 plan.fold[s] >= 1 && plan.fold[s] <= kMostFolds,
@@ -320,7 +303,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
   const auto fit_without = [&](Index task) {
     const std::vector<double> weight =
         weights_without(task, plan, labels, copies);
-    const Labels rest{labels.code, {weight.data(), length(weight)}, classes};
+    const Labels rest{labels.code, view(weight), classes};
     std::vector<int> rows;
     for (int i = 0; i < table.rows(); ++i) {
       if (rest.class_of(i) >= 0) rows.push_back(i);
@@ -330,8 +313,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
     Floats score(fit.lanes());
     for (Index s = 0; s < held_out; ++s) {
       if (plan.fold[s] != task) continue;
-      documents.multiply(plan.row[s] - 1, slopes.data(), fit.lanes(),
-                         score.data());
+      documents.multiply(plan.row[s] - 1, &slopes[0], fit.lanes(), &score[0]);
       for (Index k = 0; k < fit.scored(); ++k)
         scores[k * held_out + s] = score[k];
     }
@@ -340,7 +322,7 @@ void fit_word_weights(const Table& table, const Labels& labels,
                   &slope[documents.feature_of(term) * classes]);
     }
   };
-  workers.run(*std::max_element(plan.fold.data, plan.fold.data + held_out) + 1,
+  workers.run(*std::max_element(plan.fold.begin(), plan.fold.end()) + 1,
               static_cast<double>(documents.entries() * classes * kMostSteps),
               fit_without);
 }

@@ -15,9 +15,8 @@ constexpr double kLeastProbability = 1e-15;
 Index count_columns(Span<const double> prob, const Labels& labels) {
   const Index rows = labels.code.size;
   const Index columns = rows == 0 ? 0 : prob.size / rows;
-  require(prob.size == rows * columns &&
-              (labels.weight.empty() || labels.weight.size == rows),
-          "The probabilities, the classes and the weights differ in length.");
+  require(prob.size == rows * columns,
+          "The probabilities and the classes differ in length.");
   return columns;
 }
 

@@ -265,8 +265,7 @@ class Ranker {
     });
     for (int i = 1; i <= kPercents; ++i) spaced.push_back(i / 100.0);
     std::vector<double> chosen = length(every) <= kMostCutoffs ? every : spaced;
-    std::sort(chosen.begin(), chosen.end());
-    chosen.erase(std::unique(chosen.begin(), chosen.end()), chosen.end());
+    sort_distinct(chosen);
     return chosen;
   }
 

@@ -18,18 +18,39 @@ inline constexpr int kMissingInt = INT_MIN;
 inline constexpr double kNaN = std::numeric_limits<double>::quiet_NaN();
 inline constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
-// Throws std::invalid_argument. Out of line, to keep hot loops small.
-[[noreturn]] void fail(const char* message);
+// Cold, to keep hot loops small.
+[[noreturn, gnu::cold]] inline void fail(const char* message) {
+  throw std::invalid_argument(message);
+}
 
 inline void require(bool condition, const char* message) {
   if (!condition) fail(message);
 }
 
+// A number or a vector of them, from or to an address of any alignment.
+template <typename T>
+inline T load(const void* from) {
+  T value;
+  std::memcpy(&value, from, sizeof value);
+  return value;
+}
+
+template <typename T>
+inline void store(void* to, T value) {
+  std::memcpy(to, &value, sizeof value);
+}
+
+// The vectors that every processor has.
+using Two = double __attribute__((vector_size(2 * sizeof(double))));
+using Four = float __attribute__((vector_size(4 * sizeof(float))));
+
+inline std::uint64_t bits_of(double value) {
+  return load<std::uint64_t>(&value);
+}
+
 // Whether a value is finite with no minus sign, in one integer comparison.
 inline bool is_count(double value) {
-  std::uint64_t bits = 0;
-  std::memcpy(&bits, &value, sizeof bits);
-  return bits < 0x7FF0000000000000;
+  return bits_of(value) < bits_of(kInfinity);
 }
 
 // The address may lie past the array, so it is not formed as a pointer sum.
@@ -56,7 +77,14 @@ struct Span {
   Index size = 0;
   T& operator[](Index i) const { return data[i]; }
   bool empty() const { return size == 0; }
+  T* begin() const { return data; }
+  T* end() const { return data + size; }
 };
+
+template <typename T>
+Span<const T> view(const std::vector<T>& items) {
+  return {items.data(), length(items)};
+}
 
 }  // namespace nbayes
 

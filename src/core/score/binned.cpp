@@ -2,22 +2,12 @@
 
 #include <algorithm>
 #include <array>
-#include <cstring>
 #include <type_traits>
 
 #include "core/data/search.h"
 
 namespace nbayes {
 namespace {
-
-using Two = double __attribute__((vector_size(2 * sizeof(double))));
-
-template <typename Lanes>
-Lanes load(const double* from) {
-  Lanes lanes;
-  std::memcpy(&lanes, from, sizeof lanes);
-  return lanes;
-}
 
 // Replaces a row's scores by update(scores, k), two classes at a time.
 template <typename Classes, typename Update>
@@ -26,8 +16,7 @@ inline __attribute__((always_inline)) void update_row(double* scores,
                                                       const Update& update) {
   Index k = 0;
   for (; k + 2 <= classes; k += 2) {
-    const Two sum = update(load<Two>(scores + k), k);
-    std::memcpy(scores + k, &sum, sizeof sum);
+    store(scores + k, update(load<Two>(scores + k), k));
   }
   if (k < classes) scores[k] = update(scores[k], k);
 }

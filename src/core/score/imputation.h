@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "core/score/group.h"
+#include "core/score/terms.h"
 
 namespace nbayes {
 

@@ -136,10 +136,9 @@ void each_tile(Index rows, Index classes, Workers& workers,
 
 }  // namespace
 
-std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
-                                Span<const double> offset, Workers& workers,
-                                const Prediction& out,
-                                const Imputation& imputation) {
+Findings score_rows(const std::vector<Group>& groups, Index rows,
+                    Span<const double> offset, Workers& workers,
+                    const Prediction& out, const Imputation& imputation) {
   const Index classes = offset.size;
   check_request(out, classes);
   for (const Group& group : groups) {
@@ -148,7 +147,6 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
   }
   imputation.check(groups, classes);
   const SparsePlan plan(groups, offset, workers);
-  FoundBits found(groups);
 
   // A row's score does not depend on its neighbours, so the borders between
   // tasks can follow the number of threads.
@@ -159,26 +157,28 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
   const Index tile_rows = rows_per_tile(groups, classes);
   const Index block_rows = plan.block_rows(tile_rows, workers.threads());
   const Index task_rows = std::max(kTileRows / 2, ceil_div(rows, tasks));
+  std::vector<Findings> by_task(ceil_div(rows, task_rows));
   const auto add_group = [&](Index g, TermScorer& scorer, Index begin,
-                             ScoreTile tile) {
+                             ScoreTile tile, Findings& found) {
     const auto& [terms, table] = groups[g];
     if (const auto* binned = std::get_if<BinnedTerms>(&terms.shape)) {
       for (const Index axis :
            scorer.binned().add(*binned, table, begin, tile)) {
-        found.add(g, axis, kFoundInfinite);
+        found[{g, axis}] |= kFoundInfinite;
       }
       return;
     }
     for (const Index j : plan.tiled_features(g)) {
       if (j % 256 == 255) workers.checkpoint();
-      found.add(g, j, scorer.add(terms, j, table, j, begin, tile));
+      const int bits = scorer.add(terms, j, table, j, begin, tile);
+      if (bits != 0) found[{g, j}] |= bits;
     }
   };
   const auto score_task = [&](Index task) {
     const Index first = task * task_rows;
     const Index end = std::min(rows, first + task_rows);
     TermScorer scorer(classes, std::min(end - first, tile_rows), workers.ops());
-    SparseScorer sparse(plan, first, workers, found);
+    SparseScorer sparse(plan, first, workers, by_task[task]);
     for (Index block = first; block < end; block += block_rows) {
       const Index block_end = std::min(end, block + block_rows);
       sparse.score_block(block, block_end);
@@ -187,7 +187,7 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
         const ScoreTile tile = scorer.start_tile(
             std::min(tile_rows, block_end - begin), plan.offset());
         for (Index g = 0; g < length(groups); ++g) {
-          add_group(g, scorer, begin, tile);
+          add_group(g, scorer, begin, tile, by_task[task]);
         }
         sparse.add_to(begin, tile);
         imputation.add(groups, begin, tile);
@@ -198,9 +198,13 @@ std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
       }
     }
   };
-  workers.run(ceil_div(rows, task_rows),
-              plan.cells(rows) * static_cast<double>(classes), score_task);
-  return found.findings();
+  workers.run(length(by_task), plan.cells(rows) * static_cast<double>(classes),
+              score_task);
+  Findings found;
+  for (const Findings& own : by_task) {
+    for (const auto& [place, bits] : own) found[place] |= bits;
+  }
+  return found;
 }
 
 void finish_scores(Span<const double> scores, Index classes, Workers& workers,

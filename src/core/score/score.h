@@ -8,7 +8,6 @@
 
 #include "core/data/table.h"
 #include "core/runtime/workers.h"
-#include "core/score/group.h"
 #include "core/score/imputation.h"
 
 namespace nbayes {
@@ -28,10 +27,9 @@ struct Prediction {
 };
 
 // `offset` is each class's score before any feature.
-std::vector<Finding> score_rows(const std::vector<Group>& groups, Index rows,
-                                Span<const double> offset, Workers& workers,
-                                const Prediction& out,
-                                const Imputation& imputation = {});
+Findings score_rows(const std::vector<Group>& groups, Index rows,
+                    Span<const double> offset, Workers& workers,
+                    const Prediction& out, const Imputation& imputation = {});
 
 // The predictions of score_rows(), to the bit, from the rows x classes log
 // joint scores that it gave. A row of missing scores has a missing result.

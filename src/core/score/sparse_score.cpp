@@ -96,7 +96,7 @@ inline __attribute__((always_inline)) void prefetch_scores(
 
 SparsePlan::SparsePlan(const std::vector<Group>& groups,
                        Span<const double> offset, Workers& workers)
-    : tiled_(groups.size()), offset_(offset.data, offset.data + offset.size) {
+    : tiled_(groups.size()), offset_(offset.begin(), offset.end()) {
   for (Index g = 0; g < length(groups); ++g) {
     if (groups[g].table.is_sparse()) check_columns(groups[g].table, workers);
     add_group(g, groups[g].table, groups[g].terms);
@@ -149,7 +149,7 @@ double SparsePlan::cells(Index rows) const {
 }
 
 SparseScorer::SparseScorer(const SparsePlan& plan, Index first_row,
-                           Workers& workers, FoundBits& found)
+                           Workers& workers, Findings& found)
     : plan_(plan),
       workers_(workers),
       found_(found),
@@ -229,6 +229,7 @@ Index SparseScorer::add_any_cells(const Part& part, Index feature,
   double* x = values_.data();
   double* factors = factors_.data();
   bool missing = false;
+  int found = 0;
   Index count = 0;
   for (; count < std::min(cells.size, kCellsPerBatch) &&
          cells.row[count] < block_.end;
@@ -237,13 +238,14 @@ Index SparseScorer::add_any_cells(const Part& part, Index feature,
     x[count] = 0;
     if (!std::isfinite(value)) {
       missing = true;
-      if (std::isinf(value)) found_.add(part.group, feature, kFoundInfinite);
+      if (std::isinf(value)) found |= kFoundInfinite;
     } else if (part.counts && value < 0) {
-      found_.add(part.group, feature, kFoundNegative);
+      found |= kFoundNegative;
     } else {
       x[count] = std::max(-limit, std::min(value, limit));
     }
   }
+  if (found != 0) found_[{part.group, feature}] |= found;
   const auto add = [&](Span<const double> terms, const auto factor) {
     if (terms.empty()) return;
     for (Index i = 0; i < count; ++i) factors[i] = factor(i);

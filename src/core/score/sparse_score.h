@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "core/runtime/workers.h"
-#include "core/score/group.h"
+#include "core/score/terms.h"
 
 namespace nbayes {
 
@@ -39,9 +39,7 @@ class SparsePlan {
     return tiled_[group];
   }
   // The caller's offset, plus the terms of zeros for the parts' features.
-  Span<const double> offset() const {
-    return {offset_.data(), length(offset_)};
-  }
+  Span<const double> offset() const { return view(offset_); }
   // How many rows each of `threads` scores at a time.
   Index block_rows(Index tile_rows, int threads) const;
   // Roughly how many values a call will read.
@@ -59,7 +57,7 @@ class SparsePlan {
 class SparseScorer {
  public:
   SparseScorer(const SparsePlan& plan, Index first_row, Workers& workers,
-               FoundBits& found);
+               Findings& found);
   void score_block(Index begin, Index end);
   // Adds the last block's scores for the tile that starts at row `begin`.
   void add_to(Index begin, ScoreTile tile) const;
@@ -75,7 +73,7 @@ class SparseScorer {
 
   const SparsePlan& plan_;
   Workers& workers_;
-  FoundBits& found_;
+  Findings& found_;
   std::vector<Cursor> cursors_;
   AlignedDoubles scores_;
   ScoreBlock block_;

@@ -5,6 +5,7 @@
 #ifndef NBAYES_CORE_SCORE_TERMS_H_
 #define NBAYES_CORE_SCORE_TERMS_H_
 
+#include <map>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -63,6 +64,15 @@ struct Terms {
   // Throws unless every array has the size that the scorer will read.
   void check(Index classes, Index features) const;
 };
+
+// Terms beside the data that they score.
+struct Group {
+  Terms terms;
+  Table table;
+};
+
+// By group and feature, the kFound bits of values that the caller must report.
+using Findings = std::map<std::pair<Index, Index>, int>;
 
 // Counts are held below this, so that a sum of terms stays finite.
 inline constexpr double kCountLimit = 1e280;

@@ -1,7 +1,6 @@
 #include "core/text/text_pieces.h"
 
-#include <cstdint>
-#include <cstring>
+#include "core/runtime/base.h"
 
 namespace nbayes {
 namespace {
@@ -31,8 +30,7 @@ bool follows_wide_space(std::string_view text, std::size_t end) {
 std::size_t next_low_byte(std::string_view text, std::size_t i) {
   constexpr std::uint64_t kOnes = 0x0101010101010101;
   for (; i + 8 <= text.size(); i += 8) {
-    std::uint64_t bytes = 0;
-    std::memcpy(&bytes, text.data() + i, 8);
+    auto bytes = load<std::uint64_t>(text.data() + i);
     if (__BYTE_ORDER__ == __ORDER_BIG_ENDIAN__)
       bytes = __builtin_bswap64(bytes);
     // A borrow can mark more bytes, but none before the first.

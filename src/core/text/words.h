@@ -9,9 +9,9 @@
 #include <string_view>
 #include <vector>
 
+#include "core/data/dictionary.h"
 #include "core/data/table.h"
 #include "core/runtime/workers.h"
-#include "core/text/dictionary.h"
 
 namespace nbayes {
 

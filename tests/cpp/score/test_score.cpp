@@ -269,9 +269,7 @@ const Test findings("threads report infinite values and skip them", [] {
       const auto found =
           score_rows({{model.terms, data.table(form)}}, data.rows, view(offset),
                      workers, {Type::kLogJoint, nullptr, got.data(), {}});
-      expect(found.size() == 1 && found[0].feature == 1 &&
-                 found[0].found == kFoundInfinite,
-             "the findings");
+      expect(found == Findings{{{0, 1}, kFoundInfinite}}, "the findings");
       return got;
     });
   }

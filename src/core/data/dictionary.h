@@ -1,16 +1,15 @@
 // Hash tables that number their keys. Any number of threads may find, as long
 // as none adds.
-#ifndef NBAYES_CORE_TEXT_DICTIONARY_H_
-#define NBAYES_CORE_TEXT_DICTIONARY_H_
+#ifndef NBAYES_CORE_DATA_DICTIONARY_H_
+#define NBAYES_CORE_DATA_DICTIONARY_H_
 
 #include <cstdint>
-#include <cstring>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
 
-#include "core/data/table.h"
+#include "core/runtime/base.h"
 
 namespace nbayes {
 
@@ -85,25 +84,21 @@ class Dictionary {
   struct Key {
     explicit Key(std::string_view string) : text(string) {
       const std::size_t size = text.size();
+      const char* at = text.data();
       if (size > 8) {
         for (std::size_t i = 0; i + 8 < size; i += 8) {
-          bits = KeyTable::mix(bits ^ load<std::uint64_t>(i));
+          bits = KeyTable::mix(bits ^ load<std::uint64_t>(at + i));
           bits ^= bits >> 29;
         }
-        bits ^= load<std::uint64_t>(size - 8);
+        bits ^= load<std::uint64_t>(at + size - 8);
       } else if (size >= 4) {
-        bits = load<std::uint32_t>(0) << 32 | load<std::uint32_t>(size - 4);
+        bits = std::uint64_t{load<std::uint32_t>(at)} << 32 |
+               load<std::uint32_t>(at + size - 4);
       } else if (size > 0) {
-        bits = load<std::uint8_t>(0) << 16 | load<std::uint8_t>(size / 2) << 8 |
-               load<std::uint8_t>(size - 1);
+        bits = load<std::uint8_t>(at) << 16 |
+               load<std::uint8_t>(at + size / 2) << 8 |
+               load<std::uint8_t>(at + size - 1);
       }
-    }
-
-    template <typename T>
-    std::uint64_t load(std::size_t offset) const {
-      T value = 0;
-      std::memcpy(&value, text.data() + offset, sizeof value);
-      return value;
     }
 
     std::string_view text;
@@ -149,4 +144,4 @@ class Dictionary {
 
 }  // namespace nbayes
 
-#endif  // NBAYES_CORE_TEXT_DICTIONARY_H_
+#endif  // NBAYES_CORE_DATA_DICTIONARY_H_
