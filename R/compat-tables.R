@@ -82,27 +82,6 @@ feature_tables <- function(model, params, features, layout) {
   tables
 }
 
-# list(cells, rows): each feature's parameters x classes numbers, transposed on
-# request, and the parameters' names, by feature or once for all.
-table_cells <- function(name, params, columns, transposed = FALSE) {
-  own_tables <- likelihood(name)$tables
-  if (!is.null(own_tables)) {
-    cells <- own_tables(params, columns)
-    rows <- lapply(cells, function(table) as.character(rownames(table)))
-    if (transposed) cells <- lapply(cells, t)
-    return(list(cells = cells, rows = rows))
-  }
-  values <- likelihood(name)$values(params)
-  cells <- do.call(rbind, values)
-  by_class <- matrix(seq_len(nrow(cells)), length(values), byrow = TRUE)
-  cells <- cells[if (transposed) TRUE else c(by_class), columns, drop = FALSE]
-  # A loop over features, or factor(), would decide a wide fit's time.
-  feature <- col(cells)
-  attributes(feature) <-
-    list(levels = as.character(seq_along(columns)), class = "factor")
-  list(cells = split.default(cells, feature), rows = list(names(values)))
-}
-
 # Gives each table the attributes `shape_of(rows)`, with its feature as the name
 # of dimension `title`. The loop is lean because it decides a wide fit's time.
 label_tables <- function(tables, features, title, shape_of) {

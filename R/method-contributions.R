@@ -17,8 +17,7 @@ score_contrast <- function(model, scorer) {
 }
 
 # A rows x terms matrix. The words of a text are one term.
-term_contributions <- function(model, scorer, newdata) {
-  contrast <- score_contrast(model, scorer)
+term_contributions <- function(model, scorer, newdata, contrast) {
   combine <- function(scores) {
     drop(scores[, contrast$classes, drop = FALSE] %*% contrast$weights)
   }

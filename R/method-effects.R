@@ -9,8 +9,8 @@ effects_table <- function(model, features, detail = FALSE) {
     paste("The effects of", count_of(length(features), "feature")),
     "Name fewer `features`"
   )
-  parts <- Map(group_effects, groups, grids, list(model), detail)
-  order <- order(match(joined(parts, "feature"), features))
+  items <- bind_items(Map(group_effects, groups, grids, list(model), detail))
+  order <- order(match(items$feature, features))
   binned <- groups[["binned"]]
   pairs <- intersect(features, pair_features(model))
   fields <- c(
@@ -20,12 +20,10 @@ effects_table <- function(model, features, detail = FALSE) {
   )
   irregular <- joined(grids, "irregular")
   structure(
-    evidence_lines(parts, fields, order, model$classes),
+    evidence_lines(items, fields, order, model$classes),
     class = c("nbayes_effects", "data.frame"),
     class_weights = model$class_weights, units = model$inputs$units,
-    irregular = split(
-      joined(parts, "number")[irregular], joined(parts, "feature")[irregular]
-    ),
+    irregular = split(items$number[irregular], items$feature[irregular]),
     steps = binned$features[!binned$terms$interpolate %in% TRUE],
     texts = lapply(text_groups(groups), `[[`, "features"),
     pairs = sapply(pairs, simplify = FALSE, function(pair) {
@@ -41,7 +39,7 @@ group_effects <- function(group, grid, model, detail) {
   terms <- term_values(group, length(weights), grid$feature, grid$values)
   value <- value_text(group, grid$feature, grid$values, units)
   coded <- is_coded(group$terms, grid$feature)
-  part <- list(
+  items <- list(
     feature = group$features[grid$feature],
     value = replace(value, is.na(grid$values), missing_label),
     number = replace(as.double(grid$values), coded, NA),
@@ -56,9 +54,9 @@ group_effects <- function(group, grid, model, detail) {
     axes <- term_axes(group$terms, grid$feature[own[1L]])
     labels <- entry_labels(axes, units)
     entry <- match(grid$values[own], entry_values(axes))
-    for (field in names(labels)) part[[field]][own] <- labels[[field]][entry]
+    for (field in names(labels)) items[[field]][own] <- labels[[field]][entry]
   }
-  part
+  items
 }
 
 # For those of `features` that are in the group, sorted by `feature`: the
@@ -80,12 +78,27 @@ value_grid <- function(group, features, model, detail) {
 }
 
 curve_grid <- function(support, group, units) {
-  support$irregular <- support$irregular | is_far_code(support)
-  grid <- line_values(take_values(support, !support$irregular), group, units)
-  grid <- Map(c, grid, take_values(support, support$irregular)[names(grid)])
-  grid <- distinct_values(take_values(grid, order(!grid$irregular)))
-  grid$rows <- nearest_rows(support, grid)
-  grid
+  grid <- pool_values(support)
+  grid$irregular <- grid$irregular | is_far_code(grid)
+  # A feature of few values keeps them all, which spares sparse counts the loop.
+  many <- is_binned(group) | tabulate(grid$feature) > grid_steps
+  spaced <- many[grid$feature]
+  curves <- lapply(split(which(spaced), grid$feature[spaced]), function(own) {
+    unit <- units[group$features[grid$feature[own[1L]]]]
+    spaced_values(take_values(grid, own), days = isTRUE(unit == "Date"))
+  })
+  fields <- c("feature", "values", "rows", "irregular")
+  bind_items(c(list(take_values(grid, !spaced)), curves), fields)
+}
+
+# Each feature's distinct values in order, with their total `mass` and `rows`.
+pool_values <- function(support) {
+  support <- take_values(support, order(support$feature, support$values))
+  keys <- support[c("feature", "values", "irregular")]
+  changes <- lapply(keys, function(key) key[-1L] != key[-length(key)])
+  first <- !c(TRUE, Reduce(`|`, changes)) %in% FALSE
+  totals <- lapply(support[c("mass", "rows")], sum_by, cumsum(first))
+  c(take_values(keys, first), totals)
 }
 
 # As value_support(), with each value's `rows`, and with missing values.
@@ -130,121 +143,70 @@ listed_bins <- function(support, group, wanted) {
 # A group of kernel bins for the `wanted` features, if the model keeps its rows
 # unchanged. They show where the rows lie, which moments do not.
 kept_bins <- function(group, model, wanted) {
-  table <- tryCatch(kept_table(model), nbayes_error = function(condition) NULL)
-  data <- model[["data"]]
-  if (is.null(table) || any(folds_zeros(group, model$inputs$sparse))) {
-    return(NULL)
+  training <- if (!any(folds_zeros(group, model$inputs$sparse))) {
+    kept_labels(model)
   }
-  source <- group_source(group, table, model$inputs)
-  source$position[!wanted] <- NA
-  labels <- new_labels(
-    match(data$y, model$classes), length(model$classes), data$weights
-  )
-  bins <- new_group("kernel", group$features, new_settings())
-  bins$stats <- group_kind(bins)$collect(source, labels, bins$settings)
-  bins
+  if (!is.null(training)) {
+    source <- group_source(group, training$table, model$inputs)
+    source$position[!wanted] <- NA
+    bins <- new_group("kernel", group$features, new_settings())
+    collect_group(bins, source, training$labels)
+  }
 }
 
 # A code such as -9999 has this share of the rows, and a few at least. It lies
 # this many times further from the middle values than they are wide.
 code_rule <- list(share = 0.005, rows = 3, widths = 10)
 
-is_far_code <- function(support) {
-  far <- logical(length(support$irregular))
-  own <- which(!support$irregular & support$rows > 0)
-  if (length(own) == 0L) {
-    return(far)
-  }
-  line <- take_values(support, own)
-  index <- distinct_index(line)
-  first <- match(seq_len(max(index)), index)
-  rows <- sum_by(line$rows, index)
-  line <- take_values(line, first)
+is_far_code <- function(grid) {
+  own <- which(!grid$irregular & grid$rows > 0)
+  line <- take_values(grid, own)
   feature <- match(line$feature, unique(line$feature))
-  share <- rows / rowsum(rows, feature)[feature]
+  share <- line$rows / sum_by(line$rows, feature)[feature]
   # However common a code is, it must not count among the middle values.
   line$mass <- pmin(share, code_rule$share)
   middle <- support_quantiles(line, c(0.2, 0.8))$values[, feature, drop = FALSE]
   width <- middle[2L, ] - middle[1L, ]
   beyond <- pmax(middle[1L, ] - line$values, line$values - middle[2L, ])
-  code <- share >= code_rule$share & rows >= code_rule$rows & width > 0 &
+  code <- share >= code_rule$share & line$rows >= code_rule$rows & width > 0 &
     beyond > code_rule$widths * width
-  replace(far, own, code[index])
+  replace(logical(length(grid$rows)), own, code)
 }
 
-# Every value of a feature that has few, and otherwise some that span them.
-line_values <- function(support, group, units) {
-  grid <- distinct_values(support[c("feature", "values")])
-  many <- tabulate(grid$feature, length(group$features)) > grid_steps
-  if (any(many)) {
-    span <- spanning_values(take_values(support, many[support$feature]))
-    days <- units[group$features] %in% "Date"
-    whole <- span$feature %in% which(days) |
-      !span$feature %in% grid$feature[grid$values != round(grid$values)]
-    span$values[whole] <- round(span$values[whole])
-    grid <- Map(c, take_values(grid, !many[grid$feature]), span)
+# One feature's grid, with values that span its regular ones if they are many.
+# Each regular row counts for the nearest value.
+spaced_values <- function(grid, days) {
+  line <- take_values(grid, !grid$irregular)
+  aside <- take_values(grid, grid$irregular)
+  at <- line$values
+  if (length(at) > grid_steps) {
+    at <- spanning_values(line)
+    if (days || all(line$values == round(line$values))) at <- round(at)
   }
-  c(grid, list(irregular = logical(length(grid$values))))
+  at <- sort(setdiff(at, aside$values))
+  middles <- at[-1L] / 2 + at[-length(at)] / 2
+  nearest <- findInterval(line$values, middles, left.open = TRUE) + 1L
+  # Rows that are not known, and so NA, are not known to be 0 either.
+  rows <- sum_by(line$rows, nearest, length(at)) + 0 * sum(line$rows)
+  rows <- c(rows[seq_along(at)], aside$rows)
+  list(
+    feature = rep(grid$feature[1L], length(rows)), values = c(at, aside$values),
+    rows = rows, irregular = seq_along(rows) > length(at)
+  )
 }
 
 grid_steps <- 25L
 
 # Quantiles follow the bulk of the values, and even steps fill the gaps. They
 # are rounded, so that their labels are short and name them exactly.
-spanning_values <- function(support) {
+spanning_values <- function(line) {
+  quantiles <- function(probs) c(support_quantiles(line, probs)$values)
   steps <- seq(0, 1, length.out = grid_steps)
-  probs <- c(0.01 + 0.98 * steps, 1e-7, 1 - 1e-7, 0.25, 0.75)
-  quantiles <- support_quantiles(support, probs)
-  at <- quantiles$values[seq_len(grid_steps), , drop = FALSE]
-  more <- quantiles$values[-seq_len(grid_steps), , drop = FALSE]
+  at <- quantiles(0.01 + 0.98 * steps)
   # If nearly all values are the same, it is the others that have an effect.
-  tied <- at[1L, ] == at[grid_steps, ]
-  at[c(1L, grid_steps), tied] <- more[1:2, tied]
-  width <- at[grid_steps, ] - at[1L, ]
-  at <- rbind(at, outer(steps, width) + each_class(at[1L, ], grid_steps))
+  ends <- if (min(at) < max(at)) range(at) else quantiles(c(1e-7, 1 - 1e-7))
   # A long tail must not set the digits of the bulk.
-  bulk <- 4 * (more[4L, ] - more[3L, ])
-  digits <- 2 - floor(log10(ifelse(bulk > 0, pmin(bulk, width), width)))
-  list(
-    feature = each_class(quantiles$feature, nrow(at)),
-    values = c(round(at, each_class(digits, nrow(at)))) + 0
-  )
-}
-
-# The rank of each feature and value among the distinct ones, with NA last.
-distinct_index <- function(items) {
-  order <- order(items$feature, items$values)
-  values <- replace(items$values, is.na(items$values), Inf)[order]
-  later <- seq_along(order)[-1L]
-  same <- values[later] == values[later - 1L]
-  first <- c(TRUE, diff(items$feature[order]) != 0L | !same)
-  replace(order, order, cumsum(first)[seq_along(order)])
-}
-
-# The first item of each feature and value, sorted.
-distinct_values <- function(items) {
-  index <- distinct_index(items)
-  take_values(items, match(seq_len(max(index, 0L)), index))
-}
-
-# Each of the support's rows counts for the nearest value of the sorted `grid`.
-# Only a value's own rows count for it if it is irregular.
-nearest_rows <- function(support, grid) {
-  count <- length(grid$values)
-  fields <- c("feature", "values")
-  index <- distinct_index(Map(c, grid[fields], support[fields]))
-  own <- index[seq_len(count)]
-  index <- index[-seq_len(count)]
-  line <- which(!grid$irregular)
-  below <- findInterval(index, own[line])
-  sides <- list(c(NA, line)[below + 1L], line[below + 1L])
-  gaps <- lapply(sides, function(side) {
-    gap <- abs(grid$values[side] - support$values)
-    replace(gap, is.na(gap) | grid$feature[side] != support$feature, Inf)
-  })
-  place <- ifelse(gaps[[1L]] <= gaps[[2L]], sides[[1L]], sides[[2L]])
-  place[support$irregular] <- match(index[support$irregular], own)
-  sums <- rowsum(c(support$rows, numeric(count)), c(place, seq_len(count)))
-  unknown <- grid$feature %in% support$feature[is.na(support$rows)]
-  replace(sums[seq_len(count)], unknown & !grid$irregular, NA)
+  bulk <- 4 * diff(quantiles(c(0.25, 0.75)))
+  digits <- 2 - floor(log10(min(diff(ends), bulk[bulk > 0])))
+  round(c(at, ends[1L] + steps * diff(ends)), digits) + 0
 }

@@ -55,24 +55,29 @@ listed_values <- function(source, features) {
   )
 }
 
-# The `fields` of all the `parts`: vectors end to end, and matrices by row.
-bind_parts <- function(parts, fields) {
+# Items are lists of vectors and matrices, with an element or a row for each.
+bind_items <- function(pieces, fields = names(pieces[[1L]])) {
   sapply(fields, simplify = FALSE, function(field) {
-    pieces <- lapply(unname(parts), `[[`, field)
-    if (is.matrix(pieces[[1L]])) do.call(rbind, pieces) else unlist(pieces)
+    own <- lapply(unname(pieces), `[[`, field)
+    if (is.matrix(own[[1L]])) do.call(rbind, own) else unname(unlist(own))
   })
 }
 
-# A data frame of `fields`, with a line for each class of each item of the
-# `parts`. A matrix among them has a column per class. `order` sorts the items.
-evidence_lines <- function(parts, fields, order, classes) {
-  line <- each_class(order, length(classes))
-  lines <- lapply(bind_parts(parts, setdiff(fields, "class")), function(x) {
-    if (is.matrix(x)) c(t(x[order, , drop = FALSE])) else unname(x)[line]
+take_items <- function(items, which) {
+  lapply(items, function(x) {
+    if (is.matrix(x)) x[which, , drop = FALSE] else x[which]
+  })
+}
+
+# A data frame of `fields`, with a line for each class of each of the `items`,
+# in this `order`. A matrix among them has a column per class.
+evidence_lines <- function(items, fields, order, classes) {
+  lines <- lapply(take_items(items, order), function(x) {
+    if (is.matrix(x)) c(t(x)) else each_class(x, length(classes))
   })
   lines$class <- class_factor(rep(seq_along(classes), length(order)), classes)
   # `lines` lets print() and plot() tell that lines have been left out.
-  structure(new_data_frame(lines[fields]), lines = length(line))
+  structure(new_data_frame(lines[fields]), lines = length(lines$class))
 }
 
 has_every_class <- function(x) {

@@ -1,11 +1,19 @@
 # The evidence of each value of some rows, for nb_explain().
 
 explanation_fields <- c("row", "feature", "value", "class", "evidence")
+item_fields <- c("row", "group", "feature", "values", "evidence")
 
 # How many values a full explanation lists.
 count_values <- function(group, source, folded) {
-  as.double(source$rows) * sum(!folded) +
-    count_nonzero(folded_source(group, source, folded))
+  position <- folded_source(group, source, folded)$position
+  used <- position[which(position > 0L)]
+  zeros <- function(j) sum(table_columns(source, j)[[1L]] == 0, na.rm = TRUE)
+  nonzero <- if (isS4(source$data)) {
+    as.double(diff(source$data@p)[used])
+  } else {
+    source$rows - vapply(used, zeros, 0)
+  }
+  as.double(source$rows) * sum(!folded) + sum(nonzero)
 }
 
 # A source with a feature for each of the `folded` ones, which are numbers.
@@ -14,99 +22,63 @@ folded_source <- function(group, source, folded) {
   new_source(source$data, source$rows, source$position[column])
 }
 
-count_nonzero <- function(source) {
-  used <- source$position[which(source$position > 0L)]
-  if (isS4(source$data)) {
-    return(sum(as.double(diff(source$data@p)[used])))
-  }
-  sum(vapply(used, function(j) {
-    source$rows - sum(table_columns(source, j)[[1L]] == 0, na.rm = TRUE)
-  }, 0))
-}
-
 # The listed values of all groups: their `row`, `group`, `feature` in it,
 # `values` and `evidence`, which like the `baseline` has a column per class.
 row_evidence <- function(model, scorer, sources, folded) {
-  parts <- lapply(seq_along(sources), function(g) {
+  groups <- lapply(seq_along(sources), function(g) {
     group <- model$groups[[g]]
-    part <- group_evidence(group, sources[[g]], folded[[g]], model)
+    found <- group_evidence(group, sources[[g]], folded[[g]], model)
     for (imputed in if (is_binned(group)) imputed_scores(scorer, sources)) {
-      part <- add_imputed_evidence(part, imputed, model$class_weights)
+      found <- add_imputed_evidence(found, imputed, model$class_weights)
     }
-    part
+    c(found, list(group = rep(g, length(found$row))))
   })
-  rows <- sources[[1L]]$rows
-  offset <- matrix(each_class(scorer$offset, rows), rows, length(scorer$offset))
-  found <- bind_parts(parts, c("row", "feature", "values", "evidence"))
-  found$group <- rep(seq_along(parts), lengths(lapply(parts, `[[`, "row")))
-  found$baseline <- Reduce(function(sum, part) sum + part$absent, parts, offset)
+  offset <- each_class(unname(scorer$offset), sources[[1L]]$rows)
+  found <- bind_items(groups, item_fields)
+  found$baseline <- Reduce(`+`, lapply(groups, `[[`, "absent"), offset)
   found
 }
 
-# As read(sources), with each row's `top` values in order and the sum of the
-# `others`. It goes a block of rows at a time, each of about `width` values.
+# As read(sources), with each row's `top` values and the sum of the `others`.
+# They fall in evidence for the `class` against its rival, with a tie going to
+# the earlier value. It goes a block of rows at a time, of `width` values each.
 leading_evidence <- function(read, sources, log_prob, top, width, class) {
   rows <- seq_len(nrow(log_prob))
   best <- rep_len(class %||% max.col(log_prob, "first"), length(rows))
   log_prob[cbind(rows, best)] <- -Inf
-  second <- max.col(log_prob, "first")
+  rival <- max.col(log_prob, "first")
   blocks <- index_blocks(rows, max(width * ncol(log_prob) / 2, 1))
-  parts <- lapply(blocks, function(block) {
+  bind_items(lapply(blocks, function(block) {
     all <- length(blocks) == 1L
     found <- read(if (all) sources else lapply(sources, source_rows, block))
-    chosen <- leading_values(found, best[block], second[block], top)
-    kept <- chosen$kept
-    found$row <- block[found$row]
-    c(lapply(found[c("row", "group", "feature", "values")], `[`, kept), list(
-      evidence = found$evidence[kept, , drop = FALSE], others = chosen$others,
-      baseline = found$baseline
-    ))
-  })
-  bind_parts(parts, names(parts[[1L]]))
-}
-
-# The positions of each row's `top` values, in falling order of evidence for
-# `best` less that for `second`, with a tie going to the earlier value.
-leading_values <- function(found, best, second, top) {
-  evidence <- found$evidence
-  row <- found$row
-  of_class <- function(k) evidence[seq_along(row) + (k[row] - 1) * length(row)]
-  ranked <- order(row, of_class(second) - of_class(best))
-  kept <- ranked[sequence(tabulate(row)) <= top]
-  evidence[kept, ] <- 0
-  list(kept = kept, others = t(sum_by(t(evidence), row, length(best))))
+    row <- found$row
+    found$row <- block[row]
+    towards <- function(k) found$evidence[cbind(seq_along(row), k[found$row])]
+    ranked <- order(row, towards(rival) - towards(best))
+    kept <- ranked[sequence(tabulate(row)) <= top]
+    leading <- take_items(found[item_fields], kept)
+    found$evidence[kept, ] <- 0
+    others <- t(sum_by(t(found$evidence), row, length(block)))
+    c(leading, list(others = others, baseline = found$baseline))
+  }))
 }
 
 # As listed_values(), for the values that are not 0.
 nonzero_values <- function(source) {
-  if (isS4(source$data)) {
-    return(sparse_values(source))
+  features <- which(source$position > 0L)
+  nonzero <- function(x) take_values(x, is.na(x$values) | x$values != 0)
+  if (!isS4(source$data)) {
+    columns <- lapply(features, function(j) nonzero(listed_values(source, j)))
+    return(bind_items(c(list(listed_values(source, integer())), columns)))
   }
-  features <- which(source$position > 0L)
-  columns <- lapply(features, function(j) {
-    values <- source_values(source, j)
-    listed <- which(is.na(values) | values != 0)
-    list(row = listed, values = values[listed])
-  })
-  row <- lapply(columns, `[[`, "row")
-  list(
-    row = as.integer(unlist(row)), feature = rep(features, lengths(row)),
-    values = joined(columns, "values") %||% double()
-  )
-}
-
-sparse_values <- function(source) {
   data <- source$data
-  features <- which(source$position > 0L)
   first <- data@p[source$position[features]]
   size <- data@p[source$position[features] + 1L] - first
   stored <- sequence(size, from = first + 1L)
-  values <- data@x[stored]
-  listed <- is.na(values) | values != 0
-  list(
-    row = data@i[stored][listed] + 1L, feature = rep(features, size)[listed],
-    values = values[listed]
-  )
+  nonzero(list(
+    row = data@i[stored] + 1L, feature = rep(features, size),
+    values = data@x[stored]
+  ))
 }
 
 # One group's listed values with their evidence, a column per class. `absent`
@@ -114,7 +86,7 @@ sparse_values <- function(source) {
 group_evidence <- function(group, source, folded, model) {
   listed <- listed_values(source, which(!folded))
   evidence <- function(...) value_evidence(group, model, ...)
-  absent <- 0
+  absent <- matrix(0, source$rows, length(model$classes))
   if (any(folded)) {
     own <- folded_source(group, source, folded)
     nonzero <- nonzero_values(own)
@@ -130,37 +102,33 @@ group_evidence <- function(group, source, folded, model) {
   ))
 }
 
-# An imputed term is part of its feature's evidence. An absent column of sparse
+# An imputed term adds to its feature's evidence. An absent column of sparse
 # data is not listed, so its imputed term goes with the zeros.
-add_imputed_evidence <- function(part, imputed, class_weights) {
-  own <- which(part$feature == imputed$feature)
+add_imputed_evidence <- function(found, imputed, class_weights) {
+  own <- which(found$feature == imputed$feature)
   if (length(own) == 0L) {
-    part$absent <- part$absent + as_evidence(imputed$scores, class_weights)
-    return(part)
+    found$absent <- found$absent + as_evidence(imputed$scores, class_weights)
+    return(found)
   }
-  terms <- part$evidence[own, , drop = FALSE] + imputed$scores[part$row[own], ]
-  part$evidence[own, ] <- as_evidence(terms, class_weights)
-  part
+  added <- imputed$scores[found$row[own], , drop = FALSE]
+  found$evidence[own, ] <-
+    as_evidence(found$evidence[own, ] + added, class_weights)
+  found
 }
 
 # The sum of `zero`, the evidence of each feature's 0, over the features that a
 # row does not list.
-absent_evidence <- function(zero, entries, rows) {
+absent_evidence <- function(zero, listed, rows) {
   # Taking a huge number away from a total would take the small ones with it.
-  huge <- row_max(abs(zero)) > 1e4
-  total <- colSums(zero[!huge, , drop = FALSE])
-  absent <- matrix(each_class(total, rows), rows, ncol(zero))
-  plain <- !huge[entries$feature]
-  row <- entries$row[plain]
-  found <- unique(row)
-  absent[found, ] <- absent[found, ] -
-    rowsum(zero[entries$feature[plain], , drop = FALSE], row, reorder = FALSE)
-  listed <- split(
-    entries$row[!plain], factor(entries$feature[!plain], which(huge))
-  )
-  for (j in which(huge)) {
-    lacks <- setdiff(seq_len(rows), listed[[as.character(j)]])
-    absent[lacks, ] <- absent[lacks, ] + each_class(zero[j, ], length(lacks))
+  huge <- which(row_max(abs(zero)) > 1e4)
+  small <- t(zero)
+  small[, huge] <- 0
+  present <- sum_by(small[, listed$feature, drop = FALSE], listed$row, rows)
+  absent <- rowSums(small) - present
+  members <- split_rows(match(listed$feature, huge), length(huge))
+  for (i in seq_along(huge)) {
+    lacks <- setdiff(seq_len(rows), listed$row[members[[i]]])
+    absent[, lacks] <- absent[, lacks] + zero[huge[i], ]
   }
-  absent
+  t(absent)
 }

@@ -63,32 +63,39 @@ coefficient_rows <- function(model) {
 
 parameter_rows <- function(model, features = model$inputs$names) {
   params <- model_parameters(model, features)
-  blocks <- lapply(names(params), function(id) {
-    chosen <- group_likelihood(model$groups[[id]])
-    own <- model$groups[[id]]$features
-    columns <- which(own %in% features)
-    if (is.null(chosen$values)) {
-      tables <- chosen$tables(params[[id]], columns)
-      labels <- lapply(tables, rownames)
-      feature <- rep(own[columns], lengths(labels))
-    } else {
-      values <- chosen$values(params[[id]])
-      tables <- lapply(values, function(x) t(x[, columns, drop = FALSE]))
-      labels <- rep(names(values), each = length(columns))
-      feature <- rep(own[columns], length(values))
-    }
+  rows <- bind_items(Map(function(group, params) {
+    columns <- which(group$features %in% features)
+    tables <- table_cells(group$likelihood, params, columns, transposed = TRUE)
+    labels <- rep_len(tables$rows, length(columns))
+    values <- as.double(unlist(tables$cells, use.names = FALSE))
     list(
-      feature = feature, parameter = as.character(unlist(labels)),
-      values = do.call(rbind, unname(tables))
+      feature = rep(group$features[columns], lengths(labels)),
+      parameter = unlist(labels),
+      values = t(matrix(values, length(model$classes)))
     )
-  })
-  feature <- joined(blocks, "feature")
-  values <- do.call(rbind, lapply(blocks, `[[`, "values"))
-  order <- order(match(feature, features))
-  list(
-    feature = feature[order], parameter = joined(blocks, "parameter")[order],
-    values = unname(values)[order, , drop = FALSE]
-  )
+  }, model$groups[names(params)], params))
+  take_items(rows, order(match(rows$feature, features)))
+}
+
+# list(cells, rows): each feature's parameters x classes numbers, transposed on
+# request, and the parameters' names, by feature or once for all.
+table_cells <- function(name, params, columns, transposed = FALSE) {
+  own <- likelihood(name)
+  if (is.null(own$values)) {
+    cells <- own$tables(params, columns)
+    rows <- lapply(cells, function(table) as.character(rownames(table)))
+    if (transposed) cells <- lapply(cells, t)
+    return(list(cells = cells, rows = rows))
+  }
+  values <- own$values(params)
+  cells <- do.call(rbind, values)
+  by_class <- matrix(seq_len(nrow(cells)), length(values), byrow = TRUE)
+  cells <- cells[if (transposed) TRUE else c(by_class), columns, drop = FALSE]
+  # A loop over features, or factor(), would decide a wide fit's time.
+  feature <- col(cells)
+  attributes(feature) <-
+    list(levels = as.character(seq_along(columns)), class = "factor")
+  list(cells = split.default(cells, feature), rows = list(names(values)))
 }
 
 term_rows <- function(model) {

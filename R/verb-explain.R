@@ -138,26 +138,18 @@ new_explanation <- function(found, model) {
       group, found$feature[own], found$values[own], model$inputs$units
     )
   }
-  rows <- nrow(found$baseline)
-  total <- function(name, evidence) {
-    list(
-      row = seq_len(rows), feature = rep(name, rows),
-      value = rep(NA_character_, rows), evidence = evidence
-    )
-  }
   top <- !is.null(found$others)
-  parts <- list(
-    list(
-      row = found$row, feature = features[place], value = value,
-      evidence = found$evidence
-    ),
-    if (top) total("(others)", found$others),
-    total("(baseline)", found$baseline)
+  rows <- seq_len(nrow(found$baseline))
+  totals <- each_class(c(if (top) "(others)", "(baseline)"), length(rows))
+  items <- list(
+    row = c(found$row, rep(rows, 1L + top)),
+    feature = c(features[place], totals),
+    value = c(value, rep(NA, length(totals))),
+    evidence = rbind(found$evidence, found$others, found$baseline)
   )
-  row <- joined(parts, "row")
-  order <- if (top) order(row) else order(row, c(place, integer(rows)))
+  order <- if (top) order(items$row) else order(items$row, c(place, 0L * rows))
   structure(
-    evidence_lines(parts, explanation_fields, order, model$classes),
+    evidence_lines(items, explanation_fields, order, model$classes),
     class = c("nbayes_explanation", "data.frame"), top = if (top) TRUE
   )
 }

@@ -95,12 +95,23 @@ predict.nbayes <- function(object, newdata = NULL,
     cutoff <- check_cutoff(cutoff, model$classes)
   }
   if (type == "points") {
-    return(predict_points(model, newdata, prior))
+    points <- predict_scores(model, card_scorer(model, prior), newdata)
+    return(if (inherits(newdata, "tbl_lazy")) points else as.integer(points))
   }
-  if (type == "terms") {
-    scorer <- terms_scorer(object, model, scorer, prior)
-    return(predict_terms(model, scorer, newdata))
+  if (type != "terms") {
+    return(predict_scores(model, scorer, newdata, type, cost, cutoff))
   }
+  scorer <- terms_scorer(object, model, scorer, prior)
+  contrast <- score_contrast(model, scorer)
+  if (inherits(newdata, "tbl_lazy")) {
+    request <- list(type = type, contrast = contrast)
+    return(predict_remote(model, scorer, newdata, request))
+  }
+  term_contributions(model, scorer, newdata, contrast)
+}
+
+predict_scores <- function(model, scorer, newdata, type = "log_joint",
+                           cost = NULL, cutoff = NULL) {
   ready <- score_ready_rows(model, scorer, newdata, type, cost, cutoff)
   if (!is.null(ready)) {
     return(ready)
@@ -109,10 +120,6 @@ predict.nbayes <- function(object, newdata = NULL,
     request <- list(type = type, cost = cost, cutoff = cutoff)
     return(predict_remote(model, scorer, newdata, request))
   }
-  predict_rows(model, scorer, newdata, type, cost, cutoff)
-}
-
-predict_rows <- function(model, scorer, newdata, type, cost, cutoff) {
   x <- if (isTRUE(model$settings$row_names)) newdata %||% model$data$x
   rows <- if (isS4(x) || is.matrix(x)) rownames(x)
   sources <- model_sources(model, newdata)
@@ -131,31 +138,12 @@ terms_scorer.nbayes_scorecard <- function(object, model, scorer, prior) {
   card_scorer(model, prior)
 }
 
-predict_terms <- function(model, scorer, newdata) {
-  if (inherits(newdata, "tbl_lazy")) {
-    request <- list(type = "terms", contrast = score_contrast(model, scorer))
-    return(predict_remote(model, scorer, newdata, request))
-  }
-  term_contributions(model, scorer, newdata)
-}
-
 card_scorer <- function(model, prior) {
   scorer <- points_scorer(model)
   if (!is.null(prior)) {
     abort("`prior` does not change a card's points. Leave it out.")
   }
   scorer
-}
-
-predict_points <- function(model, newdata, prior) {
-  scorer <- card_scorer(model, prior)
-  if (inherits(newdata, "tbl_lazy")) {
-    return(predict_remote(model, scorer, newdata, list(type = "log_joint")))
-  }
-  as.integer(
-    score_ready_rows(model, scorer, newdata, "log_joint") %||%
-      score_sources(scorer, model_sources(model, newdata), "log_joint")
-  )
 }
 
 #' @rdname predict.nbayes
