@@ -32,26 +32,28 @@ two_class_measures <- function(rows, ranks, k, roles, classes) {
   fit <- calibration_fit(rows)
   # A card reports the class that is not good, as its table does.
   sides <- if (is.null(roles$points)) 1:2 else 2:1
-  classes <- classes[c(roles$ranked, roles$rival)]
-  bands <- score_bands(rows, limits, roles$points)
+  classes <- classes[c(roles$ranked, roles$rival)][sides]
   list(
     ks = ranks$by_class[[k, "ks"]], auc_se = ranks$by_class[[k, "auc_se"]],
-    event = classes[sides[1L]], calibration_slope = fit[["slope"]],
+    event = classes[1L], calibration_slope = fit[["slope"]],
     calibration_intercept = fit[["intercept"]] * c(1, -1)[sides[1L]],
-    gains = gains_table(bands, sides, classes)
+    gains = gains_table(rows, limits, roles$points, sides, classes)
   )
 }
 
-# A 2 x `count` matrix: each side's weighted sums of `value`, by `group`.
-side_sums <- function(rows, group, count, value = rep(1, length(group))) {
+# 2 x `count` matrices, by side and `group`: the rows' `weight`, and the
+# weighted `total` of their `value`.
+side_sums <- function(rows, group, count, value) {
+  cell <- 2L * group - 2L + rows$side
+  weight <- new_labels(cell, 2L * count, rows$weight)$totals
   if (!is.null(rows$weight)) value <- rows$weight * value
-  matrix(sum_by(value, 2L * group - 2L + rows$side, 2L * count), 2L)
+  total <- sum_by(value, cell, 2L * count)
+  list(weight = matrix(weight, 2L), total = matrix(total, 2L))
 }
 
-# The bands that have rows, by rising score: their `lower` limits, their
-# `weights` by side, and the weight `expected` of the ranked class. The given
-# `limits` are log odds.
-score_bands <- function(rows, limits, points) {
+# Bands between `limits` of the log odds. The first of the `sides` and `classes`
+# is the event, whose likeliest band comes first.
+gains_table <- function(rows, limits, points, sides, classes) {
   if (is.null(points)) {
     score <- rows$prob
     # Just under a probability, so that its last bits cannot move it out.
@@ -62,30 +64,22 @@ score_bands <- function(rows, limits, points) {
   }
   limits <- c(-Inf, sort(limits))
   band <- findInterval(score, limits)
-  weights <- side_sums(rows, band, length(limits))
-  expected <- colSums(side_sums(rows, band, length(limits), rows$prob))
+  sums <- side_sums(rows, band, length(limits), rows$prob)
   # Near 0 and 1, rows that rank apart can share a probability.
-  held <- colSums(weights) > 0
-  list(
-    lower = c(-Inf, limits[held][-1L]), weights = weights[, held, drop = FALSE],
-    expected = expected[held]
-  )
-}
-
-# The first of the two `sides` is the event, whose likeliest band comes first.
-gains_table <- function(bands, sides, classes) {
-  rows <- colSums(bands$weights)
-  expected <- list(bands$expected, rows - bands$expected)[[sides[1L]]]
+  held <- which(colSums(sums$weight) > 0)
+  inner <- limits[held[-1L]]
+  order <- order(held, decreasing = sides[1L] == 1L)
+  weights <- lapply(sides, function(side) sums$weight[side, held[order]])
+  size <- weights[[1L]] + weights[[2L]]
+  prob <- colSums(sums$total)[held[order]] / size
   gains <- data.frame(
-    lower = bands$lower, upper = c(bands$lower[-1L], Inf),
-    rows = as_whole(rows), rate = bands$weights[sides[1L], ] / rows,
-    predicted = expected / rows
+    lower = c(-Inf, inner)[order], upper = c(inner, Inf)[order],
+    rows = as_whole(size), rate = weights[[1L]] / size,
+    predicted = if (sides[1L] == 1L) prob else 1 - prob
   )
-  order <- order(bands$lower, decreasing = sides[1L] == 1L)
-  weights <- list(rows, bands$weights[sides[1L], ], bands$weights[sides[2L], ])
-  gains <- `rownames<-`(gains[order, ], NULL)
-  gains[make.unique(paste0("cumulative_", c("rows", classes[sides])))] <-
-    lapply(weights, function(own) cumsum(own[order]) / positive_or_na(sum(own)))
+  so_far <- function(weight) cumsum(weight) / positive_or_na(sum(weight))
+  gains[make.unique(paste0("cumulative_", c("rows", classes)))] <-
+    lapply(c(list(size), weights), so_far)
   gains
 }
 
@@ -125,16 +119,14 @@ pool_log_odds <- function(rows) {
   odds <- rows$odds
   # Those beyond this are infinite, or stand for that in an engine.
   certain <- which(abs(odds) > 1e12)
-  odds[certain] <- -sign(odds[certain]) * log(loss_floor)
-  place <- asinh(odds)
-  ends <- range(place)
+  if (length(certain)) odds[certain] <- -sign(odds[certain]) * log(loss_floor)
+  ends <- asinh(c(min(odds), max(odds)))
   width <- max(min(diff(ends) / 4096, 1 / 1024), 1e-12)
-  pool <- as.integer((place - ends[1L]) / width) + 1L
-  count <- max(pool)
-  weight <- side_sums(rows, pool, count)
-  held <- which(weight > 0)
+  pool <- as.integer((asinh(odds) - ends[1L]) / width) + 1L
+  sums <- side_sums(rows, pool, max(pool), odds)
+  held <- which(sums$weight > 0)
   list(
-    odds = side_sums(rows, pool, count, odds)[held] / weight[held],
-    own = held %% 2L == 1L, weight = weight[held]
+    odds = (sums$total / sums$weight)[held], own = held %% 2L == 1L,
+    weight = sums$weight[held]
   )
 }
