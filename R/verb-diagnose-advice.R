@@ -3,7 +3,7 @@
 majority_advice <- function(rows, totals, model) {
   class <- as.integer(rows$class)
   right <- class == as.integer(rows$predicted)
-  weigh <- function(chosen) sum(chosen * (rows$weights %||% 1), na.rm = TRUE)
+  weigh <- function(chosen) sum(chosen * rows$weights, na.rm = TRUE)
   lost <- weigh(!right & class == which.max(totals))
   won <- weigh(right & class != which.max(totals))
   # Two standard errors of the difference, as in McNemar's test.
@@ -31,41 +31,35 @@ formula_term <- function(feature, model) {
   if (derived) feature else deparse(as.name(feature), backtick = TRUE)
 }
 
-# Each continuous `feature` that is mostly one value, with that value's `share`
-# and a `term` to use instead. The most tied come first.
+# For each continuous feature that is mostly one value, by name, a term to use
+# instead. The most tied come first.
 tied_features <- function(model, rows, features) {
-  weights <- rows$weights %||% rep(1, length(rows$class))
-  sample <- systematic_sample(weights, most_rows_checked)
+  sample <- systematic_sample(rows$weights, most_rows_checked)
   continuous <- function(group) group_kind(group)$input == "numbers"
-  found <- data.frame(feature = "", term = "", share = 0)[0L, ]
+  terms <- shares <- NULL
   # A spike does a fitted term no harm.
   for (group in Filter(continuous, plain_groups(model))) {
     for (j in which(group$features %in% features)) {
       x <- source_values(rows$sources[[group$id]], j)[sample]
-      tie <- find_tie(sort(x[is.finite(x)]), group$features[j], model)
-      if (!is.null(tie)) found[nrow(found) + 1L, ] <- tie
+      x <- sort(x[is.finite(x)])
+      # A value that most rows have is their median.
+      usual <- x[ceiling(length(x) / 2)]
+      if (length(x) < 20L || !varies(x) || mean(x == usual) < 0.6) next
+      sign <- if (usual == x[1L]) ">" else if (usual == max(x)) "<" else "!="
+      term <- paste(formula_term(group$features[j], model), sign)
+      terms[group$features[j]] <- sprintf("I(%s %s)", term, exact_digits(usual))
+      shares <- c(shares, mean(x == usual))
     }
   }
-  found[order(-found$share), ]
-}
-
-# `x` is sorted, so a value that most rows have is its median.
-find_tie <- function(x, feature, model) {
-  usual <- x[ceiling(length(x) / 2)]
-  if (length(x) >= 20L && varies(x) && mean(x == usual) >= 0.6) {
-    sign <- if (usual == x[1L]) ">" else if (usual == max(x)) "<" else "!="
-    name <- formula_term(feature, model)
-    term <- sprintf("I(%s %s %s)", name, sign, exact_digits(usual))
-    list(feature, term, mean(x == usual))
-  }
+  terms[order(-as.double(shares))]
 }
 
 tied_advice <- function(tied) {
-  if (nrow(tied) > 0L) {
+  if (length(tied) > 0L) {
     paste0(
-      quote_names(tied$feature), if (nrow(tied) > 1L) " are" else " is",
+      quote_names(names(tied)), if (length(tied) > 1L) " are" else " is",
       " mostly one value, which no curve fits: the other values get far too ",
-      "much weight. Use ", enumerate(tied$term), " instead."
+      "much weight. Use ", enumerate(tied), " instead."
     )
   }
 }
@@ -123,7 +117,7 @@ feature_advice <- function(checks, model, tied) {
     own <- group_likelihood(group)
     tests <- if (!is.null(own$advice)) checks[[own$check]]
     flagged <- if (length(tests)) worst_first(tests[tests$flagged, ], "feature")
-    flagged <- setdiff(intersect(flagged, group$features), tied$feature)
+    flagged <- setdiff(intersect(flagged, group$features), names(tied))
     if (length(flagged) > 0L) sprintf(own$advice, quote_names(flagged))
   }
   c(

@@ -28,7 +28,8 @@ diagnosis_rows <- function(model, data, y, weights, caller) {
   }
   list(
     sources = sources, class = known_classes(given$y, model$classes),
-    predicted = predicted, weights = given$labels$weights
+    predicted = predicted,
+    weights = given$labels$weights %||% rep(1, length(predicted))
   )
 }
 
@@ -49,8 +50,7 @@ class_members <- function(rows, totals) {
   members <- split(seq_along(rows$class), rows$class)
   members <- members[largest_classes(totals, most_classes_checked)]
   members <- lapply(members, function(own) {
-    weights <- rows$weights[own] %||% rep(1, length(own))
-    own[systematic_sample(weights, most_rows_checked)]
+    own[systematic_sample(rows$weights[own], most_rows_checked)]
   })
   members <- members[lengths(members) > 0L]
   if (length(members) == 0L) {

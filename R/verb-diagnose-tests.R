@@ -5,65 +5,62 @@ least_statistic_per_row <- 0.005
 
 is_significant <- function(p) (stats::p.adjust(p, "BH") < 0.05) %in% TRUE
 
-# One row per class and column of `columns`, which holds the features of a
-# test. `test` gives c(n, size, p value).
+# A row for each class and each column of `columns`, which holds the features of
+# a test. test() takes their values, and gives c(n, statistic, p value).
 test_by_class <- function(samples, columns, test, classes) {
   class <- rep(seq_along(samples), ncol(columns))
-  column <- rep(seq_len(ncol(columns)), each = length(samples))
+  column <- each_class(seq_len(ncol(columns)), length(samples))
   results <- vapply(seq_along(column), function(i) {
     do.call(test, unname(samples[[class[i]]][columns[, column[i]]]))
   }, double(3L))
-  list(
-    columns = columns[, column, drop = FALSE],
+  new_data_frame(list(
+    feature = names(samples[[1L]])[columns[1L, column]],
     class = class_factor(match(names(samples), classes)[class], classes),
-    n = as.integer(results[1L, ]), size = results[2L, ], p = results[3L, ]
-  )
+    n = as.integer(results[1L, ]), statistic = results[2L, ],
+    p_value = results[3L, ]
+  ))
 }
 
 correlation_table <- function(samples, classes) {
-  features <- names(samples[[1L]])
+  values <- samples[[1L]]
   pairs <- matrix(integer(), 2L)
-  if (length(features) > 1L) pairs <- utils::combn(length(features), 2L)
+  if (length(values) > 1L) pairs <- utils::combn(length(values), 2L)
   tests <- test_by_class(samples, pairs, correlation_test, classes)
-  first <- tests$columns[1L, ]
-  second <- tests$columns[2L, ]
-  is_factor <- vapply(samples[[1L]], is.integer, NA)
-  is_term <- !vapply(lapply(samples[[1L]], attr, "total"), is.null, NA)
-  measures <- c("pearson", "eta", "cramer")
-  measure <- measures[1L + is_factor[first] + is_factor[second]]
-  table <- new_data_frame(list(
-    feature = features[first], other = features[second], class = tests$class,
-    n = tests$n,
-    measure = replace(measure, is_term[first] & is_term[second], "partial"),
-    correlation = tests$size, p_value = tests$p,
-    flagged = is_significant(tests$p) & abs(tests$size) >= least_correlation
-  ))
+  measure <- Map(pair_measure, values[pairs[1L, ]], values[pairs[2L, ]])
+  large <- abs(tests$statistic) >= least_correlation
+  table <- data.frame(
+    tests["feature"],
+    other = each_class(names(values)[pairs[2L, ]], length(samples)),
+    tests[c("class", "n")],
+    measure = each_class(as.character(measure), length(samples)),
+    correlation = tests$statistic, tests["p_value"],
+    flagged = is_significant(tests$p_value) & large
+  )
   table <- table[order(!table$flagged, -abs(table$correlation)), ]
   `row.names<-`(table, NULL)
 }
 
-correlation_test <- function(a, b) {
-  both <- !is.na(a) & !is.na(b)
-  total <- if (!is.null(attr(b, "total"))) attr(a, "total")[both]
-  a <- a[both]
-  b <- b[both]
-  testable <- length(a) >= 3L && varies(a) && varies(b)
-  c(length(a), if (testable) association(a, b, total) else c(NA, NA))
+pair_measure <- function(a, b) {
+  if (!is.null(attr(a, "total")) && !is.null(attr(b, "total"))) {
+    return("partial")
+  }
+  c("pearson", "eta", "cramer")[1L + is.integer(a) + is.integer(b)]
 }
 
-# These give c(strength, p value).
-association <- function(a, b, total) {
-  if (!is.null(total)) {
-    word_correlation(a, b, total)
-  } else if (is.integer(a) && is.integer(b)) {
-    cramers_v(dense_codes(a), dense_codes(b))
-  } else if (is.integer(a)) {
-    correlation_ratio(b, dense_codes(a))
-  } else if (is.integer(b)) {
-    correlation_ratio(a, dense_codes(b))
-  } else {
-    pearson(a, b)
+# Each measure gives c(strength, p value).
+correlation_test <- function(a, b) {
+  both <- !is.na(a) & !is.na(b)
+  x <- a[both]
+  y <- b[both]
+  if (length(x) < 3L || !varies(x) || !varies(y)) {
+    return(c(length(x), NA, NA))
   }
+  c(length(x), switch(pair_measure(a, b),
+    pearson = pearson(x, y),
+    partial = word_correlation(x, y, attr(a, "total")[both]),
+    eta = if (is.integer(y)) eta(x, dense_codes(y)) else eta(y, dense_codes(x)),
+    cramer = cramers_v(dense_codes(x), dense_codes(y))
+  ))
 }
 
 pearson <- function(a, b) {
@@ -95,7 +92,8 @@ explained_p <- function(share, n, df) {
   stats::pbeta(share, df / 2, (n - df - 1) / 2, lower.tail = FALSE)
 }
 
-correlation_ratio <- function(values, codes) {
+# The correlation ratio.
+eta <- function(values, codes) {
   values <- values - mean(values)
   between <- sum(rowsum(values, codes)^2 / tabulate(codes))
   share <- min(between / sum(values^2), 1)
@@ -115,19 +113,12 @@ cramers_v <- function(a, b) {
   )
 }
 
-# `test` is list(run, is_large): see normality_test.
-shape_table <- function(samples, chosen, test, classes) {
-  run <- function(values) {
-    values <- values[!is.na(values)]
-    c(length(values), test$run(values))
-  }
-  columns <- matrix(which(chosen), 1L)
-  tests <- test_by_class(samples, columns, run, classes)
-  new_data_frame(list(
-    feature = names(samples[[1L]])[tests$columns], class = tests$class,
-    n = tests$n, statistic = tests$size, p_value = tests$p,
-    flagged = is_significant(tests$p) & test$is_large(tests$size, tests$n)
-  ))
+# test() gives c(statistic, p value) of the values that are not missing.
+shape_table <- function(samples, classes, chosen, test, is_large) {
+  run <- function(values) c(sum(!is.na(values)), test(values[!is.na(values)]))
+  tests <- test_by_class(samples, matrix(which(chosen), 1L), run, classes)
+  tests$flagged <- is_significant(tests$p_value) & is_large(tests)
+  tests
 }
 
 anderson_darling <- function(values) {
@@ -138,24 +129,19 @@ anderson_darling <- function(values) {
   c(test$statistic, test$p.value)
 }
 
-normality_test <- list(
-  run = anderson_darling,
-  is_large = function(statistic, n) statistic >= least_statistic_per_row * n
-)
+is_far_from_normal <- function(x) x$statistic >= least_statistic_per_row * x$n
 
 # Fisher's index of dispersion, tested on both sides.
-dispersion_test <- list(
-  run = function(values) {
-    df <- length(values) - 1L
-    if (df < 1L || all(values == 0)) {
-      return(c(NA, NA))
-    }
-    ratio <- stats::var(values) / mean(values)
-    tail <- stats::pchisq(df * ratio, df, lower.tail = ratio < 1)
-    c(ratio, min(2 * tail, 1))
-  },
-  is_large = function(statistic, n) statistic < 0.5 | statistic > 2
-)
+dispersion <- function(values) {
+  df <- length(values) - 1L
+  if (df < 1L || all(values == 0)) {
+    return(c(NA, NA))
+  }
+  ratio <- stats::var(values) / mean(values)
+  c(ratio, min(2 * stats::pchisq(df * ratio, df, lower.tail = ratio < 1), 1))
+}
+
+is_far_from_poisson <- function(x) x$statistic < 0.5 | x$statistic > 2
 
 # Up to 100 standardised quantiles `y`, and those of the normal curve `x`.
 normal_quantiles <- function(values) {

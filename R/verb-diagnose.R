@@ -103,12 +103,11 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
     features %in% joined(Filter(asks, plain$groups), "features")
   }
   numeric <- asks_for("normality")
+  shape <- function(...) shape_table(samples, model$classes, ...)
   checks <- list(
     correlations = correlation_table(samples, model$classes),
-    normality = shape_table(samples, numeric, normality_test, model$classes),
-    dispersion = shape_table(
-      samples, asks_for("dispersion"), dispersion_test, model$classes
-    )
+    normality = shape(numeric, anderson_darling, is_far_from_normal),
+    dispersion = shape(asks_for("dispersion"), dispersion, is_far_from_poisson)
   )
   suspects <- if (is.null(which)) model$inputs$names else features
   tied <- tied_features(model, rows, c(features, utils::head(suspects, 500L)))
@@ -122,9 +121,7 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
     class = "nbayes_diagnosis", features = features,
     of = length(model$inputs$names), rows = sum(lengths(members)),
     sizes = totals[match(names(members), model$classes)],
-    among = if (sum(totals > 0) > most_classes_checked) {
-      classes_note(length(members), sum(totals > 0))
-    },
+    among = classes_note(most_classes_checked, sum(totals > 0)),
     quantiles = lapply(samples, function(sample) {
       lapply(sample[numeric], normal_quantiles)
     })
