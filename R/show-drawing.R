@@ -27,7 +27,11 @@ classes_note <- function(shown, total) {
   }
 }
 
-class_dashes <- function(count) rep_len(c(1L, 2L, 4L, 5L, 6L, 3L), count)
+# The `col`, `lty` and `lwd` of each class's line: the user's, or else ours.
+line_marks <- function(count, given = list()) {
+  ours <- list(col = class_colours(count), lty = c(1, 2, 4, 5, 6, 3), lwd = 2)
+  lapply(utils::modifyList(ours, given)[names(ours)], rep_len, count)
+}
 
 # Calls a graphics function, with the user's arguments over the defaults.
 draw_with <- function(draw, defaults, given = list()) {
@@ -155,4 +159,14 @@ draw_bar_rows <- function(values, labels, fill, style, given, key = NULL,
   )
   annotate(edge + thickness / 2)
   draw_key(key, list(fill = key$fill, border = NA))
+}
+
+# A plot of `curves`, which are list(x, y), with their line_marks().
+# behind(colours) draws what goes under them.
+draw_curves <- function(curves, marks, style, given, behind) {
+  draw_titled(graphics::plot.default, c(style, x = NA, las = 1L), given)
+  behind(marks$col)
+  for (k in which(lengths(curves) > 0L)) {
+    draw_with(graphics::lines, curves[[k]][c("x", "y")], lapply(marks, `[`, k))
+  }
 }

@@ -10,36 +10,33 @@ effects_view <- function(x, most, class = NULL) {
   shown <- vapply(unique(class), find_class, 0L, classes, "class", live)
   if (length(shown) == 0L) shown <- largest_classes(weights, most)
   if (length(live) == 2L) shown <- c(setdiff(live, shown), shown)
-  y <- t(matrix(x$evidence, length(classes))[shown, , drop = FALSE])
+  by_class <- function(x) t(matrix(x, length(classes))[shown, , drop = FALSE])
+  y <- by_class(x$evidence)
+  se <- by_class(x[["se"]] %||% (NA * x$evidence))
   labels <- plot_text(classes[shown])
-  odds <- length(shown) == 2L
-  view <- lapply(unclass(x), `[`, as.integer(x$class) == 1L)
-  view$se <- x[["se"]][as.integer(x$class) == shown[length(shown)]]
-  if (odds) y <- y[, 2L, drop = FALSE] - y[, 1L]
+  measure <- paste0("Evidence", if (length(shown) == 1L) paste(" for", labels))
+  if (length(shown) == 2L) {
+    measure <- paste("Log odds of", labels[2L], "against", labels[1L])
+    y <- y[, 2L, drop = FALSE] - y[, 1L]
+    # The table has no error for the log odds between two classes of several.
+    se <- se[, 2L] * if (length(live) == 2L) 1 else NA
+  }
+  view <- take_values(unclass(x), as.integer(x$class) == 1L)
+  view$se <- se
   kept <- c("units", "pairs", "irregular", "steps", "texts", "leading")
-  c(view, attributes(x)[kept], effect_bands(x, y, shown, weights), list(
-    y = y,
-    classes = classes[shown], colours = colours_of(shown, live),
+  c(view, attributes(x)[kept], effect_bands(y, se, shown, weights), list(
+    y = y, measure = measure, classes = classes[shown],
+    colours = colours_of(shown, live),
     paired = !is.na(view[["value2"]] %||% rep(NA, nrow(y))),
-    note = if (is.null(class)) classes_note(length(shown), length(live)),
-    measure = if (odds) {
-      paste("Log odds of", labels[2L], "against", labels[1L])
-    } else {
-      if (length(shown) == 1L) paste("Evidence for", labels) else "Evidence"
-    }
+    note = if (is.null(class)) classes_note(length(shown), length(live))
   ))
 }
 
-# The `low` and `high` ends of 95% intervals. The table has no error for the log
-# odds between two classes of several.
-effect_bands <- function(x, y, shown, weights) {
-  odds <- length(shown) == 2L
-  if (is.null(x[["se"]]) || odds && sum(weights > 0) > 2L) {
-    return(NULL)
-  }
-  se <- t(matrix(x$se, length(weights))[shown, , drop = FALSE])
-  reach <- stats::qnorm(0.975) * if (odds) se[, 2L] else se
-  if (odds) {
+# The `low` and `high` ends of 95% intervals, given the `se` of the classes that
+# are `shown`.
+effect_bands <- function(y, se, shown, weights) {
+  reach <- stats::qnorm(0.975) * se
+  if (length(shown) == 2L) {
     return(list(low = y - reach, high = y + reach))
   }
   # Evidence is the log of a class's probability over its share.
@@ -128,35 +125,31 @@ page_room <- function(view) {
   if (count > most_colours) 2L else most_page_panels - (count > 1L)
 }
 
-# Draws `panels` of the `view` on one page. styles(panel) gives the user's
-# graphical parameters for each, and `total` counts the panels that there are.
-draw_effects_page <- function(panels, view, styles, total, legend = TRUE) {
+# Draws the first `n` panels of the `view` on one page. styles(panel) gives the
+# user's graphical parameters for each. There are `more` than the view holds.
+draw_effects_page <- function(view, n, styles, legend = TRUE, more = 0L) {
+  panels <- effect_panels(view, n, crowded = TRUE)
   count <- ncol(view$y)
-  alone <- length(panels) == 1L
+  drawn <- length(panels)
   draw <- function(panel, key) {
     # The heading names the classes, for which a small panel has no room.
-    if (!alone && count == 1L) {
+    if (drawn > 1L && count == 1L) {
       panel$measure <- sub(" (of|for) .*", "", panel$measure)
     }
     draw_panel(c(panel, titled = TRUE), styles(panel), key)
   }
   key <- if (legend && count %in% 2:most_colours) new_key(view$classes)
   colours <- styles(panels[[1L]])[["col"]] %||% view$colours
-  marks <- list(col = colours, lty = class_dashes(count), lwd = 2)
-  draw_page(panels, draw, key, marks, page_heading(view, length(panels), total))
-}
-
-page_heading <- function(view, drawn, total) {
-  has <- function(values) ncol(view$y) <= most_colours && !all(is.na(values))
-  notes <- c(
+  marks <- line_marks(count, list(col = colours))
+  total <- attr(panels, "of") + more
+  has <- function(values) count <= most_colours && !all(is.na(values))
+  notes <- paste(collapse = ". ", c(
     if (drawn < total) paste("The first", drawn, "of", format_count(total)),
     if (has(view$low)) "Bands: 95% intervals",
     if (has(view$rows)) "Grey: training rows"
-  )
-  c(
-    if (ncol(view$y) == 1L) view$measure,
-    if (length(notes) > 0L) paste(notes, collapse = ". ")
-  )
+  ))
+  heading <- c(if (count == 1L) view$measure, notes[nzchar(notes)])
+  draw_page(panels, draw, key, marks, heading)
 }
 
 # Of several classes, the one that the pair moves most.

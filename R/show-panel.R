@@ -20,10 +20,6 @@
 # With more classes than colours each gets a labelled row, up to this many.
 most_class_rows <- 40L
 
-# Below this a class is as good as ruled out, and a Gaussian falls on so steeply
-# that it would flatten the other curves.
-lowest_evidence <- -6
-
 # `given` holds the user's graphical parameters, and `key` is a legend or NULL.
 draw_panel <- function(panel, given, key) {
   many <- ncol(panel$y) > most_colours
@@ -56,12 +52,8 @@ keep_values <- function(panel, kept, best = NULL) {
       format_count(length(panel$x)), ")"
     )
   }
-  for (field in intersect(value_fields, names(panel))) {
-    own <- panel[[field]]
-    panel[[field]] <-
-      if (is.matrix(own)) own[kept, , drop = FALSE] else own[kept]
-  }
-  panel
+  fields <- intersect(value_fields, names(panel))
+  replace(panel, fields, take_items(panel[fields], kept))
 }
 
 # How many labels have room, beside the bars of so many classes.
@@ -69,35 +61,28 @@ most_labels <- function(classes) {
   if (classes > most_colours) 20L else min(120L %/% classes, 20L)
 }
 
-# The y axis, with room above the data for the legend, and a share `below`.
-height_style <- function(panel, key, below = 0) {
-  ends <- effect_range(panel)
-  if (ncol(panel$y) > 1L) ends[1L] <- max(ends[1L], lowest_evidence)
-  above <- key_share(key)
-  ends <- ends + c(-below, above) * diff(ends) / (1 - above - below)
-  # Long numbers, written across, would run into the axis title.
-  short <- max(nchar(format(pretty(ends)))) <= 3L
-  titled <- isTRUE(panel$titled)
-  list(
-    ylim = ends, las = as.integer(short), xlab = if (titled) "" else panel$name,
-    main = if (titled) panel$name, ylab = panel$measure
-  )
-}
-
 draw_lines <- function(panel, given, key) {
   places <- if (!is.null(panel$aside)) aside_places(panel)
-  style <- list(
-    type = if (isTRUE(panel$steps)) "s" else "l", lwd = 2, bty = "l",
-    xaxt = "n", lty = class_dashes(ncol(panel$y)), xlim = places$xlim
-  )
-  heights <- height_style(panel, key, strip_share * has_rows(panel))
-  style <- utils::modifyList(c(heights, style), given)
-  draw_titled(function(...) graphics::matplot(panel$x, panel$y, ...), style)
+  # The legend goes above the curves, and the rows below.
+  room <- c(-strip_share * has_rows(panel), key_share(key))
+  ends <- effect_range(panel)
+  ends <- ends + room * diff(ends) / (1 - diff(room))
+  titled <- isTRUE(panel$titled)
+  style <- utils::modifyList(list(
+    main = if (titled) panel$name, xlab = if (titled) "" else panel$name,
+    ylab = panel$measure, xlim = places$xlim, ylim = ends, bty = "l",
+    type = if (isTRUE(panel$steps)) "s" else "l", xaxt = "n",
+    # Long numbers, written across, would run into the axis title.
+    las = as.integer(max(nchar(format(pretty(ends)))) <= 3L)
+  ), given)
+  marks <- line_marks(ncol(panel$y), given)
+  curves <- function(...) graphics::matplot(panel$x, panel$y, ...)
+  draw_titled(curves, style, marks)
   draw_number_axis(panel, given, any(places$slotted))
   if (min(panel$y) < 0) graphics::abline(h = 0, col = "grey60")
-  draw_curve_support(panel, places, rep_len(style$col, ncol(panel$y)))
+  draw_curve_support(panel, places, marks$col)
   draw_note(panel$note)
-  draw_key(key, style[c("col", "lty", "lwd")])
+  draw_key(key, marks)
 }
 
 # It ends `within` the values if something else stands beside them.
@@ -118,47 +103,24 @@ draw_number_axis <- function(panel, given, within = FALSE) {
   }
 }
 
+# Bars lie on their sides, where a label of any length has room. The user's
+# parameters are those of the curves, so their axes change places.
 draw_bars <- function(panel, given, key) {
-  # One call may style the curves of other features too.
-  given[c("lty", "lwd", "type", "pch")] <- NULL
-  labels <- plot_text(panel$x)
-  # axis() drops a label that comes within an "m" of the one before.
-  width <- (text_inches(labels) + text_inches("m")) * length(labels)
-  if (width > 0.92 * graphics::par("pin")[1L]) {
-    return(draw_level_rows(panel, labels, given, key))
-  }
-  style <- c(height_style(panel, key), list(border = NA, names.arg = labels))
-  if (length(labels) == 1L) style$xlim <- c(-1, 2) * ncol(panel$y) + 1
-  style$ylim <- 1.02 * style$ylim
-  bars <- function(...) graphics::barplot(t(panel$y), beside = TRUE, ...)
-  at <- t(draw_titled(bars, c(style, xpd = FALSE), given))
-  draw_whiskers(at, panel$low, panel$high)
-  if (has_rows(panel)) {
-    graphics::mtext(
-      rows_text(panel$rows), 1L, graphics::par("mgp")[2L] + 0.85,
-      at = rowMeans(at), cex = 0.7 * graphics::par("cex"), col = "grey35"
-    )
-  }
-  draw_note(panel$note)
-  draw_key(key, list(fill = given$col, border = NA))
-}
-
-# Bars on their sides, for labels that do not fit under upright ones.
-draw_level_rows <- function(panel, labels, given, key) {
   style <- list(
-    xlim = given$ylim %||% height_style(panel, NULL)$ylim,
+    xlim = given$ylim %||% effect_range(panel),
     main = given$xlab %||% panel$name, xlab = given$ylab %||% panel$measure
   )
-  frame <- given[setdiff(names(given), c("xlim", "ylim", "xlab", "ylab"))]
+  frame <- given[!names(given) %in% c(curve_styles, "xlim", "xlab", "ylab")]
   if (!is.null(key)) key$fill <- given$col
   fill <- if (ncol(panel$y) > 1L) given$col[col(panel$y)] else given$col
   if (has_rows(panel)) {
-    margins <- graphics::par("mar")
-    restore <- graphics::par(mar = replace(margins, 4L, max(margins[4L], 2)))
+    restore <- graphics::par(mar = pmax(graphics::par("mar"), c(0, 0, 0, 2)))
     on.exit(graphics::par(restore))
   }
-  draw_bar_rows(panel$y, labels, fill, style, frame, key, function(at) {
-    draw_whiskers(at, panel$low, panel$high, upright = FALSE)
+  annotate <- function(at) {
+    if (!is.null(panel$low)) {
+      graphics::segments(panel$low, at, panel$high, col = "grey20", xpd = FALSE)
+    }
     if (has_rows(panel)) {
       text <- rows_text(panel$rows)
       graphics::mtext(
@@ -167,15 +129,19 @@ draw_level_rows <- function(panel, labels, given, key) {
         cex = min(0.7, row_labels(text)$cex) * graphics::par("cex")
       )
     }
-  })
-  draw_note(panel$note)
+    draw_note(if (!is.null(given[["main"]])) style$main, panel$note)
+  }
+  draw_bar_rows(panel$y, plot_text(panel$x), fill, style, frame, key, annotate)
 }
+
+# One call may style the curves of some features and the rows of others.
+curve_styles <- c("col", "type", "lty", "lwd", "pch", "ylim")
 
 draw_ridges <- function(panel, given, ...) {
   style <- list(
     xlim = range(panel$x), xlab = panel$name, main = panel$measure, xaxt = "n"
   )
-  frame <- given[setdiff(names(given), c("col", "type", "lty", "lwd", "ylim"))]
+  frame <- given[!names(given) %in% curve_styles]
   restore <- start_rows(plot_text(panel$classes), style, frame)
   on.exit(graphics::par(restore))
   draw_number_axis(panel, given)
@@ -206,6 +172,6 @@ draw_panel_map <- function(panel, colours, given) {
     look$dotted <- if (has_rows(panel)) panel$rows == 0
     look$note <- c(look$note, if (any(look$dotted)) "dots: no rows")
   }
-  given[c("col", "border", "xlim", "ylim", "type")] <- NULL
+  given[c(curve_styles, "border", "xlim")] <- NULL
   draw_map(values, look, style, given)
 }

@@ -6,6 +6,10 @@ strip_share <- 0.14
 # Up to this many values each show their number of rows.
 most_counted <- 10L
 
+# Below this a class is as good as ruled out, and a Gaussian falls on so steeply
+# that it would flatten the other curves.
+lowest_evidence <- -6
+
 has_rows <- function(panel) length(panel$rows) > 0L && !anyNA(panel$rows)
 
 # With few digits, so that neighbours have room.
@@ -22,7 +26,8 @@ effect_range <- function(panel) {
   ends <- range(0, panel$y, panel$aside$y)
   bands <- c(panel$low, panel$high, panel$aside$low, panel$aside$high)
   reach <- ends + c(-1, 1) * max(diff(ends) / 2, 1)
-  range(ends, pmin(pmax(bands, reach[1L]), reach[2L]), na.rm = TRUE)
+  ends <- range(ends, pmin(pmax(bands, reach[1L]), reach[2L]), na.rm = TRUE)
+  if (ncol(panel$y) > 1L) pmax(ends, lowest_evidence) else ends
 }
 
 # Where the values aside go: at their own place if that is near the curve, and
@@ -65,15 +70,14 @@ draw_curve_support <- function(panel, places, colours) {
   aside <- panel$aside
   count <- ncol(panel$y)
   for (k in seq_len(count)) {
+    colour <- colours[k]
     if (!is.null(panel$low) && !anyNA(panel$low[, k])) {
-      draw_band(
-        panel$x, panel$low[, k], panel$high[, k], colours[k], panel$steps
-      )
+      draw_band(panel$x, panel$low[, k], panel$high[, k], colour, panel$steps)
     }
     if (is.null(aside)) next
     at <- places$at + graphics::xinch(0.04 * (k - (count + 1) / 2))
-    draw_whiskers(at, aside$low[, k], aside$high[, k], colours[k])
-    graphics::points(at, aside$y[, k], pch = 19L, col = colours[k])
+    graphics::segments(at, aside$low[, k], y1 = aside$high[, k], col = colour)
+    graphics::points(at, aside$y[, k], pch = 19L, col = colour)
   }
   if (has_rows(panel)) draw_row_strip(panel, places)
   if (any(places$slotted)) {
@@ -111,27 +115,10 @@ draw_row_strip <- function(panel, places) {
   counted <- which(c(rep(!many, length(line)), !many | places$slotted))
   # The last point of steps only ends the last one.
   if (panel$steps) counted <- setdiff(counted, length(line))
-  write_apart(at[counted], strip_height(0.85), rows_text(rows[counted]))
-}
-
-# Small text along a line, less any that would run into the one before.
-write_apart <- function(at, height, text, cex = 0.7) {
-  half <- graphics::strwidth(text, cex = cex) / 1.8
-  taken <- -Inf
-  for (i in order(at)) {
-    if (at[i] - half[i] < taken) next
-    graphics::text(at[i], height, text[i], cex = cex, col = "grey35", xpd = NA)
-    taken <- at[i] + half[i]
-  }
-}
-
-draw_whiskers <- function(at, low, high, colour = "grey20", upright = TRUE) {
-  if (is.null(low)) {
-    return(invisible())
-  }
-  if (upright) {
-    graphics::segments(at, low, at, high, col = colour, xpd = FALSE)
-  } else {
-    graphics::segments(low, at, high, at, col = colour, xpd = FALSE)
-  }
+  # An axis leaves out a label that would run into the one before.
+  graphics::axis(
+    3L, at[counted], rows_text(rows[counted]), FALSE,
+    pos = strip_height(0.7), mgp = c(0, 0, 0), las = 1L, gap.axis = 0.25,
+    cex.axis = 0.7, col.axis = "grey35"
+  )
 }

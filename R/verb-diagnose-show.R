@@ -126,7 +126,7 @@ plot.nbayes_diagnosis <- function(x, type = NULL, n = NULL, class = NULL, ...) {
   } else {
     features <- utils::head(worst_first(x$normality, "feature"), n %||% 6L)
     sizes <- if (is.null(class)) attr(x, "sizes") else 1
-    shown <- largest_classes(sizes %||% rep(1, length(quantiles)), most_colours)
+    shown <- largest_classes(sizes, most_colours)
     note <- classes_note(length(shown), length(quantiles))
     draw_quantiles(quantiles[shown], features, list(...), note)
   }
@@ -171,32 +171,18 @@ draw_quantiles <- function(quantiles, features, given, note) {
       "that varies."
     )
   }
-  count <- length(quantiles)
-  marks <- list(
-    col = rep_len(given[["col"]] %||% class_colours(count), count),
-    lty = class_dashes(count), lwd = 1.8
-  )
+  marks <- line_marks(length(quantiles), given)
+  diagonal <- function(...) graphics::abline(0, 1, col = "grey70", lwd = 3)
   draw <- function(i, key) {
-    draw_quantile_panel(panels[[i]], plot_text(features[i]), marks, given)
+    ends <- function(axis) range(joined(panels[[i]], axis))
+    draw_curves(panels[[i]], marks, list(
+      xlim = ends("x"), ylim = ends("y"), main = plot_text(features[i]),
+      xlab = "Normal quantile", ylab = "Standardised value", bty = "l"
+    ), given, diagonal)
     draw_note(note)
     draw_key(key, marks)
   }
   # A long legend would cover the lines, so it gets a panel of its own.
   key <- new_key(names(quantiles), "topleft")
-  draw_page(which(drawn), draw, key, if (count > 4L) marks)
-}
-
-draw_quantile_panel <- function(lines, title, marks, given) {
-  ends <- function(axis) range(unlist(lapply(lines, `[[`, axis)))
-  draw_titled(graphics::plot.default, list(
-    x = ends("x"), y = ends("y"), type = "n", main = title,
-    xlab = "Normal quantile", ylab = "Standardised value", las = 1L, bty = "l"
-  ), given)
-  graphics::abline(0, 1, col = "grey70", lwd = 3)
-  for (k in which(lengths(lines) > 0L)) {
-    graphics::lines(
-      lines[[k]],
-      col = marks$col[k], lty = marks$lty[k], lwd = marks$lwd
-    )
-  }
+  draw_page(which(drawn), draw, key, if (length(quantiles) > 4L) marks)
 }

@@ -120,11 +120,10 @@ print.nbayes_effects <- function(x, n = 24L, class = NULL, ...) {
   view <- effects_view(x, 5L, class)
   shown <- printed_effects(view, n)
   feature <- view$feature[shown]
-  second <- ifelse(view$paired[shown], paste(",", view$value2[shown]), "")
   count <- ncol(view$y)
   table <- data.frame(
     replace(label_text(feature, 20L), duplicated(feature), ""),
-    short_values(paste0(view$value[shown], second), 23L + 7L * (count < 4L)),
+    short_values(effect_labels(view)[shown], 23L + 7L * (count < 4L)),
     matrix(format_digits(view$y[shown, ], "+"), length(shown))
   )
   support <- printed_support(view, shown)
@@ -151,7 +150,7 @@ printed_support <- function(view, shown) {
   blank <- function(text, values) {
     if (!all(is.na(values))) replace(text, is.na(values), "")
   }
-  se <- if (ncol(view$y) == 1L && !is.null(view$low)) view$se[shown]
+  se <- if (ncol(view$y) == 1L) view$se[shown]
   rows <- if (ncol(view$y) < 4L) view$rows[shown]
   Filter(length, list(
     se = blank(sprintf("%.2f", pmin(se, 999)), se),
@@ -186,9 +185,7 @@ plot.nbayes_effects <- function(x, n = NULL, class = NULL, ...) {
   }
   view <- effects_view(x, most_class_rows, class)
   n <- check_count(n %||% page_room(view), "n")
-  panels <- effect_panels(view, n, crowded = TRUE)
-  given <- list(...)
-  draw_effects_page(panels, view, function(panel) given, attr(panels, "of"))
+  draw_effects_page(view, n, function(panel) list(...))
   invisible(x)
 }
 

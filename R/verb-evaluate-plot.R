@@ -42,29 +42,14 @@ drawn_classes <- function(x, classes, type) {
   structure(rates[shown, ], note = classes_note(length(shown), length(known)))
 }
 
-# Lines in the unit square, one for each of `curves`, which are list(x, y).
-# `behind` draws what goes under them, given their colours.
-draw_rates <- function(curves, style, given, behind, note = NULL) {
-  count <- length(curves)
-  marks <- list(
-    col = rep_len(given$col %||% class_colours(count), count),
-    lwd = given$lwd %||% 2, lty = given$lty %||% 1L
-  )
-  key <- if (count > 1L) new_key(names(curves))
-  graphics::plot.new()
-  top <- 1 / (1 - key_share(key))
-  graphics::par(new = TRUE)
-  draw_titled(graphics::plot.default, c(style, list(
-    x = NA, xlim = 0:1, ylim = c(0, top), bty = "n", las = 1L,
+# As draw_curves(), in the unit square.
+draw_rates <- function(curves, style, given, behind, note, lty = 1L) {
+  key <- if (length(curves) > 1L) new_key(names(curves))
+  marks <- line_marks(length(curves), utils::modifyList(list(lty = lty), given))
+  draw_curves(curves, marks, c(style, list(
+    xlim = 0:1, ylim = c(0, 1 / (1 - key_share(key))), bty = "n",
     yaxp = if (is.null(given$ylim)) c(0, 1, 5)
-  )), given)
-  behind(marks$col)
-  for (k in seq_len(count)) {
-    graphics::lines(
-      curves[[k]],
-      col = marks$col[k], lwd = marks$lwd, lty = marks$lty
-    )
-  }
+  )), given, behind)
   draw_key(key, marks[c("col", "lwd")])
   draw_note(note)
 }
@@ -108,11 +93,10 @@ plot_calibration <- function(x, rates, given) {
     ylab = "Observed share"
   )
   # Joined up, the thin bins of many classes are a tangle.
-  if (length(bins) > 3L) given$lty <- given$lty %||% 0L
   draw_rates(bins, style, given, function(colours) {
     draw_diagonal()
     Map(draw_bins, bins, colours)
-  }, c(curves_note(rates), "95% intervals"))
+  }, c(curves_note(rates), "95% intervals"), lty = 1L * (length(bins) <= 3L))
 }
 
 wilson_interval <- function(share, rows, z = stats::qnorm(0.975)) {

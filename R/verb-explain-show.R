@@ -8,7 +8,7 @@ print.nbayes_explanation <- function(x, row = NULL, n = 5L, ...) {
   n <- check_count(n, "n")
   rows <- x$row[nrow(x)]
   for (number in row %||% seq_len(min(rows, 3L))) {
-    print_contrast(row_contrast(x, number, n, room = 60L), ...)
+    print_contrast(row_contrast(x, number, n), ...)
   }
   cat(
     if (is.null(row) && rows > 3L) {
@@ -28,18 +28,22 @@ step_text <- function(size, scale) {
 }
 
 print_contrast <- function(contrast, ...) {
-  cat("Row ", contrast$row, ": ", contrast_title(contrast), "\n", sep = "")
-  if (length(contrast$classes) < 2L) {
+  cat(contrast_title(contrast, 20L), "\n", sep = "")
+  steps <- contrast$steps
+  if (is.null(steps)) {
     return()
   }
-  steps <- contrast$steps
-  side <- c(contrast$sides[2L], "", contrast$sides[1L])
-  favours <- side[sign(steps$size) + 2]
+  sides <- label_text(contrast$sides, 20L)
+  favours <- c(sides[2L], "", sides[1L])[sign(steps$size) + 2]
   # A card's baseline is where its scale starts, and favours no class.
   if (contrast$scale == "points") favours[1L] <- ""
+  # A feature and its value share about 60 letters.
+  least <- max(nchar(label_text(steps$feature, 24L)))
+  value <- short_values(steps$value, min(47L - least, 32L))
+  value[steps$summed] <- ""
   table <- data.frame(
-    feature = steps$feature, value = steps$value,
-    size = step_text(steps$size, contrast$scale), favours = favours
+    feature = label_text(steps$feature, max(60L - max(nchar(value)), 24L)),
+    value, size = step_text(steps$size, contrast$scale), favours
   )
   names(table)[3L] <- contrast$scale
   print_columns(table, left = c("feature", "value", "favours"), ...)
@@ -73,7 +77,7 @@ is_whole_explanation <- function(x) {
 # One row's evidence for a class against another: their labels and
 # probabilities, and the `steps` that add up to their log odds, or to a card's
 # score. A positive step favours the first of the `sides`.
-row_contrast <- function(x, row, n, class = NULL, against = NULL, room = NULL) {
+row_contrast <- function(x, row, n, class = NULL, against = NULL) {
   row <- check_count(row, "row")
   lines <- which(x$row == row)
   if (length(lines) == 0L) {
@@ -90,21 +94,19 @@ row_contrast <- function(x, row, n, class = NULL, against = NULL, room = NULL) {
     attr(x, "reasons_for")
   }
   pair <- contrast_pair(score, classes, class, against)
-  width <- if (is.null(room)) plot_letters else 20L
   first <- lines[x$class[lines] == classes[1L]]
   good <- match(attr(x, "good"), classes)
   in_points <- length(good) > 0L
   sides <- if (in_points) c(good, 3L - good) else pair
   list(
-    row = row, classes = label_text(classes[pair], width), prob = prob[pair],
-    scale = if (in_points) "points" else "log odds",
-    sides = label_text(classes[sides], width),
+    row = row, classes = classes[pair], prob = prob[pair],
+    scale = if (in_points) "points" else "log odds", sides = classes[sides],
     colours = colours_of(sides, seq_along(classes)),
     steps = if (length(pair) == 2L) {
       size <- x[["points"]][first] %||%
         (evidence[pair[1L], ] - evidence[pair[2L], ])
       top <- isTRUE(attr(x, "top"))
-      largest_steps(x$feature[first], x$value[first], size, n, top, room)
+      largest_steps(x$feature[first], x$value[first], size, n, top)
     }
   )
 }
@@ -126,42 +128,32 @@ contrast_pair <- function(score, classes, class, against) {
 }
 
 # The baseline, the `n` largest steps, and the sum of the others. The steps of a
-# `top` explanation come ranked, with the baseline last. A feature and its value
-# get about `room` letters, or all that they need if it is NULL.
-largest_steps <- function(feature, value, size, n, top, room) {
+# `top` explanation come ranked, with the baseline last. One that is `summed`
+# has no value.
+largest_steps <- function(feature, value, size, n, top) {
   last <- length(feature)
+  summed <- seq_len(last) %in% if (top) last - 0:1 else 1L
   ranked <- if (top) seq_len(last - 1L) else 1L + order(-abs(size[-1L]))
   # Summing a single feature would hide its name and save no space.
   if (length(ranked) == n + 1L) n <- n + 1L
   shown <- c(if (top) last else 1L, utils::head(ranked, n))
+  steps <- data.frame(feature, value, size, summed)[shown, ]
   others <- ranked[-seq_len(n)]
-  values <- short_values(value[shown], plot_letters)
-  labels <- plot_text(feature[shown])
-  if (!is.null(room)) {
-    least <- max(nchar(label_text(feature[shown], 24L)))
-    values <- short_values(value[shown], min(47L - least, 32L))
-    labels <- label_text(feature[shown], max(room - max(nchar(values)), 24L))
-  }
-  steps <- data.frame(
-    feature = labels, size = size[shown],
-    value = replace(values, c(1L, if (top) which(shown == last - 1L)), "")
-  )
-  if (length(others) == 0L) {
-    return(steps)
-  }
   count <- if (!top) paste0(format_count(length(others)), " ")
-  rbind(steps, list(paste0("(", count, "others)"), sum(size[others]), ""))
+  rest <- list(paste0("(", count, "others)"), NA, sum(size[others]), TRUE)
+  if (length(others) > 0L) rbind(steps, rest) else steps
 }
 
-contrast_title <- function(contrast) {
+contrast_title <- function(contrast, width = plot_letters) {
   percent <- sprintf("%.1f%%", 100 * contrast$prob)
   percent[contrast$prob < 0.001] <- "<0.1%"
   if (length(percent) > 1L) percent[contrast$prob > 0.999] <- ">99.9%"
-  title <- paste0(contrast$classes, " (", percent, ")", collapse = " against ")
-  if (contrast$scale != "points") {
-    return(title)
+  classes <- paste0(label_text(contrast$classes, width), " (", percent, ")")
+  score <- if (contrast$scale == "points") {
+    paste0(count_of(sum(contrast$steps$size), "point"), ", ")
   }
-  paste0(count_of(sum(contrast$steps$size), "point"), ", ", title)
+  title <- paste(classes, collapse = " against ")
+  paste0("Row ", contrast$row, ": ", score, title)
 }
 
 draw_waterfall <- function(contrast, given) {
@@ -172,20 +164,18 @@ draw_waterfall <- function(contrast, given) {
   origin <- if (in_points) total[1L] else 0
   from <- c(origin, total[-length(total)], origin)
   to <- c(total, total[length(total)])
-  labels <- paste0(
-    steps$feature, ifelse(nzchar(steps$value), " = ", ""), steps$value
-  )
+  values <- paste(" =", short_values(steps$value, plot_letters))
+  labels <- paste0(plot_text(steps$feature), replace(values, steps$summed, ""))
   numbers <- step_text(c(steps$size, sum(steps$size)), contrast$scale)
   if (in_points) numbers[length(numbers)] <- sum(steps$size)
-  sides <- given[["col"]] %||% contrast$colours
-  sides <- rep_len(sides, 2L)
+  sides <- rep_len(given[["col"]] %||% contrast$colours, 2L)
   key <- new_key(contrast$sides)
   key$labels <- paste("for", key$labels)
   ends <- range(from, to)
   style <- list(
     xlim = ends + c(0, 0.2 * max(diff(ends), 1e-9)),
     xlab = if (in_points) "Points" else "Log odds",
-    main = paste0("Row ", contrast$row, ": ", contrast_title(contrast))
+    main = contrast_title(contrast)
   )
   restore <- start_rows(c(labels, "Total"), style, given, key)
   on.exit(graphics::par(restore))

@@ -125,9 +125,8 @@ draw_leading_terms <- function(model, styles, legend) {
     return()
   }
   view <- effects_view(structure(effects, leading = ranked), most_class_rows)
-  panels <- effect_panels(view, page_room(view), crowded = TRUE)
-  total <- attr(panels, "of") + max(length(single) - most_page_panels, 0L)
-  draw_effects_page(panels, view, styles, total, legend)
+  more <- max(length(single) - most_page_panels, 0L)
+  draw_effects_page(view, page_room(view), styles, legend, more)
 }
 
 drawn_features <- function(model, which) {

@@ -83,7 +83,7 @@ test_that("the plot shows the band, and the few rows behind a rare value", {
     reach <- qnorm(0.975) * effects$se[effects$class == "b"]
     page <- drawing(plot(effects))
     if (feature == "g") {
-      ends <- unname(unlist(drawn(page, "segments")[[1L]][c(2L, 4L)]))
+      ends <- unname(unlist(drawn(page, "segments")[[2L]][c(1L, 3L)]))
       expect_equal(ends, c(odds - reach, odds + reach))
     } else {
       ends <- drawn(page, "polygon")[[1L]][[2L]]

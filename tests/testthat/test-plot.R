@@ -13,10 +13,10 @@ test_that("densities are drawn by class, times the prior or not", {
   }
 })
 
-test_that("bars are the joint probabilities, upright or on their sides", {
+test_that("bars are the joint probabilities, under labels of any length", {
   joint <- proportions(table(students$prog, students$ses))
   bars <- drawn_bars(drawing(plot(naive_bayes(prog ~ ses, students))))
-  expect_equal(bars$top, c(joint))
+  expect_equal(bars$right, c(t(joint)))
 
   data <- students
   levels(data$ses) <- paste(levels(data$ses), strrep("and so on ", 9L))
@@ -83,7 +83,7 @@ test_that("text shows the terms that separate the classes, not the commonest", {
   model <- multinomial_naive_bayes(x, y)
   bars <- drawn_bars(drawing(plot(model, c("stop1", "word1"), prob = "cond")))
   shares <- proportions(rowsum(x, y) + 0.5, 1L)
-  expect_equal(bars$top, c(shares[, c("stop1", "word1")]))
+  expect_equal(bars$right, c(t(shares[, c("stop1", "word1")])))
 })
 
 test_that("many classes get a row each, and only the largest are drawn", {
@@ -145,7 +145,7 @@ test_that("styles for curves do no harm to bars", {
   page <- expect_silent(
     drawing(plot(model, lty = 1:3, lwd = 3, col = 2:4, main = "M"))
   )
-  expect_identical(drawn_bars(page)$col, 2:4)
+  expect_identical(drawn_bars(page)$col, rep(2:4, each = 3L))
 })
 
 test_that("odd columns and labels are drawn", {
@@ -174,8 +174,8 @@ test_that("naivebayes's arguments are taken", {
 
   mosaic <- list(color = gray.colors(3L), main = "Mine", off = 2, shade = FALSE)
   page <- expect_silent(drawing(plot(model, "ses", arg.cat = mosaic)))
-  expect_identical(drawn_bars(page)$col, gray.colors(3L))
-  expect_true("Mine" %in% drawn_text(page))
+  expect_identical(drawn_bars(page)$col, rep(gray.colors(3L), each = 3L))
+  expect_true(all(c("Mine", "ses") %in% drawn_text(page)))
   expect_length(drawn(drawing(plot(model, 1L, legend = FALSE)), "text"), 0L)
   expect_length(drawn(drawing(plot(model, 1L, legend.box = TRUE)), "rect"), 1L)
   drawing(expect_identical(expect_invisible(plot(model)), model))
