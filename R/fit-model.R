@@ -27,16 +27,16 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   pairs <- check_pairs(pairs)
   check_constraints(settings, training)
   check_fit_size(training, pairs)
-  bar <- new_progress(5L + backfit_rounds, progress && interactive(), 0.5)
-  on.exit(bar$close())
+  meter <- new_progress(5L + backfit_rounds, progress && interactive(), 0.5)
+  on.exit(meter$close())
   model <- bare_model(training, settings, call)
   # The model lacks the words and the levels that only dropped rows hold.
   sources <- lapply(model$groups, group_source, training$table, model$inputs)
-  bar$step()
+  meter$step()
   rows <- observation_rows(sources, training)
   bins <- cut_bins(model, sources, rows)
   rows[c("codes", "bins")] <- bins[c("codes", "size")]
-  bar$step()
+  meter$step()
   sample <- draw_sample(rows, bins, model, sources, pairs)
   learners <- c(
     counted_learners(bins, sample, settings), linear_learners(bins, sample)
@@ -44,18 +44,18 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
   for (group in Filter(has_counts, model$groups)) {
     learners <- c(learners, count_learners(group, sources[[group$id]], sample))
   }
-  bar$step()
+  meter$step()
   stacked <- stack_learners(learners, sample)
-  bar$step()
+  meter$step()
   paired <- choose_pairs(model, bins, rows, sample, stacked, pairs)
   if (paired$counted > 0L) {
     learner <- pair_learner(paired, bins, rows, sample, settings)
     stacked <- stack_learners(c(learners, list(learner)), sample, stacked)
   }
-  bar$step()
+  meter$step()
   model <- write_stacking(model, stacked, sample)
   if (length(bins$size) > 0L) {
-    fitted <- backfit(stacked, bins, paired, rows, sample, bar$step)
+    fitted <- backfit(stacked, bins, paired, rows, sample, meter$step)
     if (!is.null(training$more_rows)) {
       fitted <- fit_more_rows(fitted, model, bins, rows, training$more_rows)
     }

@@ -96,9 +96,9 @@ selection_design <- function(sources, special, pairs) {
   bins <- function(j, count) {
     key <- values[[j]]
     if (is.double(key)) {
-      apart <- match(key, special[[features[j]]], 0L)
+      code <- match(key, special[[features[j]]], 0L)
       key <- ceiling(ranks[[match(j, numbers)]] * count)
-      key[apart > 0L] <- -apart[apart > 0L]
+      key[code > 0L] <- -code[code > 0L]
     }
     match(key, unique(key))
   }
