@@ -49,6 +49,13 @@ test_both("subjects are found where their numbers are often missing", {
   expect_lt(loss_over_glm(fit(y ~ . - id, rows), rows, odds), 0.04)
 })
 
+test_both("subjects are found where a rounded value has two or three", {
+  odds <- quote(0.8 * a - 0.5 * b)
+  rows <- subject_rows(500L, 10L, odds, fixed = TRUE)
+  rows[c("a", "b")] <- round(rows[c("a", "b")], 2L)
+  expect_lt(loss_over_glm(fit(y ~ . - id, rows), rows, odds), 0.04)
+})
+
 test_both("a class that varies around a subject's own rate needs groups", {
   odds <- quote(0.6 * a - 0.4 * b + 1.5 * own)
   for (each in c(10L, 40L)) {

@@ -16,8 +16,11 @@ constexpr double kMostShare = 0.1;
 constexpr double kMostCoded = 1.0 / 3;
 // One value counts for no more repeats than this, so that it cannot decide.
 constexpr double kMostRepeats = 4;
-// "Seldom" is under this share of what it is compared with.
-constexpr double kSeldom = 0.25;
+// Rows of one value differ less than this share as often as neighbours do. It
+// allows for a rounded number, whose values have about two subjects each.
+constexpr double kMostWithin = 0.5;
+// Neighbours that differ under this share as often as any rows follow a curve.
+constexpr double kLeastBetween = 0.25;
 // A few steps in the class are a curve. Subjects change it more often than so.
 constexpr double kLeastChanges = 8;
 // In standard errors. Every column is tried, and a false alarm is costly.
@@ -77,7 +80,7 @@ bool names_subjects(const std::vector<Run>& runs, double rows,
     changes += change;
     for (const Ranked* at = run.begin; at != run.end; ++at) own[at->truth] = 0;
   }
-  return same < kSeldom * next && next > kSeldom * random &&
+  return same < kMostWithin * next && next > kLeastBetween * random &&
          changes >= kLeastChanges && coded <= kMostCoded * rows &&
          next - same > kLeastGap * std::sqrt(next + same);
 }
