@@ -7,7 +7,7 @@
 penalties <- c(tied = 0.5, free = 5, crowded = 20, intercept = 0.02)
 
 # The least gain per row and step that is worth another step.
-loss_tolerance <- 4e-5
+loss_tolerance <- 1e-5
 # The curvature knows nothing of correlated terms, so a full step overshoots.
 first_step <- 0.3
 
