@@ -18,9 +18,8 @@ open_model <- function(object, argument = "model", variance = FALSE) {
       "to version ", current_format, ". Update the package."
     )
   }
-  if (!core_is_whole(model) || !is_whole_recipe(model$inputs[["recipe"]])) {
-    abort_damaged()
-  }
+  whole <- core_is_whole(model) && is_whole_recipe(model$inputs[["recipe"]])
+  if (!whole || !is.list(model[["data"]] %||% list())) abort_damaged()
   if (version < current_format) migrate_model(model, variance) else model
 }
 
@@ -69,7 +68,8 @@ is_group <- function(group) {
 }
 
 are_weights <- function(values, count) {
-  is.numeric(values) && length(values) == count && isTRUE(all(values >= 0))
+  is.numeric(values) && length(values) == count &&
+    all(is.finite(values) & values >= 0)
 }
 
 # A group's settings must still pass the checks that the user's arguments did.

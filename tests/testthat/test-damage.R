@@ -54,7 +54,7 @@ test_that("damage outside the groups is refused, or does no harm", {
   model <- naive_bayes(y ~ log(x) + g, toy, prior = 1:2, keep_data = FALSE)
   parts <- c(
     "format_version", "classes", "class_weights", "log_prior", "intercept",
-    "inputs", "settings"
+    "inputs", "settings", "data"
   )
   outcomes <- damaged_outcomes(model, parts, c(
     function(broken) probabilities(broken, toy),
