@@ -99,10 +99,10 @@ void write_observations(const Patterns& patterns, const Labels& labels,
                         const std::vector<std::uint8_t>& separate,
                         const std::vector<double>& unit, int* id,
                         double* count) {
-  // The last observation of each pattern, by its first row. Its count so far is
-  // kept in `filled`.
+  // The last observation of each pattern, by its first row, and what its count
+  // lacks of 1.
   std::vector<int> open(patterns.first.size());
-  std::vector<float> filled(patterns.first.size(), 1);
+  std::vector<float> room(patterns.first.size());
   for (Index i = 0; i < labels.code.size; ++i) {
     const int first = patterns.first[i];
     id[i] = first < 0 ? kMissingInt : first + 1;
@@ -113,11 +113,11 @@ void write_observations(const Patterns& patterns, const Labels& labels,
       id[i] = static_cast<int>(i + 1);
       continue;
     }
-    if (filled[first] + count[i] / 2 > 1) {
+    if (count[i] / 2 > room[first]) {
       open[first] = static_cast<int>(i + 1);
-      filled[first] = 0;
+      room[first] = 1;
     }
-    filled[first] += static_cast<float>(count[i]);
+    room[first] -= static_cast<float>(count[i]);
     id[i] = open[first];
   }
 }
