@@ -19,7 +19,7 @@ migrate_model <- function(model, variance) {
 # All that migrate_terms() reads.
 fitted_fields <- c(
   "classes", "class_weights", "log_prior", "intercept", "groups", "fill",
-  "scorecard"
+  "scorecard", "settings"
 )
 
 # Migrating takes a thousand times as long as scoring a row, so a service must
@@ -247,10 +247,15 @@ card_term <- function(term, model) {
 }
 
 # A card was stored twice, and its intercept held the points of unseen levels.
+# Its `prior` was its training shares, unless the user gave one.
 without_card_terms <- function(model) {
   card <- model$scorecard
   start <- on_lattice(zero_odds(card) + card$baseline * point_value(card))
   model$intercept <- (model$classes == card$good) * start - model$log_prior
+  shares <- proportions(model$class_weights)
+  if (isTRUE(all.equal(unname(model$settings$prior), unname(shares)))) {
+    model$settings["prior"] <- list(NULL)
+  }
   model$scorecard$terms <- NULL
   model$groups <- list()
   model

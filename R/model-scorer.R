@@ -70,6 +70,12 @@ score_sources <- function(scorer, sources, type, cost = NULL, row_names = NULL,
   scored[[1L]]
 }
 
+# The rows x classes log joint scores of a feature table.
+joint_scores <- function(model, table) {
+  sources <- lapply(model$groups, group_source, table, model$inputs)
+  score_sources(model_scorer(model), sources, "log_joint")
+}
+
 # What score_sources() gives for a few rows that need no conversion and earn no
 # warning, or else NULL. It spares a service R's work for each column.
 score_ready_rows <- function(model, scorer, newdata, type, cost = NULL,

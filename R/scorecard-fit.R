@@ -20,25 +20,12 @@ blank_term <- function(axes) {
 
 draft_points <- function(draft) c(draft$baseline, joined(draft$terms, "points"))
 
-# The draft with `values` as its terms' `field`. The first is the baseline's.
-with_entries <- function(draft, field, values) {
-  size <- lengths(lapply(draft$terms, `[[`, "points"))
-  entries <- split_rows(rep(seq_along(size), size), length(size))
-  draft$terms <- Map(function(term, own) {
-    term[[field]] <-
-      if (is.matrix(values)) values[, own + 1L] else values[own + 1L]
-    term
-  }, draft$terms, entries)
-  if (field == "points") draft$baseline <- values[1L]
-  draft
-}
-
 # What a point adds to the log odds of the second class, and those at a score of
 # 0. A `prior` is the card's base rate, whatever share the rows have.
 draft_scale <- function(draft, model, rows = NULL) {
   sign <- if (draft$good == model$classes[model$live[2L]]) 1 else -1
   zero <- sign * zero_odds(draft)
-  prior <- given_prior(model)
+  prior <- model$settings$prior[model$live]
   if (!is.null(prior) && !is.null(rows$class)) {
     totals <- new_labels(rows$class, 2L, rows$weights)$totals
     zero <- zero + unname(diff(log(totals / prior)))
@@ -46,19 +33,20 @@ draft_scale <- function(draft, model, rows = NULL) {
   list(point = sign * point_value(draft), zero = zero)
 }
 
-# The draft with the model's values, not yet whole, in its blanks.
+# The draft with the model's mean effects, not yet whole, in its blanks.
 with_model_points <- function(draft, model, sample) {
   scale <- draft_scale(draft, model)
   left <- sample$odds - scale$zero
   for (i in seq_along(draft$terms)) {
     term <- draft$terms[[i]]
+    own <- effect_sums(term$axes, model, sample)
+    effects <- ifelse(
+      own$weights > 0, own$sums / own$weights,
+      entry_effects(term$axes, model, sample)
+    )
     blank <- is.na(term$points)
-    if (any(blank)) {
-      effects <- mean_effects(term$axes, model, sample)
-      term$points[blank] <- effects[blank] / scale$point
-    }
-    entry <- term_entries(term, sample$table, model$inputs)
-    left <- left - scale$point * term$points[entry]
+    term$points[blank] <- effects[blank] / scale$point
+    left <- left - scale$point * term$points[own$entry]
     draft$terms[[i]] <- term
   }
   if (is.na(draft$baseline)) {
@@ -87,8 +75,8 @@ card_designs <- function(terms, axes, model) {
 }
 
 # The core's fit of the points, about those of the draft. `free` is by entry: 0
-# to hold it, or else how many levels share it. Gives the whole `points`, and
-# the `counts`, `residual` and `information` of the rows.
+# to hold it, or else how many levels share it. Gives the draft with whole
+# points, and with the `counts` and `information` of the rows in its terms.
 fit_entries <- function(draft, free, model, rows, dispersion = 1) {
   axes <- do.call(c, lapply(draft$terms, `[[`, "axes"))
   scale <- draft_scale(draft, model, rows)
@@ -121,12 +109,26 @@ fit_entries <- function(draft, free, model, rows, dispersion = 1) {
       " points. Give a smaller `points` or `doubling`."
     )
   }
-  c(fit, list(points = round(points) + 0))
+  points <- round(points) + 0
+  counts <- matrix(fit$counts, 2L)
+  if (is.null(rows$class)) {
+    # The rows were all given the first class. The card shares them out.
+    second <- pmin(pmax(-fit$residual, 0), counts[1L, ])
+    counts <- counts + outer(c(-1, 1), second)
+  }
+  size <- lengths(lapply(draft$terms, `[[`, "points"))
+  draft$baseline <- points[1L]
+  draft$terms <- Map(function(term, own) {
+    list(
+      axes = term$axes, points = points[own], counts = counts[, own],
+      information = fit$information[own]
+    )
+  }, draft$terms, split_rows(c(NA, rep(seq_along(size), size)), length(size)))
+  draft
 }
 
-# The draft with whole points, and the `counts` and `information` of its rows.
-# Bins that are `fresh` were chosen on these rows, and go if the points do not
-# tell them apart.
+# The draft with its blanks filled and its rows counted. Bins that are `fresh`
+# were chosen on these rows, and go if the points do not tell them apart.
 fit_draft <- function(draft, model, rows, sample, learn = TRUE, fresh = FALSE) {
   free <- is.na(draft_points(draft))
   draft$observed <- !is.null(rows$class)
@@ -136,21 +138,11 @@ fit_draft <- function(draft, model, rows, sample, learn = TRUE, fresh = FALSE) {
   if (!learn) {
     # Without rows, the fit only makes the model's values whole and monotone.
     none <- list(table = sample$table, weights = 0)
-    points <- fit_entries(draft, free, model, none)$points
-    draft <- with_entries(draft, "points", points)
+    draft <- fit_entries(draft, free, model, none)
     free[] <- FALSE
   }
   if (fresh) free <- free * c(1L, unlist(lapply(draft$terms, level_members)))
-  fit <- fit_entries(draft, free, model, rows, sample$dispersion)
-  fit$counts <- matrix(fit$counts, 2L)
-  if (!draft$observed) {
-    # The rows were all given the first class. The card shares them out.
-    second <- pmin(pmax(-fit$residual, 0), fit$counts[1L, ])
-    fit$counts <- fit$counts + outer(c(-1, 1), second)
-  }
-  for (field in c("points", "counts", "information")) {
-    draft <- with_entries(draft, field, fit[[field]])
-  }
+  draft <- fit_entries(draft, free, model, rows, sample$dispersion)
   if (fresh) draft$terms <- tidy_terms(draft$terms)
   draft$level_counts <- level_counts(draft, model, rows)
   draft
@@ -208,17 +200,6 @@ has_learnt <- function(model, rows) {
   }
   draft <- c(model$scorecard, list(terms = card_terms(model)))
   held <- logical(length(draft_points(draft)))
-  counts <- fit_entries(draft, held, model, rows)$counts
-  isTRUE(all.equal(counts[-(1:2)], joined(draft$terms, "counts"), 1e-12))
-}
-
-# The AUC and log loss of a model on the sample.
-sample_measures <- function(model, sample, classes) {
-  scores <- suppressWarnings(
-    joint_scores(model, sample$table)[, classes, drop = FALSE],
-    classes = "nbayes_warning"
-  )
-  labels <- new_labels(sample$class, 2L, sample$weights)
-  measures <- overall_measures(scores, finish_scores(scores, "prob"), labels)
-  measures[c("auc", "log_loss")]
+  counts <- joined(fit_entries(draft, held, model, rows)$terms, "counts")
+  isTRUE(all.equal(counts, joined(draft$terms, "counts"), 1e-12))
 }

@@ -88,12 +88,12 @@ read_numbers <- function(lines, column, needed) {
 read_number_side <- function(lines, columns, name, side, paired) {
   own <- lapply(columns[side_columns], function(column) lines[[column]])
   limited <- !is.na(own$lower) | !is.na(own$upper)
-  apart <- !is.na(own$level)
+  valued <- !is.na(own$level)
   check_lines_for(
-    lines, limited & apart, "has both limits and a `", columns[["level"]], "`."
+    lines, limited & valued, "has both limits and a `", columns[["level"]], "`."
   )
-  missing <- !paired & !limited & !apart & lines$bin == missing_label
-  ranged <- !apart & !missing
+  missing <- !paired & !limited & !valued & lines$bin == missing_label
+  ranged <- !valued & !missing
   # A spreadsheet has no infinity, and may leave a blank or an error for it.
   patterns <- if (side == 1L) {
     c("^\\[-Inf, ", "^\\[[^)]*, Inf\\)")
@@ -110,10 +110,10 @@ read_number_side <- function(lines, columns, name, side, paired) {
     "` that is not below its `", columns[["upper"]], "`."
   )
   breaks <- unlist(take_values(limits, ranged), use.names = FALSE)
-  special <- read_special(lines, columns[["level"]], apart, paired)
+  special <- read_special(lines, columns[["level"]], valued, paired)
   axis <- new_axis(
     name, sort(unique(breaks[is.finite(breaks)])),
-    special = sort(unique(special[apart]))
+    special = sort(unique(special[valued]))
   )
   edges <- c(-Inf, axis$breaks, Inf)
   first <- match(limits$lower, edges)
@@ -123,8 +123,8 @@ read_number_side <- function(lines, columns, name, side, paired) {
   list(axis = axis, bins = Map(seq.int, first, last))
 }
 
-read_special <- function(lines, column, apart, paired) {
-  special <- read_numbers(lines, column, apart)
+read_special <- function(lines, column, valued, paired) {
+  special <- read_numbers(lines, column, valued)
   check_lines_for(lines, is.infinite(special), "has an infinite `level`.")
   named <- suppressWarnings(as.double(gsub("^\\[|\\]$", "", lines$bin)))
   check_lines_for(

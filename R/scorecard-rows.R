@@ -27,6 +27,7 @@ scorecard_data <- function(model, data, y, needed) {
       rows$dispersion <- model$calibration[["dispersion"]]
     }
   } else if (!is.null(y) || any(all.vars(recipe$response) %in% names)) {
+    if (is_string(y) && y %in% names) y <- take(y)[[1L]]
     y <- labelled_rows(model, data, y, NULL, emptyenv())$y
     if (!any(is_blank(model$classes))) y <- blanks_to_na(y)
     y <- label_table(rows$table, y, rows$weights, model$inputs, "data")$y
@@ -36,7 +37,16 @@ scorecard_data <- function(model, data, y, needed) {
   columns <- stats::setNames(take(features), features)
   rows$table <- column_table(columns, rows$table$rows)
   if (!all(is.na(y))) rows <- with_classes(rows, y, model$classes[model$live])
-  if (is.null(data)) check_kept_weights(rows, model)
+  # Models of format 2 kept their rows, but not the weights.
+  if (is.null(data %||% model[["fingerprint"]] %||% model[["scorecard"]])) {
+    weights <- new_labels(rows$class, 2L, rows$weights)$totals
+    if (!isTRUE(all.equal(weights, model$class_weights[model$live]))) {
+      abort(
+        "This model does not keep the weights of its rows. Pass the rows as ",
+        "`data`, or fit it again."
+      )
+    }
+  }
   rows
 }
 
@@ -56,19 +66,6 @@ with_classes <- function(rows, y, classes) {
   rows
 }
 
-# Models of format 2 kept their rows, but not the weights.
-check_kept_weights <- function(rows, model) {
-  if (is.null(model[["fingerprint"]]) && is.null(model[["scorecard"]])) {
-    weights <- new_labels(rows$class, 2L, rows$weights)$totals
-    if (!isTRUE(all.equal(weights, model$class_weights[model$live]))) {
-      abort(
-        "This model does not keep the weights of its rows. Pass the rows as ",
-        "`data`, or fit it again."
-      )
-    }
-  }
-}
-
 # The weight that is worth one independent observation. It is over 1 for copies,
 # clusters and uneven weights, which must not outweigh the model.
 row_dispersion <- function(model, rows) {
@@ -85,12 +82,6 @@ row_dispersion <- function(model, rows) {
     groups = Map(new_group, names(sources), list(NULL), list(list()))
   )
   sum(labels$totals) / sum(observation_rows(sources, training)$effective)
-}
-
-# The rows x classes log joint scores of a feature table.
-joint_scores <- function(model, table) {
-  sources <- lapply(model$groups, group_source, table, model$inputs)
-  score_sources(model_scorer(model), sources, "log_joint")
 }
 
 # Rows that stand for all, with the model's `odds` on the second class, their
@@ -179,8 +170,8 @@ relevel_values <- function(values, from, to) {
   if (is.null(to)) values else c(0L, match(from, to, 0L))[values + 1L]
 }
 
-# By entry of a term on `axes`: the `weights` of the sample, and the `sums` of
-# the model's effect.
+# The `entry` of each row of the sample in a term on `axes`, and by entry their
+# `weights` and the `sums` of the model's effect.
 effect_sums <- function(axes, model, sample) {
   effect <- if (length(axes) == 1L) {
     sample$effects[[names(axes)]]
@@ -190,20 +181,15 @@ effect_sums <- function(axes, model, sample) {
   entry <- bin_entries(axes, axis_bins(axes, sample$table, model$inputs))
   size <- term_size(axes)
   list(
-    weights = sum_by(sample$information, entry, size),
+    entry = entry, weights = sum_by(sample$information, entry, size),
     sums = sum_by(sample$information * effect, entry, size)
   )
 }
 
-# The model's mean effect in each entry, or its effect at some value of one
-# that has no rows.
-mean_effects <- function(axes, model, sample) {
+# The model's effect at some value in each entry.
+entry_effects <- function(axes, model, sample) {
   values <- lapply(axes, function(axis) {
     relevel_values(bin_values(axis), axis$levels, sample$levels[[axis$feature]])
   })
-  grid <- as.list(expand.grid(values, KEEP.OUT.ATTRS = FALSE))
-  own <- effect_sums(axes, model, sample)
-  ifelse(
-    own$weights > 0, own$sums / own$weights, model_effect(model, sample, grid)
-  )
+  model_effect(model, sample, as.list(expand.grid(values)))
 }

@@ -82,16 +82,14 @@ term_lines <- function(term, units, protect = TRUE) {
   units <- units[match(names(term$axes), names(units))] %||% NA
   sides <- Map(side_lines, term$axes, units, paired, protect)
   lines <- sides[[1L]]
-  second <- lapply(lines, `[`, NA_integer_)
+  second <- take_values(lines, NA * lines$entry)
   if (paired) {
     second <- lapply(sides[[2L]], rep, times = length(lines$entry))
     lines <- lapply(lines, rep, each = length(sides[[2L]]$entry))
     lines$bin <- paste(lines$bin, "&", second$bin, recycle0 = TRUE)
     lines$entry <- bin_entries(term$axes, cbind(lines$entry, second$entry))
   }
-  for (field in c(side_columns, "exact")) {
-    lines[[paste0(field, 2L)]] <- rep_len(second[[field]], length(lines$entry))
-  }
+  lines[paste0(names(second), 2L)] <- second
   c(lines, list(points = term$points[lines$entry]))
 }
 
@@ -115,11 +113,13 @@ side_lines <- function(axis, unit, paired, protect) {
   } else {
     lower <- c(-Inf, axis$breaks)
     upper <- c(axis$breaks, Inf)
-    text <- c("-Inf", limit_text(axis$breaks, unit), "Inf")
-    special <- sprintf("%.15g", axis$special)
+    text <- number_labels(axis$breaks)
+    dated <- unit %in% names(instant_seconds) && regular > 1L
+    if (dated) text <- break_labels(axis$breaks, unit)
+    special <- number_labels(axis$special)
     level <- c(rep(NA, regular), special)
     bin <- c(
-      sprintf("[%s, %s)", text[-(regular + 1L)], text[-1L]),
+      sprintf("[%s, %s)", c("-Inf", text), c(text, "Inf")),
       if (protect) bracket(special) else special
     )
     entry <- seq_along(bin)
@@ -144,13 +144,6 @@ group_labels <- function(levels, group) {
       if (more > 0L) paste(" and", more, "more")
     )
   }, "", USE.NAMES = FALSE))
-}
-
-limit_text <- function(limits, unit) {
-  if (unit %in% names(instant_seconds) && length(limits) > 0L) {
-    return(break_labels(limits, unit))
-  }
-  sprintf("%.15g", limits)
 }
 
 # Text that a spreadsheet or a CSV reader may take for something else, or that

@@ -77,6 +77,7 @@ card_heading <- function(model, terms) {
     if (length(monotone) > 0L) {
       paste("Monotone in", quote_names(monotone, most = 20L))
     },
+    if (!card$observed) "Its rows had no classes, so they were only counted.",
     if (!is.null(measures)) {
       sprintf(
         "On its rows, AUC %.3f and log loss %.3f. The %s has %.3f and %.3f.",

@@ -107,8 +107,8 @@
 #'   points the result is to have, or `NULL`. Blank points are fitted.
 #' @param min_share A number from 0 to 0.5: the least share of the rows in a
 #'   step or group. Missing, special and other values are exempt.
-#' @param y A factor or vector of the classes of `data`, for a model that was
-#'   fitted on `x` and `y`.
+#' @param y A factor or vector of the classes of `data`, or the name of its
+#'   column that has them, for a model that was fitted on `x` and `y`.
 #' @param x,object A scorecard.
 #' @param n A whole number: the most lines to print, or terms to draw.
 #' @param which A character vector of the features and pairs to draw. `NULL`

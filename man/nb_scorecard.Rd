@@ -54,8 +54,8 @@ points the result is to have, or \code{NULL}. Blank points are fitted.}
 \item{min_share}{A number from 0 to 0.5: the least share of the rows in a
 step or group. Missing, special and other values are exempt.}
 
-\item{y}{A factor or vector of the classes of \code{data}, for a model that was
-fitted on \code{x} and \code{y}.}
+\item{y}{A factor or vector of the classes of \code{data}, or the name of its
+column that has them, for a model that was fitted on \code{x} and \code{y}.}
 
 \item{x, object}{A scorecard.}
 

@@ -154,6 +154,10 @@ test_that("a card of `x` and `y` learns from `y` as one of a formula does", {
   twin <- nb_scorecard(calibrated_naive_bayes(y ~ ., rows))
   expect_equal(as.data.frame(learnt), as.data.frame(nb_scorecard(twin, later)))
   expect_true(all(is.na(as.data.frame(nb_scorecard(card, later))$rate)))
+  expect_output(print(nb_scorecard(card, later)), "rows had no classes")
+  expect_identical(
+    as.data.frame(nb_scorecard(card, later, y = "y")), as.data.frame(learnt)
+  )
   expect_error(nb_scorecard(card, y = later$y), "needs its rows")
   expect_equal(
     as.data.frame(update(learnt, bins = 3)),
