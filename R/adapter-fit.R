@@ -1,28 +1,7 @@
 # What the three frameworks share.
 
-host_methods <- c(
-  plain = "naive_bayes", calibrated = "calibrated_naive_bayes",
-  semi = "semi_naive_bayes"
-)
-
 host_method <- function(method) {
-  check_choice(method %||% "plain", names(host_methods), "method")
-}
-
-# The arguments that only some methods take.
-method_arguments <- list(
-  pairs = "semi", monotone = c("calibrated", "semi"),
-  special = c("calibrated", "semi")
-)
-
-check_host_arguments <- function(given, method) {
-  for (name in intersect(given, names(method_arguments))) {
-    takers <- method_arguments[[name]]
-    if (!method %in% takers) {
-      methods <- paste0("`method = \"", takers, "\"`", collapse = " or ")
-      abort("`", name, "` needs ", methods, ".")
-    }
-  }
+  check_choice(method %||% "plain", names(fitting_functions), "method")
 }
 
 # A value that the host tunes must act. So one that shapes kernels turns them
@@ -51,7 +30,16 @@ excludes_kernels <- function(likelihood) {
 fit_for_host <- function(inputs, weights, arguments) {
   method <- host_method(arguments[["method"]])
   arguments <- Filter(Negate(is.null), arguments)
-  check_host_arguments(names(arguments), method)
+  if (method != "semi" && "pairs" %in% names(arguments)) {
+    abort("`pairs` needs `method = \"semi\"`.")
+  }
+  constraints <- intersect(names(arguments), feature_constraints)
+  if (method == "plain" && length(constraints) > 0L) {
+    abort(
+      quote_names(constraints[1L]), " needs `method = \"calibrated\"` or ",
+      "`method = \"semi\"`."
+    )
+  }
   arguments <- with_kernels(arguments)
   arguments$method <- NULL
   # The host has the training data, and keeps a model for every resample.
@@ -61,7 +49,7 @@ fit_for_host <- function(inputs, weights, arguments) {
   # cannot, since a formula would look their name up among the columns.
   data <- setdiff(names(inputs), "formula")
   shown <- replace(inputs, data, lapply(data, as.name))
-  fit <- host_methods[[method]]
+  fit <- fitting_functions[[method]]
   model <- do.call(fit, c(shown, arguments), envir = list2env(inputs))
   if (is.null(inputs$x) || arguments$keep_data) {
     return(model)

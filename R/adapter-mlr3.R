@@ -10,30 +10,20 @@
 #' training rows.
 #'
 #' @section Parameters:
-#' | Parameter | Type | Default | Described in |
-#' |---|---|---|---|
-#' | `laplace` | number, 0 or more | `NULL` | [naive_bayes()] |
-#' | `usekernel`, `usepoisson` | flag | `FALSE` | [naive_bayes()] |
-#' | `adjust` | number above 0 | 1 | [naive_bayes()] |
-#' | `bw` | number or string | `"nrd0"` | [naive_bayes()] |
-#' | `kernel` | string | `"gaussian"` | [naive_bayes()] |
-#' | `likelihood` | character vector | `NULL` | [naive_bayes()] |
-#' | `prior` | numeric vector, best named by class | `NULL` | [naive_bayes()] |
-#' | `method` | `"plain"`, `"calibrated"` or `"semi"` | `"plain"` | Below |
-#' | `pairs` | whole number, for `"semi"` | `NULL` | [semi_naive_bayes()] |
-#' | `monotone` | named numbers | `NULL` | [calibrated_naive_bayes()] |
-#' | `special` | named list | `NULL` | [calibrated_naive_bayes()] |
-#' | `threshold` | number, 0 or more | `NULL` | [predict.nbayes()] |
-#' | `eps` | number, 0 or more | 0 | [predict.nbayes()] |
-#' | `threads` | whole number | `options(nbayes.threads)` | [nbayes-package] |
+#' These have the type and the default of the argument of that name:
+#' * `laplace`, `usekernel`, `usepoisson`, `adjust`, `bw`, `kernel`,
+#'   `likelihood` and `prior` in [naive_bayes()]. Name a `prior` by class.
+#' * `monotone` and `special` in [calibrated_naive_bayes()].
+#' * `pairs` in [semi_naive_bayes()].
+#' * `threshold` and `eps` in [predict.nbayes()].
 #'
-#' `monotone` refers to the second level of the target in the data, whichever
-#' class the task takes as positive. `mlr3::set_threads()` sets `threads`.
+#' `method` is `"plain"` by default, `"calibrated"` or `"semi"`. For the last
+#' two, `laplace` is 1 and `usekernel` is `TRUE` by default.
 #'
-#' `method` chooses [naive_bayes()], [calibrated_naive_bayes()] or
-#' [semi_naive_bayes()]. For the last two, `laplace` is 1 and `usekernel` is
-#' `TRUE` by default. Setting `adjust`, `bw` or `kernel` turns kernels on,
-#' unless `usekernel` is `FALSE`.
+#' Setting `adjust`, `bw` or `kernel` turns kernels on, unless `usekernel` is
+#' `FALSE`. `monotone` refers to the second level of the target in the data,
+#' whichever class the task takes as positive. `threads`, which
+#' `mlr3::set_threads()` sets, overrides `options(nbayes.threads)`.
 #'
 #' @seealso [nb_caret()], [nbayes-parsnip] and
 #'   `vignette("frameworks", "nbayes")`.
@@ -148,7 +138,7 @@ mlr3_parameters <- function() {
     special = paradox::p_uty(default = NULL, tags = "train"),
     threads = paradox::p_int(1L, tags = c("train", "predict", "threads")),
     method = paradox::p_fct(
-      names(host_methods),
+      names(fitting_functions),
       default = "plain", tags = "train"
     ),
     pairs = paradox::p_int(

@@ -37,35 +37,48 @@ draw_folds <- function(count, labels, clusters,
                        seed = sample.int(.Machine$integer.max, 1L)) {
   rows <- seq_along(clusters$cluster)
   size <- tabulate(clusters$cluster, length(rows))
-  parts <- 1 * (size > 0L)
-  if (!clusters$grouped) parts <- parts * pmax.int(round(clusters$count), 1)
-  several <- which(parts > 1)
+  # At each cluster's first row, how many times it is dealt.
+  draws <- 1 * (size > 0L)
+  if (!clusters$grouped) draws <- draws * pmax.int(round(clusters$count), 1)
+  several <- which(draws > 1)
   most <- max(most_dealt %/% length(several), count)
-  parts[several] <- pmin(parts[several], most)
-  known <- max(sum(tabulate(labels$class, labels$classes)), sum(parts))
-  if (count > known || sum(parts) < 2) abort_few_rows(count, known)
-  dealt <- as.integer(min(count, sum(parts)))
+  draws[several] <- pmin(draws[several], most)
+  known <- max(sum(tabulate(labels$class, labels$classes)), sum(draws))
+  if (count > known) {
+    abort(
+      "`folds` is ", format_count(count), ", but there ",
+      if (known == 1L) "is" else "are", " only ", count_of(known, "row"),
+      ". Use fewer folds."
+    )
+  }
+  if (sum(draws) < 2) {
+    abort(
+      "`folds` needs rows to hold out, but all those that count are copies of ",
+      "one row, or are in one of the `groups`."
+    )
+  }
+  dealt <- as.integer(min(count, sum(draws)))
   class <- as.integer(labels$class)
-  row <- rep(rows, parts)
+  row <- rep(rows, draws)
   stratum <- if (clusters$grouped) rarest_classes(clusters, labels) else class
-  cards <- list(class = stratum[row], classes = labels$classes)
-  cards$weights <- 1 * size[row]
-  fold <- in_core(core_deal_folds(cards, dealt, seed))
-  folds <- list(fold = fold[cumsum(parts)[clusters$cluster]], count = dealt)
+  units <- list(class = stratum[row], classes = labels$classes)
+  units$weights <- 1 * size[row]
+  fold <- in_core(core_deal_folds(units, dealt, seed))
+  folds <- list(fold = fold[cumsum(draws)[clusters$cluster]], count = dealt)
   # A row of weight 0 may be in no cluster, but it is still predicted.
   idle <- which(is.na(clusters$cluster) & !is.na(class))
   folds$fold[idle] <- rep_len(seq_len(dealt), length(idle))
-  shared <- parts[row] > 1
+  shared <- draws[row] > 1
   if (!any(shared)) {
     return(folds)
   }
   pieces <- rle(sort((row[shared] - 1) * dealt + fold[shared] - 1))
-  whole <- which(parts <= 1 & !is.na(class))
+  whole <- which(draws <= 1 & !is.na(class))
   row <- as.integer(pieces$values %/% dealt + 1)
   list(
     fold = c(folds$fold[whole], as.integer(pieces$values %% dealt + 1)),
     count = dealt, row = c(whole, row),
-    share = c(rep(1, length(whole)), pieces$lengths / parts[row]),
+    share = c(rep(1, length(whole)), pieces$lengths / draws[row]),
     drawn = c(count = count, seed = seed)
   )
 }
@@ -76,20 +89,6 @@ rarest_classes <- function(clusters, labels) {
   rows <- which(clusters$count > 0)
   rows <- rows[order(-labels$totals[class[rows]])]
   replace(class, clusters$cluster[rows], class[rows])
-}
-
-abort_few_rows <- function(count, rows) {
-  if (count <= rows) {
-    abort(
-      "`folds` needs rows to hold out, but all those that count are copies of ",
-      "one row, or are in one of the `groups`."
-    )
-  }
-  abort(
-    "`folds` is ", format_count(count), ", but there ",
-    if (rows == 1L) "is" else "are", " only ", count_of(rows, "row"),
-    ". Use fewer folds."
-  )
 }
 
 # The first fold of each row. One id cannot tell how a row was shared among
@@ -140,14 +139,10 @@ given_folds <- function(folds, labels) {
   folds[is.na(labels$class)] <- NA
   ids <- sort(unique(folds))
   fold <- match(folds, ids)
-  check_fold_weights(fold, length(ids), labels)
-  list(fold = fold, count = length(ids))
-}
-
-check_fold_weights <- function(fold, count, labels) {
-  if (sum(new_labels(fold, count, labels$weights)$totals > 0) < 2L) {
+  if (sum(new_labels(fold, length(ids), labels$weights)$totals > 0) < 2L) {
     abort("`folds` puts all the rows that count in one fold. Use at least two.")
   }
+  list(fold = fold, count = length(ids))
 }
 
 resampled_folds <- function(splits, training, columns) {

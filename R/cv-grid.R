@@ -1,8 +1,14 @@
-# The grid of candidates, and the search for the best of them.
+# The grid of candidates, and the search for the best of them. A *candidate* is
+# one row of the grid: list(method, settings, top, pairs).
+
+fitting_functions <- c(
+  plain = "naive_bayes", calibrated = "calibrated_naive_bayes",
+  semi = "semi_naive_bayes"
+)
 
 # A candidate for each combination. `arguments` is the user's `...`, as a list.
 candidate_grid <- function(arguments, method, top, sparse) {
-  methods <- c("plain", "calibrated", "semi")
+  methods <- names(fitting_functions)
   method <- unname(vapply(method, check_choice, "", methods, "method"))
   if (length(method) == 0L) check_choice(method, methods, "method")
   pairs <- NULL
@@ -16,7 +22,10 @@ candidate_grid <- function(arguments, method, top, sparse) {
     arguments[c("laplace", "adjust", "usekernel")]
   )
   varied <- names(tried)
-  tried <- c(tried, list(method = method, top = check_top(top)))
+  tried$method <- method
+  tried$top <- unlist(lapply(unname(top), function(x) {
+    if (identical(x, Inf)) x else as.double(check_count(x, "top"))
+  })) %||% NA_real_
   tried$pairs <- pairs
   grid <- expand.grid(lapply(tried, unique), stringsAsFactors = FALSE)
   # The other methods have no pairs, so they are tried once.
@@ -40,17 +49,8 @@ candidate_grid <- function(arguments, method, top, sparse) {
   })
 }
 
-check_top <- function(top) {
-  if (length(top) == 0L) {
-    return(NA_real_)
-  }
-  vapply(unname(top), function(x) {
-    if (identical(x, Inf)) x else check_count(x, "top")
-  }, 0)
-}
-
-# The candidate with the least log loss, with its `scores`, `prob` and `fit`,
-# and the `results` of all. `labels` are those of the held-out rows.
+# The candidate with the least log loss, with its `scores`, `prob` and any
+# `summary`, and the `results` of all. `labels` are those of the held-out rows.
 search_grid <- function(training, grid, folds, labels) {
   settings <- lapply(grid, `[[`, "settings")
   results <- data.frame(
@@ -69,11 +69,14 @@ search_grid <- function(training, grid, folds, labels) {
   best <- NULL
   for (family in families) {
     training$groups <- assign_groups(training$table, settings[[family[1L]]])
-    route <- fold_route(training, grid[family], folds)
+    counted <- results$method[family[1L]] == "plain" && is.null(folds$train)
+    plan <- if (counted) plan_folds(training, settings[family], folds)
     for (batch in split(family, (seq_along(family) - 1L) %/% size)) {
-      judged <- route$judge(grid[batch], progress$step)
+      scores <-
+        held_out_scores(training, folds, grid[batch], plan, progress$step)
       for (i in batch) {
-        own <- c(judged[[match(i, batch)]], training["groups"], route["fit"])
+        own <- c(grid[[i]], training["groups"], plan["summary"])
+        own$scores <- scores[[match(i, batch)]]
         own$prob <- finish_scores(own$scores, "prob")
         losses <- loss_sums(own$prob, labels, folds)
         measures <- c(
@@ -87,13 +90,6 @@ search_grid <- function(training, grid, folds, labels) {
     }
   }
   c(best, list(results = results))
-}
-
-fold_route <- function(training, candidates, folds) {
-  if (candidates[[1L]]$method == "plain" && is.null(folds$train)) {
-    return(counted_folds(training, candidates, folds))
-  }
-  refitted_folds(training, candidates, folds)
 }
 
 # The standard error of the mean of the folds' log losses. Folds that hold out

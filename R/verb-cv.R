@@ -178,13 +178,10 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
   labels <- training$labels
   rows <- training$table$rows
   check_has_rows(labels$totals, rows)
-  grid <- lapply(grid, function(candidate) {
-    prior <- candidate$settings$prior
-    if (!is.null(prior)) {
-      candidate$settings$prior <- check_prior(prior, training$classes)
-    }
-    candidate
-  })
+  prior <- grid[[1L]]$settings$prior
+  for (i in if (!is.null(prior)) seq_along(grid)) {
+    grid[[i]]$settings$prior <- check_prior(prior, training$classes)
+  }
   clusters <-
     find_clusters(training_sources(training), labels, training[["clusters"]])
   folds <- assign_folds(folds, training, clusters, columns)
@@ -197,18 +194,16 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
     folds$share
   }
   labels <- new_labels(.subset(labels$class, held), labels$classes, weights)
-  plan <- c(folds, list(totals = common_totals(folds, labels)))
-  if (is.null(folds$share)) {
-    best <- search_grid(training, grid, plan, labels)
-    model <- best$fit(best, best_call(call, best))
+  folds$totals <- common_totals(folds, labels)
+  best <- if (is.null(folds$share)) {
+    search_grid(training, grid, folds, labels)
   } else {
     # Each share of a row becomes a row, and the folds divide those.
-    plan$row <- NULL
     shared <- training_rows(training, held, weights)
-    best <- search_grid(shared, grid, plan, labels)
-    training$groups <- best$groups
-    model <- fit_candidate(training, best, best_call(call, best))
+    found <- search_grid(shared, grid, folds[names(folds) != "row"], labels)
+    found[names(found) != "summary"]
   }
+  model <- fit_candidate(training, best, best_call(call, best))
   prob <- best$prob
   if (!is.null(folds$row)) {
     prob <- prob[match(seq_len(rows), held), , drop = FALSE]
@@ -232,8 +227,8 @@ best_call <- function(call, best) {
     "folds", "method", "top", if (best$method != "semi") "pairs",
     if (best$method == "plain") c(feature_constraints, "groups")
   )
-  name <- sub("plain_", "", paste0(best$method, "_naive_bayes"), fixed = TRUE)
-  call <- stored_call(call[!names(call) %in% own], name)
+  call <- call[!names(call) %in% own]
+  call <- stored_call(call, fitting_functions[[best$method]])
   if (is.finite(best$top)) call("nb_select", call, top = best$top) else call
 }
 

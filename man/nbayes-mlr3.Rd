@@ -16,32 +16,23 @@ by its two features. \verb{$model} is the model of class \code{nbayes}, without 
 training rows.
 }
 \section{Parameters}{
-\tabular{llll}{
-   Parameter \tab Type \tab Default \tab Described in \cr
-   \code{laplace} \tab number, 0 or more \tab \code{NULL} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
-   \code{usekernel}, \code{usepoisson} \tab flag \tab \code{FALSE} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
-   \code{adjust} \tab number above 0 \tab 1 \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
-   \code{bw} \tab number or string \tab \code{"nrd0"} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
-   \code{kernel} \tab string \tab \code{"gaussian"} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
-   \code{likelihood} \tab character vector \tab \code{NULL} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
-   \code{prior} \tab numeric vector, best named by class \tab \code{NULL} \tab \code{\link[=naive_bayes]{naive_bayes()}} \cr
-   \code{method} \tab \code{"plain"}, \code{"calibrated"} or \code{"semi"} \tab \code{"plain"} \tab Below \cr
-   \code{pairs} \tab whole number, for \code{"semi"} \tab \code{NULL} \tab \code{\link[=semi_naive_bayes]{semi_naive_bayes()}} \cr
-   \code{monotone} \tab named numbers \tab \code{NULL} \tab \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} \cr
-   \code{special} \tab named list \tab \code{NULL} \tab \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} \cr
-   \code{threshold} \tab number, 0 or more \tab \code{NULL} \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
-   \code{eps} \tab number, 0 or more \tab 0 \tab \code{\link[=predict.nbayes]{predict.nbayes()}} \cr
-   \code{threads} \tab whole number \tab \code{options(nbayes.threads)} \tab \link{nbayes-package} \cr
+
+These have the type and the default of the argument of that name:
+\itemize{
+\item \code{laplace}, \code{usekernel}, \code{usepoisson}, \code{adjust}, \code{bw}, \code{kernel},
+\code{likelihood} and \code{prior} in \code{\link[=naive_bayes]{naive_bayes()}}. Name a \code{prior} by class.
+\item \code{monotone} and \code{special} in \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}}.
+\item \code{pairs} in \code{\link[=semi_naive_bayes]{semi_naive_bayes()}}.
+\item \code{threshold} and \code{eps} in \code{\link[=predict.nbayes]{predict.nbayes()}}.
 }
 
+\code{method} is \code{"plain"} by default, \code{"calibrated"} or \code{"semi"}. For the last
+two, \code{laplace} is 1 and \code{usekernel} is \code{TRUE} by default.
 
-\code{monotone} refers to the second level of the target in the data, whichever
-class the task takes as positive. \code{mlr3::set_threads()} sets \code{threads}.
-
-\code{method} chooses \code{\link[=naive_bayes]{naive_bayes()}}, \code{\link[=calibrated_naive_bayes]{calibrated_naive_bayes()}} or
-\code{\link[=semi_naive_bayes]{semi_naive_bayes()}}. For the last two, \code{laplace} is 1 and \code{usekernel} is
-\code{TRUE} by default. Setting \code{adjust}, \code{bw} or \code{kernel} turns kernels on,
-unless \code{usekernel} is \code{FALSE}.
+Setting \code{adjust}, \code{bw} or \code{kernel} turns kernels on, unless \code{usekernel} is
+\code{FALSE}. \code{monotone} refers to the second level of the target in the data,
+whichever class the task takes as positive. \code{threads}, which
+\code{mlr3::set_threads()} sets, overrides \code{options(nbayes.threads)}.
 }
 
 \examples{
