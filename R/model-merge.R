@@ -35,19 +35,15 @@ merge_summaries <- function(summaries) {
 merged_groups <- function(summaries, features) {
   all <- do.call(c, lapply(summaries, `[[`, "groups"))
   summaries <- lapply(summaries, without_blocks)
-  seen <- unlist(lapply(summaries, function(summary) {
-    ids <- by_feature(summary)
-    ids[names(ids) %in% names(observed_likelihoods(summary))]
-  }))
-  ids <- c(seen, unlist(lapply(summaries, by_feature)))
+  seen <- lapply(summaries, observed_likelihoods)
+  check_same_trait(seen, "the likelihood")
+  check_same_trait(Map(function(seen, summary) {
+    units <- summary$inputs$units
+    own <- c("plain numbers", units)[match(names(seen), names(units), 0L) + 1L]
+    stats::setNames(own, names(seen))
+  }, seen, summaries), "the units")
+  ids <- unlist(c(seen, lapply(summaries, by_feature)))
   chosen <- ids[match(features, names(ids))]
-  clash <- which(chosen[match(names(seen), features)] != seen)
-  if (length(clash) > 0L) {
-    abort(
-      "The models cannot be merged: they differ in the likelihood of ",
-      quote_names(unique(names(seen)[clash])), ". Fit them in the same way."
-    )
-  }
   used <- c(ordered_likelihoods(chosen), unique(joined(all, "block")))
   groups <- lapply(all[used], function(group) {
     group$features <- if (is.null(group[["block"]])) {

@@ -1,12 +1,28 @@
+# What models must share to be merged.
+
+# `a` and `b` are what the two `models`, given by their numbers, have of it.
+abort_different <- function(models, what, a = NULL, b = NULL) {
+  abort(
+    "Models ", enumerate(models), " cannot be merged: they differ in ", what,
+    if (!is.null(a)) paste0(" (", a, " against ", b, ")"),
+    ". Fit them in the same way."
+  )
+}
+
+# `traits` has, for each model, the `what` of some features by name.
+check_same_trait <- function(traits, what) {
+  model <- rep(seq_along(traits), lengths(traits))
+  traits <- unlist(unname(traits))
+  first <- match(names(traits), names(traits))
+  for (j in which(traits != traits[first])) {
+    trait <- paste(what, "of", quote_names(names(traits)[j]))
+    abort_different(model[c(first[j], j)], trait, traits[first[j]], traits[j])
+  }
+}
+
 # Says how model number `position` differs from the first, if they cannot merge.
 check_mergeable <- function(first, other, position) {
-  differ <- function(what, a = NULL, b = NULL) {
-    abort(
-      "Models 1 and ", position, " cannot be merged: they differ in ", what,
-      if (!is.null(a)) paste0(" (", a, " against ", b, ")"),
-      ". Fit them in the same way."
-    )
-  }
+  differ <- function(...) abort_different(c(1L, position), ...)
   compare <- function(what, a, b) {
     if (!isTRUE(all.equal(a, b, tolerance = 1e-12))) {
       differ(what, shorten(deparse1(a)), shorten(deparse1(b)))
@@ -25,7 +41,6 @@ check_mergeable <- function(first, other, position) {
     compare("what they learnt for the response", a$labelling, b$labelling)
   }
   check_same_columns(first, other, differ)
-  check_same_traits(without_blocks(first), without_blocks(other), differ)
   constants <- differing_constants(a, b)
   if (length(constants) > 0L) {
     differ(paste("the value of", quote_names(constants), "in the formula"))
@@ -64,27 +79,5 @@ check_same_columns <- function(first, other, differ) {
   for (id in if (terms) 1L else joined(first$groups, "block")) {
     used <- c(first$groups[[id]]$likelihood, other$groups[[id]]$likelihood)
     if (used[1L] != used[2L]) differ("their likelihood", used[1L], used[2L])
-  }
-}
-
-check_same_traits <- function(first, other, differ) {
-  ours <- observed_likelihoods(first)
-  shared <- intersect(names(ours), names(observed_likelihoods(other)))
-  traits <- function(model) {
-    units <- model$inputs$units[match(shared, names(model$inputs$units))]
-    known <- observed_likelihoods(model)
-    list(
-      "the likelihood" = known[match(shared, names(known))],
-      "the units" = replace(units, is.na(units), "plain numbers")
-    )
-  }
-  a <- traits(first)
-  b <- traits(other)
-  for (what in names(a)) {
-    j <- which(a[[what]] != b[[what]])[1L]
-    if (!is.na(j)) {
-      trait <- paste(what, "of", quote_names(shared[j]))
-      differ(trait, a[[what]][j], b[[what]][j])
-    }
   }
 }

@@ -78,3 +78,14 @@ test_that("a long run of updates keeps its digits and its bins", {
   expect_near(model$tables$v[["sd", "a"]], sd(x$v[y == "a"] - 1e9), 1e-6)
   expect_near(probabilities(model, x), probabilities(fit(1:6000)), 0.01)
 })
+
+test_that("later models must agree on a column that the first never saw", {
+  toy <- toy_data()
+  fit <- function(values) naive_bayes(y ~ ., replace(toy, "x", list(values)))
+  waits <- lapply(c("days", "hours"), function(units) {
+    fit(as.difftime(toy$x, units = units))
+  })
+  expect_nb_error(
+    nb_merge(c(list(fit(NA)), waits)), "2 and 3 .* `x` \\(days against hours"
+  )
+})
