@@ -3,9 +3,8 @@
 # A *line* of the result has the `axes` of a term, or one for a score, with the
 # ids of the groups that add up to it as `scores`. Its entries are finer than
 # the bins of the index, and each has:
-#   bin       its bin, as a factor of the bins' labels
-#   unseen    whether it lies outside what training had
-#   missing   whether it holds missing values
+#   bin       its bin, as a factor whose last level is that of missing values
+#   unseen    whether it lies outside what training had. A pair has none
 #   points    on a card
 
 score_line <- "(score)"
@@ -32,31 +31,30 @@ has_sparse_counts <- function(model) {
 drift_lines <- function(model, reference, training) {
   levels <- if (!has_sparse_counts(model)) feature_levels(model)
   seen <- utils::modifyList(as.list(levels), seen_levels(model))
-  terms <- if (!is.null(model[["scorecard"]])) card_terms(model)
   units <- model$inputs$units
   numbers <- function(table, name) {
     plain_values(table, match(name, table$names), NULL, units)
   }
-  lines <- Map(function(name, levels) {
-    term <- terms[[name]]
-    if (!is.null(levels)) {
-      fresh <- if (is.null(term)) new_levels(reference$table, name, levels)
-      return(level_line(name, c(levels, fresh), seen[[name]], term))
-    }
-    special <- model$settings$special[[name]]
-    unit <- unname(units[name]) %||% NA
-    trained <- numbers(training, name)
-    trained <- trained[is_ordinary(trained, special)]
-    if (!is.null(term)) {
-      return(number_line(term$axes[[1L]], trained, float_margin))
-    }
-    values <- numbers(reference$table, name)
-    decile_line(name, values, reference$weights, trained, special, unit)
-  }, names(levels), levels)
-  for (term in terms) {
-    name <- term_name(term)
-    lines[[name]] <- card_line(lines[[name]], term, units)
+  lines <- if (!is.null(model[["scorecard"]])) {
+    lapply(card_terms(model), card_line, units)
+  } else {
+    Map(function(name, levels) {
+      if (!is.null(levels)) {
+        fresh <- new_levels(reference$table, name, levels)
+        return(level_line(name, c(levels, fresh)))
+      }
+      decile_line(
+        name, numbers(reference$table, name), reference$weights,
+        model$settings$special[[name]], unname(units[name]) %||% NA
+      )
+    }, names(levels), levels)
   }
+  lines[names(levels)] <- Map(function(line, name) {
+    if (is.null(seen[[name]])) {
+      return(with_range(line, numbers(training, name)))
+    }
+    with_seen_levels(line, seen[[name]])
+  }, lines[names(levels)], names(levels))
   texts <- joined(model$groups, "block")
   scores <- c(as.list(texts), list(names(model$groups)))
   names(scores) <- c(texts, score_line)
@@ -84,74 +82,70 @@ new_levels <- function(table, name, levels) {
   }
 }
 
-# `bin` is each entry's among the `labels`.
-new_line <- function(axis, bin, labels, unseen) {
-  list(
-    axes = axes_of(axis), bin = class_factor(bin, labels), unseen = unseen,
-    missing = seq_along(bin) == length(bin)
-  )
-}
-
-# The bins are the levels, or those of a card's `term`.
-level_line <- function(name, levels, seen, term = NULL) {
-  axis <- new_axis(name, levels = levels)
+level_line <- function(name, levels) {
+  # A level that is spelt as one of our labels gives way.
   labels <- make.unique(c(other_label, missing_label, levels))
-  bin <- value_bins(term$axes[[1L]] %||% axis, bin_values(axis))
-  unseen <- c(!levels %in% seen, TRUE, FALSE)
-  new_line(axis, bin, c(labels[-(1:2)], labels[1:2]), unseen)
+  labels <- c(labels[-(1:2)], labels[1:2])
+  axis <- new_axis(name, levels = levels)
+  list(axes = axes_of(axis), bin = factor(labels, labels))
 }
 
-# The bins of `axis`, whose entries also end at the range of the `trained`
-# values. That lies a margin(x, values) outside them.
-number_line <- function(axis, trained, margin, labels = NULL) {
-  range <- if (length(trained) > 0L) range(trained)
-  range <- range + c(-1, 1) * margin(as.double(range), trained)
-  fine <- axis
-  fine$breaks <- sort(unique(c(axis$breaks, range)))
-  start <- c(-Inf, fine$breaks)
-  irregular <- seq(regular_size(axis) + 1L, axis_size(axis))
-  new_line(
-    fine, c(findInterval(start, axis$breaks) + 1L, irregular), labels,
-    c(findInterval(start, range) != 1L, logical(length(irregular)))
-  )
-}
-
-# A feature's `line` with the labels and points of a card's `term`. A pair has
-# only the term's entries.
-card_line <- function(line, term, units) {
+# A pair has one bin for all its missing values, and one for its other levels.
+card_line <- function(term, units) {
   shown <- shown_lines(term, units)
   labels <- rep(other_label, length(term$points))
-  labels[shown$entry] <- shown$bin
+  labels[shown$entry] <- make.unique(shown$bin)
   if (is_pair_term(term)) {
     grid <- matrix(labels, axis_size(term$axes[[1L]]))
-    missing <- c(row(grid) == nrow(grid) | col(grid) == ncol(grid))
-    labels[missing] <- missing_label
-    return(list(
-      axes = term$axes, bin = factor(labels, unique(c(shown$bin, labels))),
-      unseen = logical(length(labels)), missing = missing, points = term$points
-    ))
+    labels[row(grid) == nrow(grid) | col(grid) == ncol(grid)] <- missing_label
   }
-  entry <- as.integer(unclass(line$bin))
-  line$bin <- class_factor(entry, make.unique(labels))
-  c(line, list(points = term$points[entry]))
+  order <- c(shown$entry, which(labels == other_label), length(labels))
+  bin <- factor(labels, unique(labels[order]))
+  list(axes = term$axes, bin = bin, points = term$points)
+}
+
+# The line with an entry for each bin of a `fine` axis, which divides its own.
+refine_line <- function(line, fine, unseen) {
+  entry <- value_bins(line$axes[[1L]], bin_values(fine))
+  list(
+    axes = axes_of(fine), bin = line$bin[entry], points = line$points[entry],
+    unseen = unseen
+  )
+}
+
+with_seen_levels <- function(line, seen) {
+  fine <- line$axes[[1L]]
+  fine$bin <- seq_along(fine$levels)
+  refine_line(line, fine, c(!fine$levels %in% seen, TRUE, FALSE))
+}
+
+# Entries also end at the range of the `trained` numbers, which lies a
+# margin(x, values) outside them.
+with_range <- function(line, trained, margin = float_margin) {
+  fine <- line$axes[[1L]]
+  trained <- trained[is_ordinary(trained, fine$special)]
+  range <- if (length(trained) > 0L) range(trained)
+  range <- range + c(-1, 1) * margin(as.double(range), trained)
+  fine$breaks <- sort(unique(c(fine$breaks, range)))
+  outside <- findInterval(c(-Inf, fine$breaks), range) != 1L
+  refine_line(line, fine, c(outside, logical(length(fine$special) + 1L)))
 }
 
 # Bins that end at the deciles of `values`, and one for each `special` value.
 # label(limits, unit, closed) names the former. A break lies a `margin` from its
 # value, so that no row crosses it by a change in its last bits.
-decile_line <- function(name, values, weights, trained, special = NULL,
-                        unit = NA, label = decile_labels,
-                        margin = float_margin) {
+decile_line <- function(name, values, weights, special = NULL, unit = NA,
+                        label = decile_labels, margin = float_margin) {
   kept <- is_ordinary(values, special) & (weights %||% 1) > 0
   limits <- decile_limits(values[kept], weights[kept])
   side <- ifelse(limits$closed, 1, -1)
   breaks <- sort(limits$at + side * margin(limits$at, values[kept]))
-  labels <- c(
+  labels <- make.unique(c(
     if (length(breaks) > 0L) label(limits$at, unit, limits$closed) else "any",
-    sprintf("%.15g", as.double(special)), missing_label
-  )
+    number_labels(as.double(special)), missing_label
+  ))
   axis <- new_axis(name, breaks, special = special)
-  number_line(axis, trained, margin, make.unique(labels))
+  list(axes = axes_of(axis), bin = factor(labels, labels))
 }
 
 decile_labels <- function(limits, unit, closed) {
@@ -224,7 +218,8 @@ possible_classes <- function(model) {
 scores_line <- function(ids, model, reference) {
   live <- model$classes[possible_classes(model)]
   if (length(live) != 2L) {
-    return(c(list(scores = ids), level_line(score_line, model$classes, live)))
+    line <- with_seen_levels(level_line(score_line, model$classes), live)
+    return(c(line, list(scores = ids)))
   }
   odds <- score_values(model, ids, reference)
   label <- function(deciles, unit, closed) score_labels(deciles, closed, model)
@@ -232,10 +227,11 @@ scores_line <- function(ids, model, reference) {
   margin <- function(x, values) {
     ifelse(x %in% values, 2^-18, 2^-36) * pmax(abs(x), 1)
   }
-  c(list(scores = ids), decile_line(
-    score_line, odds, reference$weights, odds[is.finite(odds)],
+  line <- decile_line(
+    score_line, odds, reference$weights,
     label = label, margin = margin
-  ))
+  )
+  c(with_range(line, odds, margin), list(scores = ids))
 }
 
 # A text on its own is scored with no prior.

@@ -53,7 +53,8 @@ pool_thin_levels <- function(line, old, new) {
 }
 
 # A *tally* has by bin a `label`, and the rows of the `reference` and `newdata`.
-# By line it has the `size` in bins, and the new rows `missing` and `unseen`.
+# By line it has the `size` in bins, the new rows that are `unseen`, and the
+# mean change in `points`.
 tally_line <- function(line, old, new) {
   pooled <- pool_thin_levels(line, old, new)
   size <- nlevels(pooled$bin)
@@ -61,16 +62,9 @@ tally_line <- function(line, old, new) {
     size = size, label = levels(pooled$bin),
     reference = sum_by(old, pooled$bin, size),
     newdata = sum_by(pooled$new, pooled$bin, size),
-    missing = sum(new[line$missing]), unseen = sum(new[line$unseen])
+    unseen = sum(new[line$unseen]),
+    points = sum(line$points * (proportions(new) - proportions(old)))
   )
-}
-
-# The mean change in the points of each of a card's terms, and in their sum.
-points_changes <- function(lines, reference, newdata) {
-  changes <- mapply(function(line, old, new) {
-    sum(line$points * (proportions(new) - proportions(old)))
-  }, lines, reference, newdata, USE.NAMES = FALSE)
-  replace(changes, length(changes), sum(changes))
 }
 
 # The tally of the terms of a sparse matrix. A term is absent, present, present
@@ -109,14 +103,13 @@ tally_counts <- function(model, reference, newdata, training) {
     size = rep(3L, length(features)),
     label = rep(c("0", "> 0", missing_label), length(features)),
     reference = binned(count(reference)), newdata = binned(new),
-    missing = new[4L, ], unseen = new[3L, ]
+    unseen = new[3L, ]
   )
 }
 
 # The share of a text's words that the model does not know, by line.
 unseen_words <- function(model, rows) {
-  texts <- Filter(function(group) !is.null(group[["block"]]), model$groups)
-  vapply(texts, function(group) {
+  vapply(text_groups(model$groups), function(group) {
     block <- group_table(group, rows$table)
     counts <- if (!is.null(block)) block$data@x
     if (length(counts) == 0L) {
@@ -142,7 +135,7 @@ drift_table <- function(features, tallies) {
   structure(
     new_data_frame(list(
       feature = features, psi = sum_by(parts, line[used]),
-      missing = field("missing") / rows[[2L]],
+      missing = counts[cumsum(field("size")), 2L] / rows[[2L]],
       unseen = field("unseen") / rows[[2L]]
     )),
     bins = new_data_frame(list(

@@ -81,16 +81,16 @@ nb_drift <- function(model, newdata, reference = NULL) {
   old <- read(reference, "reference")
   training <- if (is.null(model[["data"]]$x)) old$table else kept_table(model)
   lines <- drift_lines(model, old, training)
-  before <- count_entries(model, lines, old)
-  after <- count_entries(model, lines, new)
-  tallies <- Map(tally_line, lines, before, after)
+  count <- function(rows) count_entries(model, lines, rows)
+  tallies <- Map(tally_line, lines, count(old), count(new))
   counted <- if (has_sparse_counts(model)) model$inputs$names
   if (!is.null(counted)) {
     tallies <- c(list(tally_counts(model, old, new, training)), tallies)
   }
   drift <- drift_table(c(counted, names(lines)), tallies)
   if (!is.null(model[["scorecard"]])) {
-    drift$points <- points_changes(lines, before, after)
+    points <- joined(tallies, "points")
+    drift$points <- replace(points, length(points), sum(points))
   }
   words <- unseen_words(model, new)
   drift$unseen[match(names(words), drift$feature)] <- words
@@ -154,7 +154,7 @@ drift_sentences <- function(x, order, n) {
   high <- x$psi >= shift_limits[1L]
   moved <- high & squares[seq_along(high)] > chance
   # Even without drift, some values fall outside the range of n others.
-  count <- ceiling(attr(x, "rows"))
+  count <- ceiling(rows)
   stray <- stats::qbinom(0.99, count[2L], min(4 / count[1L], 1)) / count[2L]
   strange <- x$unseen > max(notable_unseen, stray) & x$feature != score_line
   name <- function(line) {
