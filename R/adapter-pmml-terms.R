@@ -7,15 +7,12 @@ characteristic <- function(term, fields) {
   rules <- Map(function(axis, field) {
     (if (has_levels(axis)) level_rules else number_rules)(axis, field)
   }, unname(term$axes), fields[names(term$axes)])
-  sizes <- vapply(rules, function(own) length(own$bin), 0L)
-  turns <- arrayInd(seq_len(prod(sizes)), sizes)
-  attributes <- lapply(seq_len(nrow(turns)), function(i) {
-    own <- Map(take_values, rules, turns[i, ])
-    entry <- bin_entries(term$axes, rbind(joined(own, "bin")))
-    tests <- do.call(c, lapply(own, function(rule) rule$tests[[1L]]))
-    score <- c(partialScore = exact_digits(points[entry] + 0))
-    xml_node("Attribute", score, list(compound_predicate("and", tests)))
-  })
+  bins <- as.matrix(expand.grid(lapply(rules, `[[`, "bin")))
+  tests <- do.call(Map, c(c, expand.grid(lapply(rules, `[[`, "tests"))))
+  attributes <- Map(function(score, tests) {
+    test <- compound_predicate("and", tests)
+    xml_node("Attribute", c(partialScore = score), list(test))
+  }, exact_digits(points[bin_entries(term$axes, bins)] + 0), tests)
   rows <- colSums(term$counts)
   # Rounded points are centred to within 1, which this takes for 0.
   mean <- if (sum(rows) > 0) trunc(sum(rows * points) / sum(rows)) else 0

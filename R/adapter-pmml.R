@@ -58,18 +58,20 @@ pmml.nbayes <- function(model, # nolint: object_name_linter.
   check_pmml_inputs(model, transforms)
   terms <- card_terms(model)
   fields <- pmml_fields(terms, model$inputs)
-  results <- result_names(fields, min(length(terms), most_reason_codes))
-  target <- c(name = results[1L], optype = "continuous", dataType = "double")
+  # The target and the outputs, under names that no field has.
+  reasons <- paste0("reason_", seq_len(min(length(terms), most_reason_codes)))
+  taken <- c(names(fields), joined(fields, "given"))
+  own <- make.unique(c(taken, "score", "points", reasons))[-seq_along(taken)]
   header <- xml_node("Header", c(
     description = description %||% scale_description(model$scorecard),
     copyright = copyright, modelVersion = model_version
   ), list(xml_node("Application", c(name = app_name))))
   dictionary <- xml_node("DataDictionary", NULL, c(
-    lapply(fields, data_field), list(xml_node("DataField", target))
+    lapply(fields, data_field), list(field_node("DataField", own[1L], "double"))
   ))
   schema <- xml_node("MiningSchema", NULL, c(
-    lapply(fields, function(own) xml_node("MiningField", c(name = own$name))),
-    list(xml_node("MiningField", c(target["name"], usageType = "target")))
+    lapply(names(fields), function(x) xml_node("MiningField", c(name = x))),
+    list(xml_node("MiningField", c(name = own[1L], usageType = "target")))
   ))
   scorecard <- xml_node("Scorecard", c(
     modelName = model_name, functionName = "regression",
@@ -77,18 +79,11 @@ pmml.nbayes <- function(model, # nolint: object_name_linter.
     useReasonCodes = "true", reasonCodeAlgorithm = "pointsBelow",
     baselineMethod = "mean"
   ), list(
-    schema, output_fields(results[-1L]), blank_tests(fields),
+    schema, output_fields(own[2L], own[-(1:2)]), blank_tests(fields),
     xml_node("Characteristics", NULL, lapply(terms, characteristic, fields))
   ))
   version <- c(version = "4.4", xmlns = "http://www.dmg.org/PMML-4_4")
   xml_node("PMML", version, list(header, dictionary, scorecard))
-}
-
-# The target, the points and the reasons, under names that no field has.
-result_names <- function(fields, reasons) {
-  taken <- c(names(fields), joined(fields, "given"))
-  names <- c("score", "points", paste0("reason_", seq_len(reasons)))
-  make.unique(c(taken, names))[-seq_along(taken)]
 }
 
 # Lenders commonly give a refusal up to four reasons.
@@ -131,45 +126,41 @@ pmml_fields <- function(terms, inputs) {
 
 # `fitted` is the column's type in training, if that was a data frame.
 pmml_type <- function(axis, fitted) {
-  if (!has_levels(axis)) {
-    return("double")
-  }
   codes <- suppressWarnings(as.double(axis$levels))
   numeric <- all(fitted %in% c("double", "integer"), abs(codes) < exact_limit)
-  if (isTRUE(numeric)) {
+  if (!has_levels(axis) || isTRUE(numeric)) {
     return("double")
   }
   if (isTRUE(fitted == "logical")) "boolean" else "string"
 }
 
-# No value is listed as valid, since an unseen one would then be an error.
-data_field <- function(field) {
-  own <- c(name = field$name, optype = "categorical", dataType = field$type)
-  if (field$type != "double") {
-    return(xml_node("DataField", own))
-  }
-  own[["optype"]] <- "continuous"
-  if (!is.na(field$unit)) {
-    unit <- switch(field$unit,
-      Date = "days since 1970", POSIXct = "seconds since 1970", field$unit
-    )
-    own[["displayName"]] <- paste0(field$name, ", in ", unit)
-  }
-  nan <- xml_node("Value", c(value = "NaN", property = "missing"))
-  xml_node("DataField", own, list(nan))
+# An element that declares a field. `...` are more attributes.
+field_node <- function(element, name, type, ..., children = NULL) {
+  optype <- if (type == "double") "continuous" else "categorical"
+  own <- c(name = name, optype = optype, dataType = type, ...)
+  xml_node(element, own, children)
 }
 
-output_fields <- function(names) {
-  points <- xml_node("OutputField", c(
-    name = names[1L], optype = "continuous", dataType = "double",
-    feature = "predictedValue"
-  ))
-  reasons <- lapply(seq_along(names[-1L]), function(rank) {
-    xml_node("OutputField", c(
-      name = names[rank + 1L], optype = "categorical", dataType = "string",
-      feature = "reasonCode", rank = rank
-    ))
-  })
+# No value is listed as valid, since an unseen one would then be an error.
+data_field <- function(field) {
+  unit <- switch(as.character(field$unit),
+    Date = "days since 1970", POSIXct = "seconds since 1970", field$unit
+  )
+  if (field$type != "double") {
+    return(field_node("DataField", field$name, field$type))
+  }
+  field_node(
+    "DataField", field$name, "double",
+    displayName = if (!is.na(unit)) paste0(field$name, ", in ", unit),
+    children = list(xml_node("Value", c(value = "NaN", property = "missing")))
+  )
+}
+
+output_fields <- function(points, reasons) {
+  output <- function(...) field_node("OutputField", ...)
+  points <- output(points, "double", feature = "predictedValue")
+  rank <- seq_along(reasons)
+  reasons <- Map(output, reasons, "string", feature = "reasonCode", rank = rank)
   xml_node("Output", NULL, c(list(points), reasons))
 }
 
@@ -182,8 +173,7 @@ blank_tests <- function(fields) {
       xml_node("FieldRef", c(field = field$name)),
       xml_node("Constant", c(dataType = "string"), list("[^ \\t]"))
     ))
-    own <- c(name = field$given, optype = "categorical", dataType = "boolean")
-    xml_node("DerivedField", own, list(test))
+    field_node("DerivedField", field$given, "boolean", children = list(test))
   })
   if (length(tests) > 0L) xml_node("LocalTransformations", NULL, tests)
 }

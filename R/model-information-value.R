@@ -65,18 +65,13 @@ term_information_values <- function(model, live) {
   }, 0)
 }
 
-# The counts with their first `regular` bins joined.
+# The counts with their first `regular` bins joined, as quantile_counts() joins
+# values.
 decile_counts <- function(counts, regular) {
-  own <- counts[, seq_len(regular), drop = FALSE]
-  used <- own > 0
-  points <- list(
-    feature = rep(1L, sum(used)), value = col(own)[used],
-    class = row(own)[used], weight = own[used]
-  )
-  cbind(
-    quantile_counts(points, rowSums(counts), value_deciles)$counts,
-    counts[, -seq_len(regular), drop = FALSE]
-  )
+  rows <- colSums(counts)[seq_len(regular)]
+  middle <- (cumsum(rows) - rows / 2) / max(sum(rows), 1e-300)
+  decile <- floor(middle * value_deciles + 1e-6) + 1L
+  sum_by(counts, c(decile, max(decile) + seq_len(ncol(counts) - regular)))
 }
 
 # From the classes' distributions: how far the mean of the feature's log odds
