@@ -27,19 +27,25 @@ parse_sum <- function(sum, dot, columns, response, pairs) {
     if (length(names) > 1L) names <- unique.default(names)
     return(list(names = names[names != response], derived = no_terms))
   }
-  terms <- signed_summands(sum, TRUE)
-  parts <- lapply(terms$term, parse_summand, dot, columns, response, pairs)
+  summands <- signed_summands(sum, TRUE)
+  terms <- lapply(summands, `[[`, "term")
+  signs <- joined(summands, "added")
+  parts <- lapply(terms, parse_summand, dot, columns, response, pairs)
   field <- function(name) lapply(parts, `[[`, name)
   labels <- field("names")
-  crosses <- vapply(terms$term, is_call_to, NA, ":")
-  labels[crosses & !terms$added] <- list(NULL)
-  added <- rep(terms$added, lengths(labels))
+  labels[vapply(terms, is_call_to, NA, ":") & !signs] <- list(NULL)
+  added <- rep(signs, lengths(labels))
   flat <- unlist(labels) %||% character()
-  if (!all(added)) check_removed(setdiff(flat[!added], c(flat[added], columns)))
+  unknown <- setdiff(flat[!added], c(flat[added], columns))
+  if (length(unknown) > 0L) {
+    abort(
+      "`formula` removes ", quote_names(unknown),
+      ", which is not in `data`. Check its spelling."
+    )
+  }
   crossed <- do.call(c, field("pairs"))
-  crossed <- crossed[kept_summands(
-    lapply(crossed, sort), rep(terms$added, lengths(field("pairs")))
-  )]
+  signs <- rep(signs, lengths(field("pairs")))
+  crossed <- crossed[kept_summands(lapply(crossed, sort), signs)]
   names <- union(flat[kept_summands(flat, added)], unlist(crossed))
   names <- names[names != response]
   derived <- c(no_terms, do.call(c, field("derived")))
@@ -67,30 +73,20 @@ summed_names <- function(sum) {
   if (plain) names
 }
 
-# The terms of a sum from left to right, and whether each is added. A loop
-# follows the left side, which is as deep as the formula is long.
-signed_summands <- function(expression, added) {
-  pieces <- list()
-  repeat {
-    if (is_call_to(expression, "(")) {
-      expression <- expression[[2L]]
-    } else if (is_call_to(expression, c("+", "-"))) {
-      sign <- added == is_call_to(expression, "+")
-      right <- expression[[length(expression)]]
-      pieces[[length(pieces) + 1L]] <- signed_summands(right, sign)
-      if (length(expression) == 2L) break
-      expression <- expression[[2L]]
+# The terms of a sum from left to right, as list(term, added). A loop follows
+# the left side, which is as deep as the formula is long.
+signed_summands <- function(sum, added) {
+  later <- list()
+  while (is_call_to(sum, c("(", "+", "-"))) {
+    sign <- added != is_call_to(sum, "-")
+    if (length(sum) == 2L) {
+      added <- sign
     } else {
-      pieces[[length(pieces) + 1L]] <-
-        list(term = list(expression), added = added)
-      break
+      later[[length(later) + 1L]] <- signed_summands(sum[[3L]], sign)
     }
+    sum <- sum[[2L]]
   }
-  pieces <- rev(pieces)
-  list(
-    term = do.call(c, lapply(pieces, `[[`, "term")),
-    added = unlist(lapply(pieces, `[[`, "added"))
-  )
+  c(list(list(term = sum, added = added)), do.call(c, rev(later)))
 }
 
 parse_summand <- function(term, dot, columns, response, pairs) {
@@ -148,15 +144,6 @@ cross_sides <- function(sides) {
     names = c(a, b), derived = c(sides[[1L]]$derived, sides[[2L]]$derived),
     pairs = Map(c, first, second, USE.NAMES = FALSE)[first != second]
   )
-}
-
-check_removed <- function(unknown) {
-  if (length(unknown) > 0L) {
-    abort(
-      "`formula` removes ", quote_names(unknown),
-      ", which is not in `data`. Check its spelling."
-    )
-  }
 }
 
 # The features, response and weights that a formula picks from `data`.
@@ -235,18 +222,18 @@ multiply_weights <- function(weights, counts, rows) {
   if (is.null(counts)) weights else counts * (weights %||% 1)
 }
 
-# Falls back on the caller, for a formula that was made somewhere else.
 evaluate_argument <- function(expression, columns, scope, caller) {
-  if (!is.language(expression)) {
-    return(expression)
-  }
-  outside <- setdiff(all.vars(expression), names(columns))
-  if (!all(vapply(outside, is_data_in, NA, scope))) scope <- caller
-  evaluate_expression(expression, columns, scope)
+  evaluate_expression(
+    expression, columns,
+    argument_scope(expression, names(columns), scope, caller)
+  )
 }
 
-is_data_in <- function(name, scope) {
-  exists(name, scope) && !is.function(get(name, scope))
+# Falls back on the caller, for a formula that was made somewhere else.
+argument_scope <- function(expression, columns, scope, caller) {
+  is_data <- function(x) exists(x, scope) && !is.function(get(x, scope))
+  outside <- setdiff(all.vars(expression), columns)
+  if (all(vapply(outside, is_data, NA))) scope else caller
 }
 
 take_rows <- function(picked, subset) {
@@ -265,17 +252,15 @@ take_rows <- function(picked, subset) {
       "."
     )
   }
-  c(
-    list(x = lapply(picked$x, column_rows, subset)),
-    lapply(picked[names(picked) != "x"], column_rows, subset)
-  )
+  rest <- lapply(picked[names(picked) != "x"], column_rows, subset)
+  c(list(x = lapply(picked$x, column_rows, subset)), rest)
 }
 
 apply_na_action <- function(picked, na_action, blank_missing) {
   if (is.null(na_action) || identical(na_action, stats::na.pass)) {
     return(picked)
   }
-  if (is.character(na_action) && length(na_action) == 1L) {
+  if (is_string(na_action)) {
     na_action <- get0(na_action, asNamespace("stats"), mode = "function")
   }
   if (!is.function(na_action)) {

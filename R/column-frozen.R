@@ -84,14 +84,10 @@ check_row_by_row <- function(derived, values, inputs, scope) {
       return(FALSE)
     }
     rows <- unique(unlist(lapply(c(list(value), columns), telling_rows)))
-    for (row in rows[!is.na(value[rows])]) {
-      # Twice, since code for columns may drop the dimensions of a single row.
-      pair <- c(row, row)
-      if (!same_values(try_term(term, columns, scope, pair), value[pair])) {
-        return(TRUE)
-      }
-    }
-    FALSE
+    # Twice, since code for columns may drop the dimensions of a single row.
+    !all(vapply(lapply(rows[!is.na(value[rows])], rep, 2L), function(pair) {
+      same_values(try_term(term, columns, scope, pair), value[pair])
+    }, NA))
   }
   unsteady <- unlist(Map(differs_alone, derived, values, inputs))
   if (any(unsteady)) {

@@ -114,7 +114,7 @@ number_column <- function(column, name, rows, unit) {
 # A factor whose labels are all numbers is those numbers. Text never is, unless
 # it is all missing.
 numbers_from_labels <- function(column, name) {
-  coded <- coded_column(column, name, length(column))
+  coded <- coded_column(column, name)
   numbers <- suppressWarnings(as.numeric(coded$labels))
   used <- code_counts(coded) > 0L & !is.na(coded$labels) &
     !is_blank(coded$labels)
@@ -133,10 +133,10 @@ numbers_from_labels <- function(column, name) {
 # The column as list(codes, labels): integer or logical codes, and the label of
 # each code. Labels may repeat. `declared` says that they count even if unused,
 # and `numbers` holds their values if they are numbers.
-coded_column <- function(column, name, rows) {
+coded_column <- function(column, name, rows = NROW(column)) {
   if (!is.na(time_unit(column))) column <- as.character(column)
-  if (has_long_codes(column, name, rows)) {
-    return(long_codes(column))
+  if (inherits(column, "integer64")) {
+    return(long_codes(column, name, rows))
   }
   if (is.object(column) && !is.factor(column) || !is.null(dim(column))) {
     column <- plain_column(column, name, rows, labelled = "labels")
@@ -189,22 +189,15 @@ value_labels <- function(values) {
   labels
 }
 
-has_long_codes <- function(column, name, rows) {
-  inherits(column, "integer64") &&
-    any(abs(plain_column(column, name, rows)) >= exact_limit, na.rm = TRUE)
-}
-
 # Codes that would fall together as doubles are told apart by their digits.
-long_codes <- function(column) {
-  codes <- core_encode_text(as.character(column))
-  labels <- levels(codes)
-  numbers <- as.numeric(labels)
-  short <- abs(numbers) < exact_limit
-  labels[short] <- value_labels(numbers[short])
-  order <- order(numbers, sign(numbers) * rank(labels))
+long_codes <- function(column, name, rows) {
+  present <- !is.na(plain_column(column, name, rows))
+  distinct <- sort(unique(column[present]))
+  numbers <- plain_column(distinct, name, length(distinct))
+  long <- abs(numbers) >= exact_limit
   list(
-    codes = match(seq_along(order), order)[codes], labels = labels[order],
-    declared = FALSE, numbers = numbers[order]
+    codes = bit64::match(column, distinct), declared = FALSE, numbers = numbers,
+    labels = replace(value_labels(numbers), long, as.character(distinct)[long])
   )
 }
 
@@ -221,6 +214,9 @@ code_counts <- function(coded) {
   codes <- if (is.logical(coded$codes)) coded$codes + 1L else coded$codes
   tabulate(codes, length(coded$labels))
 }
+
+# Codes as positions among their labels, also where they are logical.
+whole_codes <- function(codes) as.integer(codes) + is.logical(codes)
 
 match_levels <- function(coded, levels) {
   map <- match(coded$labels, levels)

@@ -39,25 +39,12 @@ check_groups <- function(groups, rows) {
     abort(
       "`groups` must be one value for each of the ", count_of(rows, "row"),
       ", not ", describe(groups), ".",
-      if (is.character(groups) && length(groups) == 1L) {
-        " With a formula, name the column without quotes."
-      }
+      if (is_string(groups)) " With a formula, name the column without quotes."
     )
   }
   # As doubles, long IDs would be rounded to the same value.
   if (inherits(groups, "integer64")) groups <- as.character(groups)
   replace(match(groups, groups), is.na(groups), NA)
-}
-
-check_known_groups <- function(groups, labels) {
-  lacking <- sum(is.na(groups) & !is.na(labels$class))
-  if (lacking > 0L) {
-    abort(
-      "`groups` is missing for ", count_of(lacking, "row"), ". Give such a ",
-      "row a group, which may be its own, or leave it out."
-    )
-  }
-  groups
 }
 
 # The response as a factor. Rows of weight 0 bring no class of their own.
@@ -71,23 +58,18 @@ as_classes <- function(y, name, weights = NULL) {
       ". It must be one column of classes."
     )
   }
-  if (is.data.frame(y)) {
-    return(as_classes(y[[1L]], name, weights))
-  }
-  coded <- coded_column(y, name, NROW(y))
+  if (is.data.frame(y)) y <- y[[1L]]
+  coded <- coded_column(y, name)
   abort_infinite(name[has_infinite(coded)])
   check_discrete(coded$numbers, name)
-  codes <- as.integer(coded$codes) + is.logical(coded$codes)
+  codes <- whole_codes(coded$codes)
   classes <- setdiff(column_levels(coded), NA)
   if (is.character(y)) warn_near_duplicate_classes(classes, name)
   if (!is.null(weights) && !coded$declared) {
     used <- tabulate(codes[weights > 0], length(coded$labels)) > 0L
     classes <- intersect(classes, coded$labels[used])
   }
-  structure(
-    match(coded$labels, classes)[codes],
-    levels = classes, class = "factor"
-  )
+  class_factor(match(coded$labels, classes)[codes], classes)
 }
 
 is_plain_factor <- function(y) {

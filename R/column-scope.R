@@ -5,7 +5,7 @@
 # with only what is read from it. Gives list(scope, found), where `found` holds
 # by name the values and the code that it met.
 capture_scope <- function(recipe, scope) {
-  state <- list2env(list(kept = new.env(), found = new.env()))
+  state <- list(copies = new.env(), kept = new.env(), found = new.env())
   calls <- c(lapply(recipe$derived, `[[`, "call"), recipe$response)
   reads <- unlist(lapply(unname(calls), free_reads))
   columns <- c(recipe$variables, recipe$outcomes %||% all.vars(recipe$response))
@@ -28,25 +28,18 @@ is_package <- function(env) {
   nzchar(environmentName(env)) && !identical(env, globalenv())
 }
 
-# The position of an environment's copy, which starts empty.
-mirror_position <- function(env, state) {
-  position <- Position(function(seen) identical(seen, env), state$originals)
-  if (!is.na(position)) {
-    return(position)
-  }
-  parent <- env
-  if (!identical(env, globalenv())) parent <- mirror(parent.env(env), state)
-  state$originals <- c(state$originals, env)
-  state$copies <- c(state$copies, new.env(parent = parent, size = 1L))
-  length(state$copies)
-}
-
+# An environment's copy, which starts empty. format() gives its address.
 mirror <- function(env, state) {
   if (is_package(env)) {
     return(env)
   }
-  position <- mirror_position(env, state)
-  state$copies[[position]]
+  address <- format.default(env)
+  if (is.null(state$copies[[address]])) {
+    top <- identical(env, globalenv())
+    parent <- if (top) env else mirror(parent.env(env), state)
+    state$copies[[address]] <- new.env(parent = parent, size = 1L)
+  }
+  state$copies[[address]]
 }
 
 # `reads` is as free_reads() gives it.
@@ -55,7 +48,7 @@ keep_reads <- function(reads, scope, state) {
     name <- reads[[i]]
     taken <- names(reads)[i] %||% ""
     home <- user_home(name, scope, if (taken == "(") "function" else "any")
-    key <- if (!is.null(home)) paste(mirror_position(home, state), name, taken)
+    key <- paste(format.default(home), name, taken)
     if (is.null(home) || !is.null(state$kept[[key]])) next
     state$kept[[key]] <- TRUE
     # An argument that was left out has no value, and the term did without it.

@@ -92,15 +92,12 @@ source_values <- function(source, j, unseen = NA_integer_) {
     return(source$read_values(source, j, unseen))
   }
   position <- source$position[j]
-  if (is.na(position) || position == 0L) {
-    values <- rep(position, source$rows)
-  } else {
-    values <- table_columns(source, position)[[1L]]
-  }
+  values <- if (isTRUE(position > 0L)) table_columns(source, position)[[1L]]
+  values <- values %||% rep(position, source$rows)
   if (is.null(source$levels)) {
     return(as.double(values))
   }
-  codes <- as.integer(values) + is.logical(values)
+  codes <- whole_codes(values)
   map <- source$maps[[j]]
   if (is.null(map)) codes else replace(map, map == unseen_level, unseen)[codes]
 }

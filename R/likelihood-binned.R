@@ -22,12 +22,7 @@ binned_source <- function(group, table, inputs) {
     axis_source(packed$axes, table, inputs, replace(position, ignored, NA))
   source$absent <- unique(features[is.na(position) & !ignored])
   source$matched <- !all(is.na(position))
-  source$read_values <- value_reader(packed)
-  source
-}
-
-value_reader <- function(packed) {
-  function(source, j, unseen) {
+  source$read_values <- function(source, j, unseen) {
     own <- c(packed$first[j], packed$second[j])
     source <- new_source(
       source$data, source$rows, source$position[own],
@@ -35,6 +30,7 @@ value_reader <- function(packed) {
     )
     row_values(packed$axes[own], source, unseen)
   }
+  source
 }
 
 # As a likelihood's `support`, with a value for each entry of each term.

@@ -2,9 +2,7 @@ multinomial_likelihood <- function() {
   list(
     label = "Multinomial", kind = sum_kind(), settings = "laplace",
     laplace = 0.5, shared = TRUE, suits_words = TRUE, measure = "Probability",
-    estimate = function(stats, settings, features) {
-      share_parameters(stats$sum, settings$laplace)
-    },
+    estimate = estimate_shares,
     terms = function(params, threshold, eps) {
       list(shape = "linear", slope = log_shares(params))
     },
@@ -18,7 +16,9 @@ multinomial_likelihood <- function() {
 }
 
 # A class's share of a term is (sum + laplace) / total.
-share_parameters <- function(sums, laplace) {
+estimate_shares <- function(stats, settings, features) {
+  sums <- stats$sum
+  laplace <- settings$laplace
   # A product with ones is several times faster than rowSums() on wide sums.
   totals <- drop(sums %*% rep(1, ncol(sums))) + laplace * ncol(sums)
   if (any(totals == 0)) {

@@ -20,7 +20,7 @@ sampled_training <- function(formula, data, subset, weights, na_action,
     remote_formula_rows(formula, data, subset, weights, caller, TRUE, groups)
   rows$blank_missing <- settings$blank_missing
   rows$filters <- c(rows$filters, na_filters(na_action, rows))
-  rows <- count_classes(rows)
+  rows <- fetch_sums(rows)
   check_has_rows(rows$totals, rows$count)
   drawn <- draw_rows(rows)
   training <- read(drawn)
@@ -47,8 +47,7 @@ with_training_features <- function(rows, training) {
   rows$terms[names(recipe$derived)] <- lapply(recipe$derived, `[[`, "call")
   rows$coded <- names(recipe$levels)
   rows$features <- remote_features(rows)
-  rows$sql <- features_sql(rows, training)
-  rows
+  with_feature_sql(rows, training)
 }
 
 # The sample's labels, weighted up to the class totals of the whole table.
@@ -72,9 +71,8 @@ with_every_level <- function(training, rows) {
   table$data[j] <- Map(function(column, name, levels) {
     own <- coded_column(column, name, table$rows)
     levels <- levels[!is_blank(levels)]
-    level <- match_levels(own, levels)
-    class_factor(level[as.integer(own$codes) + is.logical(own$codes)], levels)
-  }, table$data[j], table$names[j], fetch_levels(rows, j, list())$levels)
+    class_factor(match_levels(own, levels)[whole_codes(own$codes)], levels)
+  }, table$data[j], table$names[j], fetch_levels(rows, j)$levels)
   table$kinds[j] <- column_kinds[["factor"]]
   table
 }

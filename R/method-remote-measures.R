@@ -17,12 +17,12 @@ remote_model_rows <- function(model, data, argument, response = NULL,
   rows <- remote_rows(table, parsed, recipe$scope %||% baseenv(), list(weights))
   rows$weight <- argument_value(rows, weights, caller, caller)
   rows$blank_missing <- !any(is_blank(model$classes))
-  count_classes(rows)
+  fetch_sums(rows)
 }
 
 remote_response <- function(model, y) {
   recipe <- model$inputs$recipe
-  if (is.character(y) && length(y) == 1L && !is.na(y)) {
+  if (is_string(y)) {
     return(as.name(y))
   }
   if (!is.null(y) || is.null(recipe)) {
@@ -75,10 +75,10 @@ evaluate_remote <- function(model, scorer, rows, rule) {
 fetch_fine_bins <- function(model, scorer, rows, labels, rule) {
   breaks <- if (rows$count > most_unbinned_rows) first_breaks()
   rows <- scored_rows(rows)
-  values <- feature_values(model, rows)
+  scorer <- table_scorer(model, scorer, rows)
   seen <- NULL
   for (scan in seq_len(most_rank_scans)) {
-    sums <- fetch_predictions(rows, scorer, values, labels, rule, breaks)
+    sums <- fetch_predictions(rows, scorer, labels, rule, breaks)
     totals <- sum_by(sums$own, sums$k + 1L)[-1L]
     predicted <- sum(sums$p[sums$k == 1L])
     seen <- seen %||% predicted

@@ -1,17 +1,7 @@
 # Decides which likelihood models each column, and groups the columns by it.
 
-# `known` gives likelihoods that are already settled, named by feature.
 assign_groups <- function(table, settings, features = table$names,
-                          known = NULL) {
-  if (is.null(known)) {
-    chosen <- default_likelihoods(table, settings)
-  } else {
-    chosen <- unname(known[match(features, names(known))])
-    fresh <- which(is.na(chosen))
-    columns <- table_columns(table, match(features[fresh], table$names))
-    own <- column_table(stats::setNames(columns, features[fresh]), table$rows)
-    chosen[fresh] <- default_likelihoods(own, settings)
-  }
+                          chosen = default_likelihoods(table, settings)) {
   used <- if (length(features) > 0L) ordered_likelihoods(chosen)
   groups <- list()
   for (name in used) {

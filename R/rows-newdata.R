@@ -6,7 +6,11 @@ newdata_table <- function(model, newdata, argument = "newdata") {
   inputs <- model$inputs
   recipe <- inputs$recipe
   variables <- recipe$variables %||% inputs$names
-  if (is_plain_vector(newdata)) newdata <- vector_rows(newdata, variables)
+  if (is_plain_vector(newdata)) {
+    # A vector is one row, unless the model has a single column that it can be.
+    column <- length(variables) == 1L && !variables %in% names(newdata)
+    newdata <- if (column) list(newdata) else as.list(newdata)
+  }
   if (inherits(newdata, "table") && !is.null(recipe)) {
     newdata <- as.data.frame(newdata)
   }
@@ -61,17 +65,23 @@ matched_names <- function(table, variables, model, argument) {
   }
   inputs <- model$inputs
   table$names <- restored_names(table$names, variables, model)
-  if (is.null(table$names) ||
-    (!inputs$named && !any(table$names %in% variables))) {
-    # After nb_select(), unnamed data may still have all its columns.
-    if (count_columns(table) == length(inputs$unselected)) {
-      variables <- inputs$unselected
-    }
-    return(positional_names(table, variables, argument))
+  named <- inputs$named && !is.null(table$names)
+  if (named || any(table$names %in% variables)) {
+    names <- complete_names(table)
+    check_unique_names(names, variables, argument)
+    return(names)
   }
-  names <- complete_names(table)
-  check_unique_names(names, variables, argument)
-  names
+  # After nb_select(), unnamed data may still have all its columns.
+  count <- count_columns(table)
+  if (count == length(inputs$unselected)) variables <- inputs$unselected
+  if (count != length(variables)) {
+    abort(
+      "`", argument, "` has ", count_of(count, "column"), " and the model has ",
+      format_count(length(variables)), ". Without names on both sides they ",
+      "match by position, so the numbers must agree."
+    )
+  }
+  variables
 }
 
 # data.frame() and read.csv() turn "a b" into "a.b". data.frame() calls a
@@ -94,33 +104,15 @@ restored_names <- function(names, variables, model) {
   replace(names, extra[!is.na(place)], absent[place[!is.na(place)]])
 }
 
-# A vector is one row, unless the model has a single column that it can be.
-vector_rows <- function(x, variables) {
-  if (length(variables) == 1L && !variables %in% names(x)) {
-    list(x)
-  } else {
-    as.list(x)
-  }
-}
-
-positional_names <- function(table, variables, argument) {
-  if (count_columns(table) != length(variables)) {
-    abort(
-      "`", argument, "` has ", count_of(count_columns(table), "column"),
-      " and the model has ", format_count(length(variables)), ". Without ",
-      "names on both sides they match by position, so the numbers must agree."
-    )
-  }
-  variables
-}
-
-# The training rows that the model keeps, as a feature table.
-kept_table <- function(model) {
+# The training rows that the model keeps, as a feature table. The caller's
+# `argument` takes others.
+kept_table <- function(model, argument = NULL) {
   x <- model[["data"]]$x
   if (is.null(x)) {
     abort(
-      "This model does not keep its training rows. Pass the data, or fit it ",
-      "with `keep_data = TRUE`."
+      "This model does not keep its training rows. Pass ",
+      if (is.null(argument)) "the data" else paste0("them as `", argument, "`"),
+      ", or fit it with `keep_data = TRUE`."
     )
   }
   if (kept_rows_changed(model)) {
@@ -158,16 +150,12 @@ model_sources <- function(model, newdata) {
     newdata_table(model, newdata)
   }
   sources <- lapply(model$groups, group_source, table, model$inputs)
-  absent <- unseen <- NULL
-  matched <- FALSE
-  for (source in sources) {
-    absent <- c(absent, source$absent)
-    unseen <- c(unseen, source$unseen)
-    matched <- matched || isTRUE(source$matched)
-  }
+  absent <- joined(sources, "absent")
+  matched <- any(joined(sources, "matched"))
   if (!matched || length(absent) > 0L) {
     report_absent(absent, matched, table, model$inputs)
   }
+  unseen <- do.call(c, lapply(unname(sources), `[[`, "unseen"))
   if (length(unseen) > 0L) warn_unseen(unseen[!duplicated(names(unseen))])
   sources
 }
@@ -187,10 +175,9 @@ group_source <- function(group, table, inputs) {
     return(c(source, list(absent = block)))
   }
   position <- feature_positions(features, table)
+  matched <- !anyNA(position) || !is.null(block) || !all(is.na(position))
   absent <- NULL
-  matched <- TRUE
   if (anyNA(position)) {
-    matched <- !is.null(block) || !all(is.na(position))
     if (absent_is_zero(group, table, inputs)) position[is.na(position)] <- 0L
     absent <- features[setdiff(which(is.na(position)), group$unobserved)]
   }
@@ -202,9 +189,7 @@ group_source <- function(group, table, inputs) {
     number_source(table, position, features, inputs$units)
   }
   source$missing_rows <- table[["missing"]]
-  source$absent <- absent
-  source$matched <- matched
-  source
+  c(source, list(absent = absent, matched = matched))
 }
 
 report_absent <- function(absent, matched, table, inputs) {

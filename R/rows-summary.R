@@ -8,7 +8,7 @@
 # with its statistics: from rows in memory, from folds, or from a database.
 new_summary <- function(training, collect) {
   totals <- training$labels$totals
-  first <- is.null(training$more)
+  first <- is.null(training[["more"]])
   if (first) check_has_rows(totals, training$table$rows)
   summary <- list(
     classes = training$classes, class_weights = totals,

@@ -4,7 +4,7 @@
 warn_suspect_columns <- function(summary, training) {
   seen <- seq_along(summary$classes)[summary$class_weights > 0]
   total <- sum(summary$class_weights)
-  first <- is.null(training$more)
+  first <- is.null(training[["more"]])
   copies <- NULL
   for (group in summary$groups) {
     kind <- group_kind(group)

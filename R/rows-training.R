@@ -25,10 +25,18 @@ xy_training <- function(x, y, weights, settings, groups = NULL) {
 }
 
 with_clusters <- function(training, groups) {
-  if (!is.null(groups)) {
-    training$clusters <- check_known_groups(groups, training$labels)
-    if (!is.null(training$data)) training$data$groups <- groups
+  if (is.null(groups)) {
+    return(training)
   }
+  lacking <- sum(is.na(groups) & !is.na(training$labels$class))
+  if (lacking > 0L) {
+    abort(
+      "`groups` is missing for ", count_of(lacking, "row"), ". Give such a ",
+      "row a group, which may be its own, or leave it out."
+    )
+  }
+  training$clusters <- groups
+  if (!is.null(training$data)) training$data$groups <- groups
   training
 }
 
@@ -179,8 +187,12 @@ extend_training <- function(training, model) {
       table$blocks[[group$id]]$names <- group$features
     }
   }
-  training$groups <- assign_groups(table, model$settings, features, known)
-  fresh <- setdiff(features, names(known))
+  chosen <- unname(known[match(features, names(known))])
+  fresh <- features[is.na(chosen)]
+  columns <- table_columns(table, match(fresh, table$names))
+  own <- column_table(stats::setNames(columns, fresh), table$rows)
+  chosen[is.na(chosen)] <- default_likelihoods(own, model$settings)
+  training$groups <- assign_groups(table, model$settings, features, chosen)
   units <- table_units(table)
   training$inputs$units <- c(model$inputs$units, units[names(units) %in% fresh])
   training$inputs$names <- c(features, joined(table$blocks, "names"))

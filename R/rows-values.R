@@ -38,13 +38,8 @@ plain_values <- function(table, position, levels, units) {
 # with their `weights`. New rows have weights if the model's named a column.
 weighted_rows <- function(model, data, argument) {
   if (is.null(data)) {
-    if (is.null(model[["data"]]$x)) {
-      abort(
-        "This model does not keep its training rows. Pass them as `", argument,
-        "`, or fit it with `keep_data = TRUE`."
-      )
-    }
-    return(list(table = kept_table(model), weights = model$data$weights))
+    table <- kept_table(model, argument)
+    return(list(table = table, weights = model$data$weights))
   }
   table <- newdata_table(model, data, argument)
   if (table$rows == 0L) abort("`", argument, "` has no rows.")

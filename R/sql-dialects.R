@@ -20,8 +20,8 @@
 #                `printed` does that for any other type that R gets as text.
 # `open_types`   Whether a column may hold values of any type.
 # `hash`         A 64-bit integer from some values. NULL if there is none.
-# `array`        A constant array, from its comma-separated numbers.
-# `element`      function(db, digits, index): an array's element, from 1.
+# `array`        A constant array, from its comma-separated numbers. NULL if
+#                there are none. `element` takes one by its position, from 1.
 # `interval`     1 + the number of elements of a sorted array that are at or
 #                below a value, given halving_steps(). NULL if the engine has
 #                no such search.
@@ -38,8 +38,6 @@
 # `run`          function(con, query): the result.
 # `unpivot`      function(keep, wide, from): `from` made long, in one scan.
 #                `wide` has, for each new column, its expression in each row.
-# `group_each`   function(db, keys, keep, aggregates, from): the aggregates of
-#                the columns `keep` by each of `keys` in turn, as `entry`.
 sql_dialects <- function() {
   standard <- list(
     double = "DOUBLE", number = standard_number, half = "((%s) >> 1)",
@@ -48,12 +46,12 @@ sql_dialects <- function() {
     not_blank = "RTRIM(%s, ' ' || CHR(9)) <> ''",
     flush = "%s", square = "%1$s * %1$s",
     weigh = "w * (%s)", ln = "LN(%s)", greatest = "GREATEST(%s, %s)",
-    open_types = FALSE, element = element_by("(%s)[%s]"), fence = "",
+    open_types = FALSE, element = "(%s)[%s]", fence = "",
     layer = standard_layer, only_utf8 = FALSE,
     unpack = "%s.*", columns = 16000L, name_bytes = Inf, folds_case = TRUE,
     name = function(text) enclose(text, "\""), string = standard_string,
     run = function(con, query) DBI::dbGetQuery(con, query),
-    unpivot = unpivot_by_arrays, group_each = group_unpivoted
+    unpivot = unpivot_by_arrays
   )
   own <- list(
     SQLite = sqlite_dialect(), DuckDB = duckdb_dialect(),
@@ -82,7 +80,6 @@ sqlite_dialect <- function() {
       "AND RTRIM(SUBSTR(%1$s, 20), '0123456789') IN ('', '.') THEN",
       "STRFTIME('%%s', SUBSTR(%1$s, 1, 19)) + ('0' || SUBSTR(%1$s, 20)) END"
     ),
-    element = element_of_blob,
     fence = " LIMIT -1 OFFSET 0", columns = 2000L, unpivot = unpivot_by_join,
     # An unknown name in double quotes would be taken for a string.
     name = function(text) enclose(text, "`"),
@@ -103,7 +100,7 @@ duckdb_dialect <- function() {
     days = instant("%1$s - DATE '1970-01-01'"),
     seconds = instant("EPOCH_US(%1$s) / 1e6"), duration = "EPOCH_US(%s) / 1e6",
     position = "CAST(ENUM_CODE(TRY_CAST(%s AS ENUM(%s))) AS INTEGER) + 1",
-    typeof = "TYPEOF(%s)", pack = "nbayes_rows", group_each = group_by_sets,
+    typeof = "TYPEOF(%s)", pack = "nbayes_rows",
     types = c(
       "^(BOOLEAN|U?(TINY|SMALL|BIG|HUGE)?INT(EGER)?|FLOAT|DOUBLE)$" = "%s",
       "^(DECIMAL.*[)]|DATE|TIME|TIMESTAMP[A-Z_ ]*|INTERVAL)$" = "%s"
@@ -162,7 +159,7 @@ spark_dialect <- function() {
     not_blank = "BTRIM(%s, ' ' || CHR(9)) <> ''",
     days = "UNIX_DATE(%s)", seconds = "(UNIX_MICROS(TIMESTAMP(%s)) / 1e6)",
     array = "CAST(SPLIT('%s', ',') AS ARRAY<DOUBLE>)",
-    element = element_by("ELEMENT_AT(%s, %s)"), half = "SHIFTRIGHT(%s, 1)",
+    element = "ELEMENT_AT(%s, %s)", half = "SHIFTRIGHT(%s, 1)",
     interval = paste0("CASE WHEN %2$s IS NOT NULL THEN 1 + ", below, ") END"),
     match = paste0(
       below, ", found -> IF(ELEMENT_AT(%1$s, GREATEST(found, 1)) = %2$s, ",

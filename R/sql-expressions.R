@@ -43,7 +43,10 @@ sql_double <- function(db, sql) sprintf("CAST(%s AS %s)", sql, db$double)
 # `values[index]`. An array is one token however long it is, so it costs the
 # planner nothing, where a branch per value or a join per feature would.
 sql_element <- function(db, values, index, digits = exact_digits) {
-  db$element(db, array_digits(values, digits), index)
+  if (is.null(db$array)) {
+    return(element_of_blob(db, array_digits(values, digits), index))
+  }
+  sprintf(db$element, sql_array(db, values, digits), index)
 }
 
 sql_integer <- function(db, values, index) {
@@ -63,11 +66,11 @@ table_sql <- function(db, table, index, digits = exact_digits) {
 
 or_zero <- function(sql) ifelse(is.na(sql), NA, sprintf("COALESCE(%s, 0)", sql))
 
-sql_array <- function(db, values) {
-  sprintf(db$array, paste(array_digits(values), collapse = ","))
+sql_array <- function(db, values, digits = exact_digits) {
+  sprintf(db$array, paste(array_digits(values, digits), collapse = ","))
 }
 
-array_digits <- function(values, digits = exact_digits) {
+array_digits <- function(values, digits) {
   text <- sub("^(-?)0[.]", "\\1.", digits(as.double(values)), perl = TRUE)
   sub("Inf", "Infinity", text, fixed = TRUE)
 }

@@ -8,7 +8,7 @@ remote_summary <- function(formula, data, subset, weights, na_action, settings,
   rows$filters <- c(rows$filters, na_filters(na_action, rows))
   recipe <- learn_derived(rows$parsed, rows$types, rows$scope, 0L)
   recipe$values <- NULL
-  recipe <- c(recipe, list(weights = rows$weights_column))
+  recipe <- c(recipe, rows$reserved)
   types <- feature_types(rows)
   inputs <- describe_inputs(types, settings, recipe)
   read <- setdiff(intersect(recipe$variables, rows$used), inputs$names)
@@ -22,9 +22,8 @@ remote_formula_rows <- function(formula, data, subset, weights, caller,
                                 pairs = FALSE, groups = NULL) {
   table <- remote_table(data, "data")
   columns <- names(table$types)
-  reserved <- argument_columns(weights, groups, columns)
-  table$weights_column <- reserved$weights
-  table$parsed <- parse_formula(formula, columns, unlist(reserved), pairs)
+  table$reserved <- argument_columns(weights, groups, columns)
+  table$parsed <- parse_formula(formula, columns, unlist(table$reserved), pairs)
   scope <- environment(formula) %||% caller
   if (!reads_columns(groups, table) &&
     !is.null(evaluate_argument(groups, NULL, scope, caller))) {
@@ -87,8 +86,7 @@ remote_rows <- function(table, parsed, scope, arguments) {
 }
 
 remote_features <- function(rows) {
-  terms <- rows$terms
-  unname(Map(training_value, terms, names(terms), MoreArgs = list(rows)))
+  Map(training_value, rows$terms, names(rows$terms), MoreArgs = list(rows))
 }
 
 training_value <- function(term, name, rows) {
@@ -104,9 +102,7 @@ training_value <- function(term, name, rows) {
 
 # A feature table with no rows.
 feature_types <- function(rows) {
-  table <- column_table(lapply(rows$features, `[[`, "type"), 0L)
-  table$names <- value_names(rows$features)
-  table
+  column_table(lapply(rows$features, `[[`, "type"), 0L)
 }
 
 # The value of `subset` or `weights`, or NULL.
@@ -121,8 +117,7 @@ argument_value <- function(table, expression, scope, caller) {
       " is not."
     )
   }
-  outside <- setdiff(all.vars(expression), names(table$types))
-  if (!all(vapply(outside, is_data_in, NA, scope))) scope <- caller
+  scope <- argument_scope(expression, names(table$types), scope, caller)
   expression_value(table, expression, scope)
 }
 
@@ -146,51 +141,51 @@ na_filters <- function(na_action, rows) {
   }
 }
 
-# Each feature as its kind of statistics reads it.
-features_sql <- function(rows, training) {
+# The rows with the `sql` of each feature as its kind of statistics reads it,
+# and the sums that it `needs`.
+with_feature_sql <- function(rows, training) {
   kinds <- lapply(training$groups, group_kind)[by_feature(training)]
-  unlist(Map(function(value, kind) {
+  rows$sql <- as.character(Map(function(value, kind) {
     if (kind$input == "levels") {
       key_sql(rows$db, value)
     } else {
       number_sql(rows$db, value, feature_unit(training$inputs, value$name))
     }
   }, rows$features, kinds))
+  rows$needs <- lapply(unname(kinds), function(kind) {
+    switch(kind$input,
+      numbers = c("n", "sum", "squares"),
+      counts = c("n", if (kind$binary) "present" else "sum", "least", "most")
+    )
+  })
+  rows
 }
 
 # `training` has the `inputs` and `groups` of a training set.
 summarise_remote <- function(rows, training) {
-  inputs <- training$inputs
-  for (group in training$groups) {
-    bw <- group$settings[["bw"]]
-    if (!is.null(bw) && !is.null(raw_bandwidth_rule(bw))) {
+  for (bw in joined(lapply(training$groups, `[[`, "settings"), "bw")) {
+    if (!is.null(raw_bandwidth_rule(bw))) {
       abort(
         "`bw = \"", bw, "\"` needs the raw values, which stay in the ",
         "database. Use \"nrd0\" or \"nrd\", or give `bw` as a number."
       )
     }
   }
-  kinds <- lapply(training$groups, group_kind)[by_feature(training)]
-  rows$sql <- features_sql(rows, training)
-  sums <- fetch_sums(rows, kinds)
-  rows <- c(rows, sums[c("classes", "totals", "counts")])
-  training$classes <- sums$classes
-  training$labels <- list(totals = sums$totals)
-  training$table <- list(rows = sums$rows)
-  training$fractional <- sums$fractional
-  check_has_rows(sums$totals, sums$rows)
+  rows <- fetch_sums(with_feature_sql(rows, training))
+  check_has_rows(rows$totals, rows$count)
+  training[c("classes", "fractional")] <- rows[c("classes", "fractional")]
+  training$labels <- rows["totals"]
+  training$table <- list(rows = rows$count)
   summary <- new_summary(training, function(group) {
-    j <- match(group$features, inputs$names)
-    kind <- group_kind(group)
-    group$stats <- switch(kind$name,
-      levels = fetch_levels(rows, j, sums),
-      moments = fetch_moments(rows, j, sums),
-      bins = fetch_bins(rows, j, fetch_moments(rows, j, sums), group$settings),
-      sums = count_stats(kind, j, sums, group$features)
+    j <- match(group$features, training$inputs$names)
+    group$stats <- switch(group_kind(group)$name,
+      levels = fetch_levels(rows, j), moments = fetch_moments(rows, j),
+      bins = fetch_bins(rows, j, group$settings),
+      sums = count_stats(rows, j, group_kind(group))
     )
     group
   })
   shapes <- lapply(summary$groups, function(x) c(x, x$stats["levels"]))
-  check_model_size(shapes, length(sums$classes))
+  check_model_size(shapes, length(rows$classes))
   summary
 }

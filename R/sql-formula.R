@@ -22,7 +22,8 @@ expression_value <- function(table, term, scope, name = deparse1(term)) {
     }
     rule <- sql_functions()[[sub("^base::", "", deparse1(part[[1L]]))]]
     arguments <- as.list(part)[-1L]
-    fits <- !is.null(rule) && takes_arguments(rule, arguments)
+    call <- as.call(c(quote(rule), quote(db), arguments))
+    fits <- !is.null(rule) && is.call(try(match.call(rule, call), TRUE))
     if (!fits) abort_no_sql(name)
     value <- do.call(rule, c(table["db"], lapply(arguments, translate)))
     if (is.null(value)) abort_no_sql(name)
@@ -35,11 +36,6 @@ expression_value <- function(table, term, scope, name = deparse1(term)) {
 
 reads_columns <- function(term, table) {
   !all(is.na(find_columns(table, free_names(term, functions = FALSE))))
-}
-
-takes_arguments <- function(rule, arguments) {
-  call <- as.call(c(quote(rule), quote(db), arguments))
-  !is.null(tryCatch(match.call(rule, call), error = function(condition) NULL))
 }
 
 abort_no_sql <- function(name) {

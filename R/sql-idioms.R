@@ -6,12 +6,6 @@ standard_number <- function(digits) {
   sub("^(-.*)$", "(\\1)", digits)
 }
 
-element_by <- function(template) {
-  function(db, digits, index) {
-    sprintf(template, sprintf(db$array, paste(digits, collapse = ",")), index)
-  }
-}
-
 # SQLite has no arrays, but a blob's bytes are reached in constant time. A digit
 # takes two of them in a file of UTF-16, and HEX() gives two letters for each.
 element_of_blob <- function(db, digits, index) {
@@ -126,15 +120,4 @@ unpivot_by_join <- function(keep, wide, from) {
     select_query(c(keep, sql_as(columns, names(wide))), from),
     " CROSS JOIN (VALUES ", comma_list(sprintf("(%d)", turns)), ")"
   )
-}
-
-group_unpivoted <- function(db, keys, keep, aggregates, from) {
-  long <- db$unpivot(keep, list(entry = keys), from)
-  select_query(c("entry", aggregates), long, " GROUP BY entry")
-}
-
-group_by_sets <- function(db, keys, keep, aggregates, from) {
-  entry <- sprintf("COALESCE(%s, NULL) AS entry", comma_list(keys))
-  sets <- sprintf(" GROUP BY GROUPING SETS (%s)", comma_list(keys))
-  select_query(c(entry, aggregates), from, sets)
 }

@@ -1,21 +1,22 @@
-# Kernel statistics of a remote table: the occupied cells of a power-of-two
-# lattice, which bin_points() joins into the bins of a fit in memory.
+# Kernel statistics of a remote table: the occupied bins of a power-of-two
+# lattice, which bin_points() joins into those of a fit in memory.
 #
 # The lattice must be much finer than the bandwidth, which follows the smaller
 # of the sd and the IQR. The first scan trusts the sd. Each later one splits the
-# cells that prove too wide, until the quartiles and the common values stand
+# bins that prove too wide, until the quartiles and the common values stand
 # alone, as src/core/density/kernel_plan.h has them.
 #
 # A *plan* cuts one class's values of one feature into zones at its `breaks`.
 # It has a `step` for each zone: 0 joins no values, and -1 skips the zone, whose
-# cells it has `kept`.
+# bins it has `kept`.
 
 # kMostExactValues in src/core/density/kernel_plan.h.
 most_exact_rows <- 8192
 
-fetch_bins <- function(rows, j, moments, settings) {
+fetch_bins <- function(rows, j, settings) {
+  moments <- fetch_moments(rows, j)
   overall <- overall_moments(moments)
-  check_scale(overall, sample_sd(overall), value_names(rows$features[j]))
+  check_scale(overall, sample_sd(overall), names(rows$features)[j])
   rule <- lattice_rule(moments, settings)
   widest <- function(i, iqr) {
     min(rule$bandwidth[i], min(rule$per_iqr[i], 1 / 16) * iqr) / 32
@@ -25,57 +26,54 @@ fetch_bins <- function(rows, j, moments, settings) {
   plans <- lapply(seq_along(sd), function(i) {
     if (moments$n[i] > 0) list(step = if (many[i]) widest(i, sd[i]) else 0)
   })
-  bins <- vector("list", length(sd))
+  lattices <- vector("list", length(sd))
   while (length(todo <- which(lengths(plans) > 0L)) > 0L) {
     found <- fetch_lattice(rows, j, plans)
     for (i in todo) {
-      cells <- rbind(plans[[i]]$kept, found[[i]])
-      sums <- cbind(1, cells$at) * cells$weight
+      bins <- rbind(plans[[i]]$kept, found[[i]])
+      sums <- cbind(1, bins$at) * bins$weight
       check_same_rows(
         colSums(sums), moments$n[i] * c(1, moments$mean[i]), colSums(abs(sums))
       )
-      bins[[i]] <- cells[order(cells$low), ]
-      plans[i] <- list(finer_plan(bins[[i]], function(iqr) widest(i, iqr)))
+      lattices[[i]] <- bins[order(bins$low), ]
+      plans[i] <- list(finer_plan(lattices[[i]], function(iqr) widest(i, iqr)))
     }
   }
-  cell <- rep(seq_along(bins), vapply(bins, NROW, 0L))
-  step <- vapply(bins, function(cells) max(cells$high - cells$low, 0), 0)
-  bin_points(
-    moments, cell, as.double(joined(bins, "at")),
-    as.double(joined(bins, "weight")), settings,
-    step = step
-  )
+  cell <- rep(seq_along(lattices), vapply(lattices, NROW, 0L))
+  step <- vapply(lattices, function(bins) max(bins$high - bins$low, 0), 0)
+  field <- function(name) as.double(joined(lattices, name))
+  bin_points(moments, cell, field("at"), field("weight"), settings, step = step)
 }
 
-# The plan for the next scan, or NULL if `cells` are fine enough.
-finer_plan <- function(cells, widest) {
-  passed <- cumsum(cells$weight)
+# The plan for the next scan, or NULL if `bins` are fine enough.
+finer_plan <- function(bins, widest) {
+  passed <- cumsum(bins$weight)
   total <- passed[length(passed)]
-  margin <- 1.5 * total / sqrt(sum(cells$size)) + 1
-  # The first and last cell that may hold each quartile, also after a merge.
+  margin <- 1.5 * total / sqrt(sum(bins$size)) + 1
+  # The first and last bin that may hold each quartile, also after a merge.
   ranks <- rep(c(0.25, 0.75) * (total - 1), each = 2L) + c(-margin, margin)
   ends <- pmin(findInterval(ranks, passed) + 1L, length(passed))
-  alone <- cells$weight >= total / 64
+  alone <- bins$weight >= total / 64
   alone[c(ends[1L]:ends[2L], ends[3L]:ends[4L])] <- TRUE
-  iqr <- max(cells$high[ends[3L]] - cells$low[ends[2L]], 0)
+  iqr <- max(bins$high[ends[3L]] - bins$low[ends[2L]], 0)
   # If one value holds both quartiles, the bandwidth follows the sd.
   limit <- widest(if (ends[1L] == ends[4L]) Inf else iqr)
-  width <- cells$high - cells$low
+  width <- bins$high - bins$low
   wide <- width > limit * !alone
   if (!any(wide)) {
     return(NULL)
   }
-  needed <- ifelse(alone, width / 1024 * (cells$size > most_exact_rows), Inf)
+  needed <- ifelse(alone, width / 1024 * (bins$size > most_exact_rows), Inf)
   first <- which(diff(alone) != 0) + 1L
   zone <- findInterval(seq_along(alone), first) + 1L
   step <- c(tapply(ifelse(wide, pmin(needed, limit / 2), -1), zone, max))
   list(
-    breaks = cells$low[first] - (cells$low[first] - cells$high[first - 1L]) / 3,
-    step = step, kept = cells[step[zone] < 0, ]
+    breaks = bins$low[first] - (bins$low[first] - bins$high[first - 1L]) / 3,
+    step = step, kept = bins[step[zone] < 0, ]
   )
 }
 
-# For each plan, its occupied cells: their `size` in rows, their `weight`, their
+# For each plan, its occupied bins: their `size` in rows, their `weight`, their
 # mean `at`, and their `low` and `high` values.
 fetch_lattice <- function(rows, j, plans) {
   feature <- rep(seq_along(j), each = length(rows$classes))
@@ -88,21 +86,19 @@ fetch_lattice <- function(rows, j, plans) {
   breaks <- padded("breaks", 1e308)[-zones, , drop = FALSE]
   step <- padded("step", -1)
   step <- sign(step) * 2^floor(log2(abs(step)))
-  cells <- do.call(rbind, lapply(
-    in_batches(unique(feature[lengths(plans) > 0L]), rows$db$columns %/% 2L),
-    function(batch) {
-      query <- lattice_query(rows, j, batch, breaks, step)
-      fetch(rows$db, query, "kernel bins")
-    }
-  ))
-  cell <- as.integer((cells$zone_id - 1) %/% zones + 1)
-  if (nrow(cells) > max_cells()) {
-    sizes <- tabulate(feature[cell], length(j))
-    abort_too_large(sizes, value_names(rows$features[j]))
+  scan <- function(batch) {
+    fetch(rows$db, lattice_query(rows, j, batch, breaks, step), "kernel bins")
   }
-  mean <- cells$edge + cells$offsets / cells$weight
-  cells$at <- pmin(pmax(mean, cells$low), cells$high)
-  split(cells, factor(cell, seq_along(plans)))
+  todo <- unique(feature[lengths(plans) > 0L])
+  bins <- do.call(rbind, lapply(in_batches(todo, rows$db$columns %/% 2L), scan))
+  cell <- as.integer((bins$zone_id - 1) %/% zones + 1)
+  if (nrow(bins) > max_cells()) {
+    sizes <- tabulate(feature[cell], length(j))
+    abort_too_large(sizes, names(rows$features)[j])
+  }
+  mean <- bins$edge + bins$offsets / bins$weight
+  bins$at <- pmin(pmax(mean, bins$low), bins$high)
+  split(bins, factor(cell, seq_along(plans)))
 }
 
 # `breaks` and `step` have a column for each class and feature.

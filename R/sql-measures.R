@@ -10,9 +10,9 @@
 # `least` probability, and the weighted sums of `p`, `brier` and `log_loss`.
 #
 # Class 0 stands for the answers: its bins are the cells of the confusion table.
-fetch_predictions <- function(rows, scorer, values, labels, rule, breaks) {
+fetch_predictions <- function(rows, scorer, labels, rule, breaks) {
   db <- rows$db
-  long <- predictions_by_class(rows, scorer, values, labels, rule, breaks)
+  long <- predictions_by_class(rows, scorer, labels, rule, breaks)
   own <- sql_case("truth = k", 1L, otherwise = 0L)
   unknown <- paste("truth >", length(scorer$classes))
   unknown <- sql_case(unknown, 1L, otherwise = 0L)
@@ -52,10 +52,10 @@ lowest_log_odds <- -1e300
 
 # A query with a row for each row and class. It is made long before it is
 # binned, so that it needs one column for each class and one search in all.
-predictions_by_class <- function(rows, scorer, values, labels, rule, breaks) {
+predictions_by_class <- function(rows, scorer, labels, rule, breaks) {
   db <- rows$db
   plan <- scoring_plan(rows, scorer, spare = 8L)
-  gaps <- gaps_sql(plan, score_sql(plan, scorer, values, exact = FALSE))
+  gaps <- gaps_sql(plan, score_sql(plan, scorer, exact = FALSE))
   k <- seq_along(gaps)
   answer <- class_sql(plan, gaps, as.character(k), rule$cost, rule$cutoff)
   truth <- sql_integer(db, labels$class, rows$carried[["y"]])

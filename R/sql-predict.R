@@ -5,15 +5,15 @@
 # `cutoff` as list(class, at), or `contrast` from score_contrast().
 prediction_columns <- function(model, scorer, table, request) {
   type <- request$type
-  values <- feature_values(model, table)
+  scorer <- table_scorer(model, scorer, table)
   if (type == "terms") {
-    return(term_columns(model, scorer, table, values, request$contrast))
+    return(term_columns(model, scorer, table, request$contrast))
   }
   classes <- engine_text(scorer$classes)
   names <- paste0(".pred_", if (type == "class") "class" else classes)
   check_result_names(table, names, "the classes, or use `type = \"class\"`")
   plan <- scoring_plan(table, scorer)
-  scores <- score_sql(plan, scorer, values, exact = type == "log_joint")
+  scores <- score_sql(plan, scorer, exact = type == "log_joint")
   sql <- switch(type,
     class = class_sql(plan, scores, classes, request$cost, request$cutoff),
     log_joint = scores,
@@ -23,7 +23,7 @@ prediction_columns <- function(model, scorer, table, request) {
 }
 
 # What each term adds to the log odds of two classes, or to a card's points.
-term_columns <- function(model, scorer, table, values, contrast) {
+term_columns <- function(model, scorer, table, contrast) {
   terms <- joined(model$groups, "features")
   order <- order(match(terms, model$inputs$names))
   names <- paste0(".term_", engine_text(terms[order]))
@@ -31,7 +31,7 @@ term_columns <- function(model, scorer, table, values, contrast) {
   plan <- scoring_plan(table, scorer, spare = length(terms))
   columns <- rep(NA_character_, length(terms))
   flags <- NULL
-  visit_terms(plan, scorer, values, FALSE, function(sql, term) {
+  visit_terms(plan, scorer, FALSE, function(sql, term) {
     flags <<- c(flags, unfit_flag(plan))
     sql <- replace(sql, is.na(sql), "0")[rev(contrast$classes), , drop = FALSE]
     sql <- apply(sql, 2L, paste, collapse = " - ")
@@ -83,18 +83,14 @@ check_result_names <- function(table, added, source) {
   }
 }
 
-# For each group, the value of each feature, or those of each term's axes.
-# Numbers are SQL already. An absent one that adds nothing is NULL. The
-# attribute `unfit` has the conditions under which a row cannot be scored.
-feature_values <- function(model, table, matched = match_table(model, table)) {
-  sources <- model_sources(matched$model, matched$columns)
+# The scorer with all of match_table(), and by group the `values` of each
+# feature, or those of each term's axes. Numbers are SQL already. An absent one
+# that adds nothing is NULL.
+table_scorer <- function(model, scorer, table) {
+  matched <- match_table(model, table)
   # On no rows, this only checks that the model is whole.
-  scorer <- list(
-    classes = model$classes, terms = lapply(model$groups, `[[`, "terms"),
-    imputation = model[["imputation"]]
-  )
-  in_core(core_imputed_scores(scorer, sources))
-  values <- Map(function(group, source) {
+  in_core(core_imputed_scores(scorer, matched$sources))
+  scorer$values <- Map(function(group, source) {
     terms <- group$terms
     if (is_binned(group)) {
       values <- lapply(terms$axes, matched$read_axis)
@@ -107,8 +103,8 @@ feature_values <- function(model, table, matched = match_table(model, table)) {
         sql_number(table$db, 0)
       }
     }, source$position, group$features)
-  }, model$groups, sources)
-  structure(values, unfit = matched$unfit)
+  }, model$groups, matched$sources)
+  c(scorer, matched)
 }
 
 # In SQLite any row may hold text, which sorts after every number.
@@ -125,7 +121,7 @@ stray_text_sql <- function(model, table, variables) {
 # Matches a table's columns to a model's features. It gives their values by
 # read(feature, as_level) and read_axis(axis). A number may be NaN. A feature
 # that the table lacks, or that training never saw, is NULL in every row.
-# `model` and `columns` match in memory as the model and the table do.
+# `sources` have no rows, and a row that meets a condition in `unfit` no score.
 match_table <- function(model, table) {
   inputs <- model$inputs
   recipe <- inputs$recipe
@@ -164,7 +160,7 @@ match_table <- function(model, table) {
     number_sql(table$db, value, feature_unit(inputs, feature))
   }
   list(
-    read = read, model = model, columns = columns,
+    read = read, sources = model_sources(model, columns),
     read_axis = function(axis) read(axis$feature, has_levels(axis)),
     unfit = stray_text_sql(model, table, variable)
   )

@@ -1,22 +1,11 @@
 # Rows of a lazy table for the methods that need them: all, or else a sample.
 
-most_fetched_rows <- function() {
-  name <- "nbayes.sample_rows"
-  check_count(getOption(name, 1e6), name)
-}
-
-# The remote_rows() with their `classes`, and each one's `totals` of weight and
-# `counts` of rows.
-count_classes <- function(rows) {
-  sums <- fetch_sums(rows, list())
-  c(rows, sums[c("classes", "totals", "counts")], list(count = sums$rows))
-}
-
-# A data frame of all the count_classes() `rows` or, if there are over `size`,
+# A data frame of all the fetch_sums() `rows` or, if there are over `size`,
 # of about that many. A rare class gets more than its share. Columns that are
 # not `used` hold only NA, and are there for a formula to name.
-draw_rows <- function(rows, size = most_fetched_rows()) {
-  counts <- c(rows$counts)
+draw_rows <- function(rows, size = getOption("nbayes.sample_rows", 1e6)) {
+  size <- check_count(size, "nbayes.sample_rows")
+  counts <- rows$counts
   drawn <- if (sum(counts) > size) {
     quota <- size * pmax(counts / sum(counts), 0.25 / length(counts))
     fetch_sample(rows, pmin(quota / counts, 1))
@@ -42,7 +31,7 @@ fetch_all_rows <- function(rows) {
 # since a query has no order. A hash of them takes one cheap scan, but it takes
 # all copies of a row or none. Where that matters, the engine counts the copies.
 fetch_sample <- function(rows, chance) {
-  expected <- c(rows$counts) * chance
+  expected <- rows$counts * chance
   within <- function(drawn, errors) {
     # A few rows more, where standard errors say little.
     slack <- errors * (sqrt(expected * (1 - chance)) + (chance < 1))

@@ -12,10 +12,10 @@ scoring_plan <- function(table, scorer, spare = 0L) {
 }
 
 # The score of each class. Without `exact`, what all classes share may be left
-# out. `values` are the feature_values().
-score_sql <- function(plan, scorer, values, exact) {
+# out. `scorer` is a table_scorer().
+score_sql <- function(plan, scorer, exact) {
   scores <- sql_number(plan$db, scorer$offset)
-  visit_terms(plan, scorer, values, exact, function(sql, term) {
+  visit_terms(plan, scorer, exact, function(sql, term) {
     sql <- cbind(scores, sql, unfit_flag(plan))
     sums <- apply(sql, 1L, function(x) sql_fold(x[!is.na(x)]))
     scores <<- add_columns(plan, unname(sums), spare = TRUE)
@@ -26,8 +26,9 @@ score_sql <- function(plan, scorer, values, exact) {
 # Calls use(sql, term) for as many terms at a time as the plan has room for, and
 # then for what is imputed. `sql` is a matrix with a row per class, and `term`
 # numbers its columns among the features of all groups.
-visit_terms <- function(plan, scorer, values, exact, use) {
-  plan$unfit <- attr(values, "unfit")
+visit_terms <- function(plan, scorer, exact, use) {
+  plan$unfit <- scorer$unfit
+  values <- scorer$values
   group <- rep(seq_along(values), lengths(values))
   feature <- sequence(lengths(values))
   imputation <- scorer$imputation
@@ -82,16 +83,11 @@ shape_sql <- function(plan, terms, values, j, exact) {
   )
   sql <- as.character(shape(plan, terms, values, j, exact))
   if (!is.null(terms$floor) && terms$shape != "lookup") {
-    sql <- floor_sql(plan$db, sql, terms$floor)
+    floor <- sql_number(plan$db, terms$floor)
+    template <- "CASE WHEN %1$s <= %2$s THEN %3$s ELSE %1$s END"
+    sql <- sprintf(template, sql, floor[1L], floor[2L])
   }
   if (terms$shape == "binned") sql else or_zero(sql)
-}
-
-floor_sql <- function(db, sql, floor) {
-  floor <- sql_number(db, floor)
-  sprintf(
-    "CASE WHEN %1$s <= %2$s THEN %3$s ELSE %1$s END", sql, floor[1L], floor[2L]
-  )
 }
 
 quadratic_sql <- function(plan, terms, values, j, exact) {

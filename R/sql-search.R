@@ -18,6 +18,7 @@ interval_sql <- function(plan, x, breaks) {
   if (count <= few_breaks) {
     return(chain_sql(db, x, breaks, seq_len(count + 1L)))
   }
+  # One search among finer breaks serves for any part of them.
   shared <- plan$shared[[x]]
   if (length(shared) > count && all(breaks %in% shared)) {
     fine <- add_columns(plan, interval_sql(plan, x, shared))
@@ -46,13 +47,6 @@ interval_sql <- function(plan, x, breaks) {
     size <- size / 2
   }
   found
-}
-
-# From here on, one search among these breaks serves for any part of them.
-share_search <- function(plan, value, breaks) {
-  if (plan$layered) {
-    plan$shared[[finite_columns(plan, value)]] <- sort(unique(breaks))
-  }
 }
 
 # The numbers, with NULL for those that are not finite.

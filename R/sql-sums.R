@@ -1,6 +1,6 @@
 # Sums over every row of a lazy table, by the bins of many terms in one scan.
 
-# The count_classes() `rows` as a table that a plan can score. It carries their
+# The fetch_sums() `rows` as a table that a plan can score. It carries their
 # class numbers and weights under names that are not the user's.
 scored_rows <- function(rows, columns = names(rows$types)) {
   db <- rows$db
@@ -27,18 +27,17 @@ scored_query <- function(rows, plan, columns) {
 # and then those sums. An axis with no name bins score_value(plan, scores).
 fetch_bin_sums <- function(rows, model, scorer, axes, summands,
                            score_value = NULL) {
-  matched <- match_table(model, rows)
-  values <- feature_values(model, rows, matched)
+  scorer <- table_scorer(model, scorer, rows)
   scan <- function(axes) {
     plan <- scoring_plan(rows, scorer, spare = 3L * length(axes))
-    share_searches(plan, matched, model, axes)
+    if (plan$layered) share_searches(plan, scorer, model, axes)
     entries <- character(length(axes))
     named <- !vapply(lapply(axes, names), is.null, NA)
     entries[named] <- vapply(axes[named], function(own) {
-      entry_sql(plan, lapply(own, matched$read_axis), own)
+      entry_sql(plan, lapply(own, scorer$read_axis), own)
     }, "")
     # Scores tie at a break only if the tables keep their digits.
-    scores <- score_sql(plan, scorer, values, exact = !all(named))
+    scores <- score_sql(plan, scorer, exact = !all(named))
     entries[!named] <- vapply(axes[!named], function(own) {
       entry_sql(plan, list(score_value(plan, scores)), own)
     }, "")
@@ -51,7 +50,7 @@ fetch_bin_sums <- function(rows, model, scorer, axes, summands,
 }
 
 # The `axes` and the model's terms share one search for each number.
-share_searches <- function(plan, matched, model, axes) {
+share_searches <- function(plan, scorer, model, axes) {
   breaks <- function(axes) lapply(axes, `[[`, "breaks")
   own <- do.call(c, lapply(unname(axes), breaks))
   scored <- do.call(c, lapply(unname(model_terms(model)), function(term) {
@@ -63,7 +62,8 @@ share_searches <- function(plan, matched, model, axes) {
   all <- Filter(length, c(own, scored))
   for (feature in intersect(names(own), names(all))) {
     points <- unlist(all[names(all) == feature], use.names = FALSE)
-    share_search(plan, matched$read(feature, FALSE), points)
+    x <- finite_columns(plan, scorer$read(feature, FALSE))
+    plan$shared[[x]] <- sort(unique(points))
   }
 }
 
@@ -77,16 +77,12 @@ sum_by_entry <- function(rows, plan, entries, size, summands, score) {
   entries <- sprintf("CAST(%.0f + %s AS INTEGER)", before, entries)
   names(entries) <- paste0("c", seq_along(entries))
   names(summands) <- sprintf("v%d", seq_along(summands))
+  wide <- scored_query(rows, plan, c(entries, summands))
   keep <- c(if (!is.null(rows$weight)) "w", names(summands))
-  sums <- c(
-    if (is.null(rows$weight)) "COUNT(*)" else "SUM(w)",
-    weighted_sum(rows, names(summands))
-  )
-  query <- db$group_each(
-    db, names(entries), keep,
-    sql_as(sql_double(db, sums), paste0("s", seq_along(sums))),
-    scored_query(rows, plan, c(entries, summands))
-  )
+  long <- db$unpivot(keep, list(entry = names(entries)), wide)
+  sums <- sql_double(db, weighted_sum(rows, c("1", names(summands))))
+  sums <- sql_as(sums, paste0("s", seq_along(sums)))
+  query <- select_query(c("entry", sums), long, " GROUP BY entry")
   found <- fetch(db, query, "sums by bin")
   found <- found[!is.na(found$entry), ]
   if (sum(size) %in% found$entry) abort_unscored_rows()

@@ -20,8 +20,6 @@ column_value <- function(table, name) {
   list(sql = sql, type = type, name = name, digits = if (is.numeric(type)) text)
 }
 
-value_names <- function(values) vapply(values, `[[`, "", "name")
-
 abort_type <- function(name, ...) {
   abort(
     "Column ", quote_names(name), " ", ..., ". Cast it to numbers or text ",

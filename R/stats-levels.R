@@ -92,12 +92,9 @@ select_levels <- function(stats, rows, columns) {
 
 is_whole_levels <- function(stats, classes, features) {
   levels <- stats[["levels"]]
-  is_label_sets(levels) && length(levels) == features &&
+  is.list(levels) && all(vapply(levels, is.character, NA)) &&
+    length(levels) == features &&
     are_matrices(stats["counts"], c(classes, sum(lengths(levels))))
-}
-
-is_label_sets <- function(sets) {
-  is.list(sets) && all(vapply(sets, is.character, NA))
 }
 
 copies_by_levels <- function(stats, classes) {

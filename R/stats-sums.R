@@ -20,13 +20,14 @@ collect_sums <- function(source, labels, binary = FALSE, observed = FALSE) {
     abort_infinite(source$features[bitwAnd(sums$found, found_infinite) > 0L])
     abort_negative(source$features[sums$found != 0L])
   }
-  if (!is.finite(sum(sums$sum))) {
+  check_count_total(sums$sum)
+  c(sums["sum"], if (observed) list(n = remainder(labels$totals, sums$missing)))
+}
+
+check_count_total <- function(sums) {
+  if (!is.finite(sum(sums))) {
     abort("The counts are too large to add up. Rescale them.")
   }
-  if (!observed) {
-    return(list(sum = sums$sum))
-  }
-  list(sum = sums$sum, n = remainder(labels$totals, sums$missing))
 }
 
 # total - part, where what rounding leaves of equal sums is 0. A zero gets a

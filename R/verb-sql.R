@@ -23,10 +23,9 @@
 #' engine would change is an error: PostgreSQL cuts names at 63 bytes, and the
 #' others ignore case.
 #'
-#' NULL, NaN, infinite values, blank text and unseen levels are scored as in
-#' memory, but with no warning. A row with a negative count gets NULL. A
-#' calibrated or semi-naive model or a scorecard refuses a table that lacks one
-#' of its columns. `predict()` keeps a lazy table's groups and window order.
+#' Columns and missing values follow [nbayes-input], with NULL as `NA`, but a
+#' value gets no warning, and a row with a negative count gets NULL. `predict()`
+#' keeps a lazy table's groups and window order.
 #'
 #' Spark fits and scores names with `'`, `?`, a backtick, or a dollar sign and
 #' brace, but sparklyr's own `tbl()` and `collect()` may fail on them. So they
@@ -38,11 +37,9 @@
 #' counts and sums from the database, and equals the fit on the collected rows
 #' as closely as [nb_merge()] does.
 #'
-#' For a calibrated or semi-naive model, a table of up to a million rows is
-#' fitted in R. Of a larger one a sample is, and sums over all rows then correct
-#' it: see `vignette("large-data")`. A second fit gives the same model.
-#' `print()` says what was used, and `options(nbayes.sample_rows)` moves the
-#' limit.
+#' A calibrated or semi-naive model is fitted in R. Of a table with more rows
+#' than `options(nbayes.sample_rows)` it takes a sample, which sums over all
+#' rows then correct, as `print()` reports: see `vignette("large-data")`.
 #'
 #' `subset`, `weights` and `groups` are computed from the table's columns.
 #' `na.action` can be `na.pass` or `na.omit`. These are errors: a `bw` rule that
@@ -155,7 +152,7 @@ table_name_sql <- function(db, table) {
     parts <- if (isS4(table)) table@name else unclass(table)
     return(paste(vapply(parts, table_name_sql, "", db = db), collapse = "."))
   }
-  if (!is.character(table) || length(table) != 1L || is.na(table)) {
+  if (!is_string(table)) {
     abort(
       "`table` must be the name of a table",
       if (!is.character(db$con)) ", or a lazy table", ", not ", describe(table),

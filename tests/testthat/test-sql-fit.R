@@ -176,3 +176,12 @@ test_on_engines("Parquet, CSV and Arrow data fit as in memory", {
     expect_scores_as_in_memory(local, table, rows)
   }
 }, engines = "DuckDB")
+
+test_on_engines("weights that name a NULL are no weights", {
+  rows <- mixed_rows()
+  none <- NULL
+  expect_same_fit(
+    naive_bayes(y ~ x + g, upload(con, rows), weights = none),
+    naive_bayes(y ~ x + g, rows)
+  )
+}, engines = "SQLite")

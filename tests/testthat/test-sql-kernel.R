@@ -37,7 +37,7 @@ test_on_engines("kernels mix with the rest, and follow their settings", {
   }
 })
 
-test_on_engines("a kernel fit fetches cells, far fewer than the rows", {
+test_on_engines("a kernel fit fetches bins, far fewer than the rows", {
   set.seed(6)
   n <- 1e5
   rows <- data.frame(y = 1L, x = stats::rexp(n) * (stats::runif(n) < 0.2))

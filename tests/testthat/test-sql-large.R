@@ -88,3 +88,12 @@ test_on_engines("grouped rows count as fewer, in a sample and in the sums", {
     calibrated_naive_bayes(y ~ a, table, groups = 1:3), "name a column"
   )
 }, engines = "DuckDB")
+
+test_on_engines("a copy of the response is noticed in a sample too", {
+  withr::local_options(nbayes.sample_rows = 200)
+  table <- upload(con, transform(shop_rows(1000L, 5L), leak = y))
+  expect_warning(
+    suppressMessages(calibrated_naive_bayes(y ~ x + leak, table)),
+    "`leak` equal those of the response"
+  )
+}, engines = "SQLite")

@@ -1,6 +1,6 @@
 draw <- function(formula, table, subset = NULL, weights = NULL, ...) {
   rows <- remote_formula_rows(formula, table, subset, weights, parent.frame())
-  draw_rows(count_classes(rows), ...)
+  draw_rows(fetch_sums(rows), ...)
 }
 
 # What the fit gets from a table of over `size` rows.
