@@ -4,10 +4,11 @@ merge_summaries <- function(summaries) {
   all_inputs <- lapply(summaries, `[[`, "inputs")
   inputs <- all_inputs[[1L]]
   inputs$names <- unique(joined(all_inputs, "names"))
-  units <- unlist(lapply(all_inputs, `[[`, "units"))
-  inputs["units"] <- list(units[!duplicated(names(units))])
   inputs$selected <- if (any(joined(all_inputs, "selected"))) TRUE
   groups <- merged_groups(summaries, inputs$names)
+  if (length(joined(all_inputs, "units")) > 0L) {
+    inputs$units <- merged_units(summaries)
+  }
   check_model_size(lapply(groups, merged_shape, summaries), length(classes))
   rows <- lapply(summaries, function(summary) match(summary$classes, classes))
   weights <- lapply(summaries, `[[`, "class_weights")
@@ -37,11 +38,6 @@ merged_groups <- function(summaries, features) {
   summaries <- lapply(summaries, without_blocks)
   seen <- lapply(summaries, observed_likelihoods)
   check_same_trait(seen, "the likelihood")
-  check_same_trait(Map(function(seen, summary) {
-    units <- summary$inputs$units
-    own <- c("plain numbers", units)[match(names(seen), names(units), 0L) + 1L]
-    stats::setNames(own, names(seen))
-  }, seen, summaries), "the units")
   ids <- unlist(c(seen, lapply(summaries, by_feature)))
   chosen <- ids[match(features, names(ids))]
   used <- c(ordered_likelihoods(chosen), unique(joined(all, "block")))
@@ -55,6 +51,19 @@ merged_groups <- function(summaries, features) {
   })
   check_mixable(groups)
   groups
+}
+
+# The summaries that saw values of a column decide its units too.
+merged_units <- function(summaries) {
+  none <- "plain numbers"
+  all <- lapply(summaries, function(summary) summary$inputs$units)
+  seen <- Map(function(summary, units) {
+    names <- names(observed_likelihoods(without_blocks(summary)))
+    stats::setNames(c(none, units)[match(names, names(units), 0L) + 1L], names)
+  }, summaries, all)
+  check_same_trait(seen, "the units")
+  units <- unlist(c(seen, all))
+  units[!duplicated(names(units)) & units != none]
 }
 
 # The merged group's features and levels, for check_model_size().

@@ -88,4 +88,12 @@ test_that("later models must agree on a column that the first never saw", {
   expect_nb_error(
     nb_merge(c(list(fit(NA)), waits)), "2 and 3 .* `x` \\(days against hours"
   )
+  blank <- fit(as.difftime(NA * toy$x, units = "secs"))
+  whole <- naive_bayes(y ~ ., rbind(
+    transform(toy, x = as.difftime(x, units = "days")),
+    transform(toy, x = as.difftime(NA * x, units = "days"))
+  ))
+  new <- transform(toy, x = as.difftime(x, units = "days"))
+  merged <- nb_merge(blank, waits[[1L]])
+  expect_near(probabilities(merged, new), probabilities(whole, new))
 })
