@@ -66,19 +66,23 @@ leading_evidence <- function(read, sources, log_prob, top, width, class) {
 # As listed_values(), for the values that are not 0.
 nonzero_values <- function(source) {
   features <- which(source$position > 0L)
-  nonzero <- function(x) take_values(x, is.na(x$values) | x$values != 0)
-  if (!isS4(source$data)) {
-    columns <- lapply(features, function(j) nonzero(listed_values(source, j)))
+  nonzero <- function(values) which(is.na(values) | values != 0)
+  data <- source$data
+  if (!isS4(data)) {
+    columns <- lapply(features, function(j) {
+      values <- source_values(source, j)
+      row <- nonzero(values)
+      list(row = row, feature = rep(j, length(row)), values = values[row])
+    })
     return(bind_items(c(list(listed_values(source, integer())), columns)))
   }
-  data <- source$data
   first <- data@p[source$position[features]]
   size <- data@p[source$position[features] + 1L] - first
   stored <- sequence(size, from = first + 1L)
-  nonzero(list(
+  take_values(list(
     row = data@i[stored] + 1L, feature = rep(features, size),
     values = data@x[stored]
-  ))
+  ), nonzero(data@x[stored]))
 }
 
 # One group's listed values with their evidence, a column per class. `absent`
