@@ -145,7 +145,6 @@ class_rates <- function(confusion, areas) {
 
 baseline_measures <- function(shares, totals) {
   truth <- totals / sum(totals)
-  # As in the core, a class that is ruled out has a probability of 1e-15.
-  given <- pmax(shares[seq_along(truth)], 1e-15, na.rm = TRUE)
+  given <- pmax(shares[seq_along(truth)], loss_floor, na.rm = TRUE)
   list(accuracy = truth[which.max(shares)], log_loss = -sum(truth * log(given)))
 }

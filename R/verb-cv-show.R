@@ -83,9 +83,9 @@ varied_settings <- function(results) {
 }
 
 setting_labels <- function(results) {
-  parts <- lapply(varied_settings(results), function(name) {
+  labels <- lapply(varied_settings(results), function(name) {
     values <- vapply(results[[name]], format, "", digits = 3L, scientific = 4L)
     if (name == "method") values else paste(name, "=", values)
   })
-  do.call(paste, c(parts, sep = ", "))
+  do.call(paste, c(labels, sep = ", "))
 }

@@ -10,13 +10,11 @@
 #' | Features | Measure | Large |
 #' |---|---|---|
 #' | Two numbers | Pearson's correlation | 0.3 or more in size |
-#' | Two multinomial terms | the same, given the row's total | the same |
+#' | Multinomial, complement terms | the same, given the row total | the same |
 #' | A number and a factor | correlation ratio (eta) | 0.3 or more |
 #' | Two factors | Cramer's V | 0.3 or more |
 #' | Gaussian, kernel | Anderson-Darling statistic | 0.005 or more per row |
 #' | Poisson | variance over mean | below 0.5 or above 2 |
-#'
-#' Complement terms are checked as multinomial ones.
 #'
 #' Significant means a false discovery rate of 5% within each table. The p
 #' values themselves are not adjusted. The limits on size keep large data from

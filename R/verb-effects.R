@@ -5,10 +5,6 @@
 #' sum of one term per feature or pair, so these are exact partial effects, like
 #' those that `termplot()` draws for a `glm()`.
 #'
-#' An effect comes on two scales. `log_odds` is what the value adds to the log
-#' odds of a class against all the others. `evidence` is what [nb_explain()]
-#' reports, which adds up over the features for any number of classes.
-#'
 #' The values are:
 #'
 #' * every level of a factor, every bin of a scorecard, and every combination of
@@ -77,15 +73,15 @@
 #'   * `number`: the value of a numeric feature, and otherwise `NA`.
 #'   * `class`: a factor.
 #'   * `evidence`: the log of the ratio by which the value alone would change
-#'     the class's probability.
+#'     the class's probability. It is what [nb_explain()] reports, and adds up
+#'     over the features for any number of classes.
 #'   * `value2`, `number2`: if there are pairs, the second feature's value. A
 #'     pair cuts a number into bins: `value` names the bin, and `number` lies in
 #'     it.
 #'   * `rows`: the training rows of all classes that have the value, or along a
 #'     number those that are nearest to it. For a multinomial or complement
 #'     term, how often it occurred.
-#'   * `log_odds`: the log of the ratio by which it would change the class's
-#'     odds against the others.
+#'   * `log_odds`: what it adds to the class's log odds against all the others.
 #'   * `se`: the standard error of `log_odds`.
 #'
 #'   `print()` and `plot()` give `x`, invisibly. A subset of the lines prints as

@@ -142,9 +142,8 @@ plot_cutoff <- function(x, rates, given) {
     list(x = at, y = rep(y, each = 2L))
   })
   style <- list(main = "Rates by cut-off", xlab = "Cut-off", ylab = "Rate")
-  draw_rates(curves, style, given, function(colours) {
-    graphics::segments(0, 0:5 / 5, 1, col = "grey92")
-  }, curves_note(rates))
+  grid <- function(colours) graphics::segments(0, 0:5 / 5, 1, col = "grey92")
+  draw_rates(curves, style, given, grid, curves_note(rates))
 }
 
 plot_confusion <- function(x, rates, given) {

@@ -107,8 +107,7 @@
 #'   * `log_loss`: the mean of -log(probability of the true class), with
 #'     probabilities held above 1e-15.
 #'   * `brier`: the mean over rows of the squared errors of the probabilities,
-#'     summed over the classes. It runs from 0 to 2, so for two classes it is
-#'     twice the mean of (p - y)^2.
+#'     summed over the classes. For two it is twice the mean of (p - y)^2.
 #'   * `by_class`: a data frame of `class`, `rows`, `precision`, `recall`, `f1`,
 #'     and the `auc` and `average_precision` against all the other classes.
 #'     Precision and F1 are `NA` for a class that was never predicted. For a

@@ -14,9 +14,8 @@
 #' which is the same formula.
 #'
 #' A missing value, or a level never seen in training, has the value `NA`. In a
-#' plain model its evidence is 0. In a calibrated or semi-naive model it is the
-#' effect that missing values had in training, plus an imputation of the
-#' feature's term by regression on the features that are correlated with it.
+#' plain model its evidence is 0. Otherwise it includes any imputed term: see
+#' "Values in new rows" in [calibrated_naive_bayes()].
 #'
 #' The feature `"(baseline)"` holds the log prior, and a calibrated model's
 #' intercept. It also holds the terms that a document lacks, so that only those

@@ -68,15 +68,13 @@ Each check is made within each class. It is flagged if it is both significant
 and large:\tabular{lll}{
    Features \tab Measure \tab Large \cr
    Two numbers \tab Pearson's correlation \tab 0.3 or more in size \cr
-   Two multinomial terms \tab the same, given the row's total \tab the same \cr
+   Multinomial, complement terms \tab the same, given the row total \tab the same \cr
    A number and a factor \tab correlation ratio (eta) \tab 0.3 or more \cr
    Two factors \tab Cramer's V \tab 0.3 or more \cr
    Gaussian, kernel \tab Anderson-Darling statistic \tab 0.005 or more per row \cr
    Poisson \tab variance over mean \tab below 0.5 or above 2 \cr
 }
 
-
-Complement terms are checked as multinomial ones.
 
 Significant means a false discovery rate of 5\% within each table. The p
 values themselves are not adjusted. The limits on size keep large data from

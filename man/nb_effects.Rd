@@ -40,15 +40,15 @@ value and class:
 \item \code{number}: the value of a numeric feature, and otherwise \code{NA}.
 \item \code{class}: a factor.
 \item \code{evidence}: the log of the ratio by which the value alone would change
-the class's probability.
+the class's probability. It is what \code{\link[=nb_explain]{nb_explain()}} reports, and adds up
+over the features for any number of classes.
 \item \code{value2}, \code{number2}: if there are pairs, the second feature's value. A
 pair cuts a number into bins: \code{value} names the bin, and \code{number} lies in
 it.
 \item \code{rows}: the training rows of all classes that have the value, or along a
 number those that are nearest to it. For a multinomial or complement
 term, how often it occurred.
-\item \code{log_odds}: the log of the ratio by which it would change the class's
-odds against the others.
+\item \code{log_odds}: what it adds to the class's log odds against all the others.
 \item \code{se}: the standard error of \code{log_odds}.
 }
 
@@ -62,10 +62,6 @@ sum of one term per feature or pair, so these are exact partial effects, like
 those that \code{termplot()} draws for a \code{glm()}.
 }
 \details{
-An effect comes on two scales. \code{log_odds} is what the value adds to the log
-odds of a class against all the others. \code{evidence} is what \code{\link[=nb_explain]{nb_explain()}}
-reports, which adds up over the features for any number of classes.
-
 The values are:
 \itemize{
 \item every level of a factor, every bin of a scorecard, and every combination of

@@ -78,8 +78,7 @@ A list of class \code{nbayes_evaluation}:
 \item \code{log_loss}: the mean of -log(probability of the true class), with
 probabilities held above 1e-15.
 \item \code{brier}: the mean over rows of the squared errors of the probabilities,
-summed over the classes. It runs from 0 to 2, so for two classes it is
-twice the mean of (p - y)^2.
+summed over the classes. For two it is twice the mean of (p - y)^2.
 \item \code{by_class}: a data frame of \code{class}, \code{rows}, \code{precision}, \code{recall}, \code{f1},
 and the \code{auc} and \code{average_precision} against all the other classes.
 Precision and F1 are \code{NA} for a class that was never predicted. For a
