@@ -53,24 +53,18 @@ candidate_grid <- function(arguments, method, top, sparse) {
 # `summary`, and the `results` of all. `labels` are those of the held-out rows.
 search_grid <- function(training, grid, folds, labels) {
   settings <- lapply(grid, `[[`, "settings")
-  results <- data.frame(
-    laplace = NA_real_, adjust = joined(settings, "adjust"),
-    accuracy = NA_real_, log_loss = NA_real_, brier = NA_real_,
-    method = joined(grid, "method"), usekernel = joined(settings, "usekernel"),
-    top = joined(grid, "top"), auc = NA_real_, log_loss_se = NA_real_
-  )
-  pairs <- joined(Filter(function(x) x$method == "semi", grid), "pairs")
-  if (length(unique(pairs)) > 1L) results$pairs <- joined(grid, "pairs")
+  results <- blank_results(grid, settings)
   # Those of a family share their groups. A batch's scores take about 200 MB.
   size <- max(2.5e7 %/% length(labels$class) %/% labels$classes, 1)
   families <- split(seq_along(grid), paste(results$method, results$usekernel))
   progress <- new_progress(folds$count * sum(ceiling(lengths(families) / size)))
   on.exit(progress$close())
+  counted <- results$method == "plain" & is.null(folds$train)
   best <- NULL
   for (family in families) {
-    training$groups <- assign_groups(training$table, settings[[family[1L]]])
-    counted <- results$method[family[1L]] == "plain" && is.null(folds$train)
-    plan <- if (counted) plan_folds(training, settings[family], folds)
+    first <- family[1L]
+    training$groups <- assign_groups(training$table, settings[[first]])
+    plan <- if (counted[first]) plan_folds(training, settings[family], folds)
     for (batch in split(family, (seq_along(family) - 1L) %/% size)) {
       scores <-
         held_out_scores(training, folds, grid[batch], plan, progress$step)
@@ -90,6 +84,19 @@ search_grid <- function(training, grid, folds, labels) {
     }
   }
   c(best, list(results = results))
+}
+
+blank_results <- function(grid, settings) {
+  results <- data.frame(
+    laplace = NA_real_, adjust = joined(settings, "adjust"),
+    accuracy = NA_real_, log_loss = NA_real_, brier = NA_real_,
+    method = joined(grid, "method"), usekernel = joined(settings, "usekernel"),
+    top = joined(grid, "top"), auc = NA_real_, log_loss_se = NA_real_
+  )
+  pairs <- joined(grid, "pairs")
+  semi <- results$method == "semi"
+  if (length(unique(pairs[semi])) > 1L) results$pairs <- pairs
+  results
 }
 
 # The standard error of the mean of the folds' log losses. Folds that hold out

@@ -11,15 +11,9 @@ make_card <- function(draft, model, data, y, rule, call) {
   } else {
     needed <- unlist(lapply(draft$terms, function(term) names(term$axes)))
     rows <- scorecard_data(model, data, y, needed %||% plain_features(model))
-    if (given && blank && is.null(rows$class)) {
-      abort(
-        "`table` has blank `points`, but the rows have no classes to fit them ",
-        "to. Pass `data` with the response, or with `y`."
-      )
-    }
     sample <- scorecard_sample(model, rows)
     draft <- if (given) {
-      fit_draft(draft, model, rows, sample)
+      fit_table(draft, model, rows, sample)
     } else {
       fit_bins(draft, model, rows, sample, rule, own_rows = is.null(data))
     }
@@ -44,6 +38,16 @@ fit_bins <- function(draft, model, rows, sample, rule, own_rows) {
   draft <- fit_draft(draft, model, rows, sample, !known, fresh)
   if (known) draft$fitted <- isTRUE(model$scorecard$fitted)
   draft
+}
+
+fit_table <- function(draft, model, rows, sample) {
+  if (anyNA(draft_points(draft)) && is.null(rows$class)) {
+    abort(
+      "`table` has blank `points`, but the rows have no classes to fit them ",
+      "to. Pass `data` with the response, or with `y`."
+    )
+  }
+  fit_draft(draft, model, rows, sample)
 }
 
 # The bare model of a `draft`, with the inputs and `live` classes of `model`.
