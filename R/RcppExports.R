@@ -13,6 +13,10 @@ core_column_kinds <- function(columns, rows) {
     .Call(`_nbayes_core_column_kinds`, columns, rows)
 }
 
+core_same_levels <- function(columns, levels) {
+    .Call(`_nbayes_core_same_levels`, columns, levels)
+}
+
 core_encode_text <- function(text) {
     .Call(`_nbayes_core_encode_text`, text)
 }
@@ -79,6 +83,10 @@ core_is_axis <- function(axis) {
 
 core_axis_bins <- function(axes, source, threading) {
     .Call(`_nbayes_core_axis_bins`, axes, source, threading)
+}
+
+core_leading_values <- function(evidence, rows, best, second, top) {
+    .Call(`_nbayes_core_leading_values`, evidence, rows, best, second, top)
 }
 
 core_instruction_set <- function(threading) {

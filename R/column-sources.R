@@ -43,12 +43,8 @@ known_level_source <- function(table, position, features, levels) {
   present <- !is.na(position)
   position[present] <- which(present)
   source <- new_source(columns, table$rows, position, features, levels = levels)
-  if (!is.list(levels) || length(levels) != length(columns)) {
-    abort_damaged("its levels")
-  }
-  for (j in which(present)) {
-    own <- attr(columns[[j]], "levels")
-    if (identical(own, levels[[j]]) && inherits(columns[[j]], "factor")) next
+  ready <- in_core(core_same_levels(columns, levels))
+  for (j in which(present & !ready)) {
     coded <- coded_column(columns[[j]], features[j], table$rows)
     map <- level_map(coded, levels[[j]])
     source$data[[j]] <- coded$codes

@@ -51,15 +51,12 @@ leading_evidence <- function(read, sources, log_prob, top, width, class) {
   bind_items(lapply(blocks, function(block) {
     all <- length(blocks) == 1L
     found <- read(if (all) sources else lapply(sources, source_rows, block))
-    row <- found$row
-    found$row <- block[row]
-    towards <- function(k) found$evidence[cbind(seq_along(row), k[found$row])]
-    ranked <- order(row, towards(rival) - towards(best))
-    kept <- ranked[sequence(tabulate(row)) <= top]
-    leading <- take_items(found[item_fields], kept)
-    found$evidence[kept, ] <- 0
-    others <- t(sum_by(t(found$evidence), row, length(block)))
-    c(leading, list(others = others, baseline = found$baseline))
+    chosen <- in_core(core_leading_values(
+      found$evidence, found$row, best[block], rival[block], top
+    ))
+    found$row <- block[found$row]
+    leading <- take_items(found[item_fields], chosen$kept)
+    c(leading, list(others = chosen$others, baseline = found$baseline))
   }))
 }
 

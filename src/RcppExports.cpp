@@ -46,6 +46,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// core_same_levels
+SEXP core_same_levels(SEXP columns, SEXP levels);
+RcppExport SEXP _nbayes_core_same_levels(SEXP columnsSEXP, SEXP levelsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type levels(levelsSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_same_levels(columns, levels));
+    return rcpp_result_gen;
+END_RCPP
+}
 // core_encode_text
 SEXP core_encode_text(SEXP text);
 RcppExport SEXP _nbayes_core_encode_text(SEXP textSEXP) {
@@ -254,6 +265,20 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< SEXP >::type source(sourceSEXP);
     Rcpp::traits::input_parameter< SEXP >::type threading(threadingSEXP);
     rcpp_result_gen = Rcpp::wrap(core_axis_bins(axes, source, threading));
+    return rcpp_result_gen;
+END_RCPP
+}
+// core_leading_values
+SEXP core_leading_values(const Rcpp::NumericMatrix& evidence, SEXP rows, SEXP best, SEXP second, int top);
+RcppExport SEXP _nbayes_core_leading_values(SEXP evidenceSEXP, SEXP rowsSEXP, SEXP bestSEXP, SEXP secondSEXP, SEXP topSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type evidence(evidenceSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type best(bestSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type second(secondSEXP);
+    Rcpp::traits::input_parameter< int >::type top(topSEXP);
+    rcpp_result_gen = Rcpp::wrap(core_leading_values(evidence, rows, best, second, top));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -499,6 +524,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_deal_folds", (DL_FUNC) &_nbayes_core_deal_folds, 3},
     {"_nbayes_core_find_clusters", (DL_FUNC) &_nbayes_core_find_clusters, 3},
     {"_nbayes_core_column_kinds", (DL_FUNC) &_nbayes_core_column_kinds, 2},
+    {"_nbayes_core_same_levels", (DL_FUNC) &_nbayes_core_same_levels, 2},
     {"_nbayes_core_encode_text", (DL_FUNC) &_nbayes_core_encode_text, 1},
     {"_nbayes_core_fingerprint", (DL_FUNC) &_nbayes_core_fingerprint, 2},
     {"_nbayes_core_sum_by", (DL_FUNC) &_nbayes_core_sum_by, 2},
@@ -516,6 +542,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_nbayes_core_score_values", (DL_FUNC) &_nbayes_core_score_values, 5},
     {"_nbayes_core_is_axis", (DL_FUNC) &_nbayes_core_is_axis, 1},
     {"_nbayes_core_axis_bins", (DL_FUNC) &_nbayes_core_axis_bins, 3},
+    {"_nbayes_core_leading_values", (DL_FUNC) &_nbayes_core_leading_values, 5},
     {"_nbayes_core_instruction_set", (DL_FUNC) &_nbayes_core_instruction_set, 1},
     {"_nbayes_core_is_whole", (DL_FUNC) &_nbayes_core_is_whole, 1},
     {"_nbayes_core_score_ready", (DL_FUNC) &_nbayes_core_score_ready, 4},

@@ -17,6 +17,8 @@ SEXP core_find_clusters(SEXP sources, SEXP labels, SEXP threading);
 // [[Rcpp::export(rng = false)]]
 SEXP core_column_kinds(SEXP columns, SEXP rows);
 // [[Rcpp::export(rng = false)]]
+SEXP core_same_levels(SEXP columns, SEXP levels);
+// [[Rcpp::export(rng = false)]]
 SEXP core_encode_text(SEXP text);
 // [[Rcpp::export(rng = false)]]
 double core_fingerprint(SEXP data, SEXP most_values);
@@ -66,6 +68,9 @@ SEXP core_score_values(SEXP terms, SEXP size, SEXP feature, SEXP source,
 bool core_is_axis(SEXP axis);
 // [[Rcpp::export(rng = false)]]
 SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading);
+// [[Rcpp::export(rng = false)]]
+SEXP core_leading_values(const Rcpp::NumericMatrix& evidence, SEXP rows,
+                         SEXP best, SEXP second, int top);
 // [[Rcpp::export(rng = false)]]
 SEXP core_instruction_set(SEXP threading);
 

@@ -101,6 +101,28 @@ SEXP core_column_kinds(SEXP columns, SEXP rows) {
   return kinds;
 }
 
+// Whether each column is a factor with the very strings of its `levels`, in
+// order.
+SEXP core_same_levels(SEXP columns, SEXP levels) {
+  require(TYPEOF(columns) == VECSXP && TYPEOF(levels) == VECSXP &&
+              Rf_xlength(columns) == Rf_xlength(levels),
+          "The model is damaged: its levels do not match its features.");
+  Rcpp::LogicalVector same(Rf_xlength(columns));
+  for (Index j = 0; j < same.size(); ++j) {
+    SEXP column = VECTOR_ELT(columns, j);
+    SEXP given = Rf_getAttrib(column, R_LevelsSymbol);
+    SEXP wanted = VECTOR_ELT(levels, j);
+    const Index count = Rf_xlength(wanted);
+    bool equal = Rf_isFactor(column) == TRUE && TYPEOF(given) == STRSXP &&
+                 TYPEOF(wanted) == STRSXP && Rf_xlength(given) == count;
+    for (Index i = 0; equal && i < count; ++i) {
+      equal = STRING_ELT(given, i) == STRING_ELT(wanted, i);
+    }
+    same[j] = static_cast<int>(equal);
+  }
+  return same;
+}
+
 // A factor whose levels are in order of appearance. One label in two encodings
 // makes two levels, which R's match() joins later.
 SEXP core_encode_text(SEXP text) {

@@ -1,9 +1,10 @@
-// Predictions, single terms and bins.
+// Predictions, single terms, bins and reasons.
 #include <algorithm>
 #include <cmath>
 
 #include "bindings/convert.h"
 #include "core/score/score.h"
+#include "core/stats/statistics.h"
 
 using namespace nbayes;
 
@@ -176,6 +177,47 @@ SEXP core_axis_bins(SEXP axes, SEXP source, SEXP threading) {
   as_workers(threading).run(table.features(),
                             static_cast<double>(result.size()), bin_axis);
   return result;
+}
+
+// `evidence` is values x classes, with the 1-based row of each value in `rows`.
+// `kept` has each row's `top` values, in falling order of evidence for its
+// class `best` less that for `second`. A tie goes to the earlier value.
+// `others` is the rows x classes sum of the rest.
+SEXP core_leading_values(const Rcpp::NumericMatrix& evidence, SEXP rows,
+                         SEXP best, SEXP second, int top) {
+  const Labels first{as_integers(best), {}, evidence.ncol()};
+  const Labels next{as_integers(second), {}, evidence.ncol()};
+  const Labels by_row{as_integers(rows), {}, first.code.size};
+  const char* message = "The evidence does not match its rows and classes.";
+  require(top >= 0 && by_row.code.size == evidence.nrow() &&
+              next.code.size == first.code.size,
+          message);
+  ClassOrder order;
+  order.sort(by_row, 0, by_row.code.size);
+  Rcpp::NumericMatrix others = zero_matrix(first.code.size, first.classes);
+  std::vector<int> kept;
+  std::vector<std::pair<double, int>> ranked;
+  for (Index r = 0; r < first.code.size; ++r) {
+    require(first.class_of(r) >= 0 && next.class_of(r) >= 0, message);
+    ranked.clear();
+    for (Index i = order.start[r]; i < order.start[r + 1]; ++i) {
+      const int value = order.row[i];
+      const double against = evidence(value, next.class_of(r)) -
+                             evidence(value, first.class_of(r));
+      // NaN has no place in an order, and would break the sort.
+      ranked.emplace_back(std::isnan(against) ? kInfinity : against, value);
+    }
+    const auto rest = ranked.begin() + std::min<Index>(top, length(ranked));
+    std::partial_sort(ranked.begin(), rest, ranked.end());
+    for (auto at = ranked.begin(); at != rest; ++at)
+      kept.push_back(at->second + 1);
+    for (auto at = rest; at != ranked.end(); ++at) {
+      for (Index k = 0; k < first.classes; ++k)
+        others(r, k) += evidence(at->second, k);
+    }
+  }
+  return Rcpp::List::create(Rcpp::Named("kept") = kept,
+                            Rcpp::Named("others") = others);
 }
 
 SEXP core_instruction_set(SEXP threading) {
