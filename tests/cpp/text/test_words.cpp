@@ -222,8 +222,8 @@ const Test shared_keys("strings with one key are told apart", [] {
   const std::string first = "01234567abcdefgh";
   std::string second = "76543210abcdefgh";
   const Dictionary::Key unfit(second);
-  const std::uint64_t tail =
-      unfit.load<std::uint64_t>(8) ^ unfit.bits ^ Dictionary::Key(first).bits;
+  const std::uint64_t tail = load<std::uint64_t>(&unfit.text[8]) ^ unfit.bits ^
+                             Dictionary::Key(first).bits;
   std::memcpy(&second[8], &tail, sizeof tail);
   expect(Dictionary::Key(first).bits == Dictionary::Key(second).bits, "keys");
   Dictionary dictionary;
