@@ -40,6 +40,14 @@ std::vector<const float*> as_held_out(SEXP blocks, Index size) {
   return terms;
 }
 
+// Takes the first `count` values off those of several items, side by side.
+template <typename T>
+Span<T> take(Span<T>& all, Index count) {
+  require(count > 0 && count <= all.size, "A term lacks some of its values.");
+  all = {all.data + count, all.size - count};
+  return {all.data - count, count};
+}
+
 std::vector<Margin> as_margins(SEXP margins, Span<const int> bins) {
   const auto feature = as_integers(field(margins, "feature"));
   const auto size = as_integers(field(margins, "size"));
@@ -54,20 +62,12 @@ std::vector<Margin> as_margins(SEXP margins, Span<const int> bins) {
   std::vector<Margin> result;
   for (Index s = 0; s < feature.size; ++s) {
     require(feature[s] >= 1 && feature[s] <= bins.size, message);
-    const Index count = bins[feature[s] - 1];
-    require(count > 0 && count <= bin.size && size[s] > 0 &&
-                size[s] <= position.size && ordered[s] >= 0 &&
-                ordered[s] <= size[s] &&
-                *std::max_element(bin.data, bin.data + count) < size[s],
+    const auto own = take(bin, bins[feature[s] - 1]);
+    require(ordered[s] >= 0 && ordered[s] <= size[s] &&
+                *std::max_element(own.begin(), own.end()) < size[s],
             message);
-    result.push_back({feature[s] - 1,
-                      {bin.data, count},
-                      size[s],
-                      ordered[s],
-                      {position.data, size[s]},
-                      direction[s]});
-    bin = {bin.data + count, bin.size - count};
-    position = {position.data + size[s], position.size - size[s]};
+    result.push_back({feature[s] - 1, own, size[s], ordered[s],
+                      take(position, size[s]), direction[s]});
   }
   return result;
 }
@@ -282,14 +282,10 @@ SEXP core_backfit(SEXP rows, SEXP designs, SEXP problem, SEXP threading) {
   std::vector<bool> used;
   Reals table;
   CellSums sums;
-  const auto append = [](Reals& all, const Reals& own) {
-    all.insert(all.end(), own.begin(), own.end());
-  };
   for (const auto& term : backfit(as_rows(rows), own, workers)) {
     used.push_back(!term.table.empty());
-    append(table, term.table);
-    append(sums.residual, term.sums.residual);
-    append(sums.variance, term.sums.variance);
+    table.insert(table.end(), term.table.begin(), term.table.end());
+    sums.append(term.sums);
   }
   return Rcpp::List::create(Named("used") = used, Named("table") = table,
                             Named("residual") = sums.residual,
@@ -311,9 +307,7 @@ SEXP core_squared_errors(SEXP problem, SEXP threading) {
       margin.size = own[a].size();
       margin.ordered = own[a].numeric ? own[a].regular : 0;
     }
-    design.first.position = trend;
-    require(design.cells() <= trend.size, "Each entry needs its trend.");
-    trend = {trend.data + design.cells(), trend.size - design.cells()};
+    design.first.position = take(trend, design.cells());
   }
   Workers workers = as_workers(threading);
   return Rcpp::wrap(squared_errors(designs, as_reals(field(problem, "table")),

@@ -55,31 +55,27 @@ enum class Kernel : std::uint8_t {
   kOptcosine
 };
 
-class KernelSum {
- public:
+struct KernelSum {
   // `at` ascends. `bandwidth` is the kernel's standard deviation.
-  KernelSum(Span<const double> at, Span<const double> weight, double bandwidth,
-            Kernel kernel, const VectorOps& ops);
+  KernelSum(Span<const double> values, Span<const double> weights, double width,
+            Kernel shape, const VectorOps& ops);
 
   // -Inf where a compact kernel gives zero, and finite for the Gaussian.
   double log_density(double x) const;
 
-  Span<const double> at() const { return at_; }
-  Span<const double> weight() const { return weight_; }
-  double bandwidth() const { return bandwidth_; }
-  Kernel kernel() const { return kernel_; }
   double reach() const;  // Half the width of a compact kernel.
   Index first_from(double x) const;
+
+  const Span<const double> at;
+  const Span<const double> weight;
+  const double bandwidth;
+  const Kernel kernel;
 
  private:
   double gaussian_log_sum(double x) const;
   double compact_log_sum(double x) const;
 
-  Span<const double> at_;
-  Span<const double> weight_;
-  double bandwidth_;
-  Kernel kernel_;
-  const VectorOps* ops_;
+  const VectorOps& ops_;
   double total_ = 0;
 };
 

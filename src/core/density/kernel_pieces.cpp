@@ -32,7 +32,7 @@ class PieceFitter {
       : sum_(sum), workers_(workers) {}
 
   std::vector<Piece> fit() {
-    if (sum_.kernel() == Kernel::kGaussian) {
+    if (sum_.kernel == Kernel::kGaussian) {
       fit_gaussian();
     } else {
       fit_compact();
@@ -44,9 +44,9 @@ class PieceFitter {
   // Starts from cells of a power-of-two lattice, so that the classes of a
   // feature come to share most of their knots.
   void fit_gaussian() {
-    const double lowest = sum_.at()[0];
-    const double highest = sum_.at()[sum_.at().size - 1];
-    const double margin = kTailBandwidths * sum_.bandwidth();
+    const double lowest = sum_.at[0];
+    const double highest = sum_.at[sum_.at.size - 1];
+    const double margin = kTailBandwidths * sum_.bandwidth;
     const double step =
         std::ldexp(1.0, std::ilogb(highest - lowest + 2 * margin));
     const double first = std::floor((lowest - margin) / step);
@@ -63,16 +63,16 @@ class PieceFitter {
   }
 
   void add_tail(double origin, double outermost) {
-    const double precision = 1 / (sum_.bandwidth() * sum_.bandwidth());
+    const double precision = 1 / (sum_.bandwidth * sum_.bandwidth);
     pieces_.push_back({origin, sum_.log_density(origin),
                        (outermost - origin) * precision, -precision / 2});
   }
 
   // Knots go wherever the density jumps or reaches zero.
   void fit_compact() {
-    const Span<const double> at = sum_.at();
+    const Span<const double> at = sum_.at;
     const double reach = sum_.reach();
-    const bool jumps = sum_.kernel() == Kernel::kRectangular;
+    const bool jumps = sum_.kernel == Kernel::kRectangular;
     std::vector<double> edges;
     for (Index i = 0; i < at.size; ++i) {
       if (jumps || i == 0 || at[i] - at[i - 1] >= 2 * reach) {
@@ -111,7 +111,7 @@ class PieceFitter {
     const double width = part.to - part.from;
     const double centre = part.from + width / 2;
     const double near = part.from + width / 4;
-    if (width <= kNarrowestBandwidths * sum_.bandwidth() ||
+    if (width <= kNarrowestBandwidths * sum_.bandwidth ||
         !(near > part.from && near < centre)) {
       add_flat(part.from, part.middle);
       return;
@@ -132,16 +132,16 @@ class PieceFitter {
   // Whether the quadratic through the ends and the middle meets the density at
   // the quarter points, on an interval too simple to hide anything between.
   bool fits(const Interval& part, double first, double third) const {
-    const Span<const double> at = sum_.at();
+    const Span<const double> at = sum_.at;
     const Index begin = sum_.first_from(part.from);
     const Index inside = sum_.first_from(part.to) - begin;
-    const double bandwidths = (part.to - part.from) / sum_.bandwidth();
+    const double bandwidths = (part.to - part.from) / sum_.bandwidth;
     if (inside > 0 && bandwidths > (inside > 1 ? 2 : 1024)) return false;
     double z = 0;
-    if (inside == 0 && sum_.kernel() == Kernel::kGaussian) {
+    if (inside == 0 && sum_.kernel == Kernel::kGaussian) {
       const double behind = begin > 0 ? part.from - at[begin - 1] : kInfinity;
       const double ahead = begin < at.size ? at[begin] - part.to : kInfinity;
-      z = std::min(behind, ahead) / sum_.bandwidth();
+      z = std::min(behind, ahead) / sum_.bandwidth;
     }
     const double tolerance = kTolerance * (1 + z * z);
     // A piece is stated from its left end, where a huge value would round away
@@ -163,22 +163,22 @@ class PieceFitter {
 }  // namespace
 
 std::vector<Piece> fit_pieces(const KernelSum& sum, Workers& workers) {
-  const Span<const double> at = sum.at();
+  const Span<const double> at = sum.at;
   // Past this, squared distances overflow and no piece would ever fit.
-  require((at[at.size - 1] - at[0]) / sum.bandwidth() < 1e150 &&
-              std::isnormal(sum.bandwidth() * sum.bandwidth()),
+  require((at[at.size - 1] - at[0]) / sum.bandwidth < 1e150 &&
+              std::isnormal(sum.bandwidth * sum.bandwidth),
           "A kernel's bandwidth is out of scale with its values. "
           "Rescale the column, or choose another `bw`.");
   if (at.size <= kMostUnjoined) return PieceFitter(sum, workers).fit();
   // Bins are finer than this bandwidth needs, for the sake of later merges.
   // The Gaussian is smooth enough for cells twice as wide, which change its log
   // density by under (1 + z^2) / 2000.
-  const double widen = sum.kernel() == Kernel::kGaussian ? 2 : 1;
+  const double widen = sum.kernel == Kernel::kGaussian ? 2 : 1;
   Sample cells;
-  join_cells(at, sum.weight(),
-             lattice_step(widen * sum.bandwidth() / kCellsPerBandwidth), cells);
-  const KernelSum joined(view(cells.at), view(cells.weight), sum.bandwidth(),
-                         sum.kernel(), workers.ops());
+  join_cells(at, sum.weight,
+             lattice_step(widen * sum.bandwidth / kCellsPerBandwidth), cells);
+  const KernelSum joined(view(cells.at), view(cells.weight), sum.bandwidth,
+                         sum.kernel, workers.ops());
   return PieceFitter(joined, workers).fit();
 }
 

@@ -40,13 +40,9 @@ constexpr double kVariance[] = {1,
 
 }  // namespace
 
-KernelSum::KernelSum(Span<const double> at, Span<const double> weight,
-                     double bandwidth, Kernel kernel, const VectorOps& ops)
-    : at_(at),
-      weight_(weight),
-      bandwidth_(bandwidth),
-      kernel_(kernel),
-      ops_(&ops) {
+KernelSum::KernelSum(Span<const double> values, Span<const double> weights,
+                     double width, Kernel shape, const VectorOps& ops)
+    : at(values), weight(weights), bandwidth(width), kernel(shape), ops_(ops) {
   bool valid = at.size > 0 && at.size == weight.size && bandwidth > 0 &&
                std::isnormal(bandwidth);
   for (Index i = 0; valid && i < at.size; ++i) {
@@ -59,45 +55,44 @@ KernelSum::KernelSum(Span<const double> at, Span<const double> weight,
 }
 
 double KernelSum::reach() const {
-  return bandwidth_ / std::sqrt(kVariance[static_cast<int>(kernel_)]);
+  return bandwidth / std::sqrt(kVariance[static_cast<int>(kernel)]);
 }
 
 Index KernelSum::first_from(double x) const {
-  return std::lower_bound(at_.begin(), at_.end(), x) - at_.data;
+  return std::lower_bound(at.begin(), at.end(), x) - at.data;
 }
 
 double KernelSum::log_density(double x) const {
-  return kernel_ == Kernel::kGaussian ? gaussian_log_sum(x)
-                                      : compact_log_sum(x);
+  return kernel == Kernel::kGaussian ? gaussian_log_sum(x) : compact_log_sum(x);
 }
 
 // The nearest value's term is factored out, so the sum cannot underflow.
 double KernelSum::gaussian_log_sum(double x) const {
   Index nearest = first_from(x);
-  if (nearest == at_.size ||
-      (nearest > 0 && x - at_[nearest - 1] < at_[nearest] - x)) {
+  if (nearest == at.size ||
+      (nearest > 0 && x - at[nearest - 1] < at[nearest] - x)) {
     --nearest;
   }
-  const double distance = x - at_[nearest];
-  const double z = distance / bandwidth_;
+  const double distance = x - at[nearest];
+  const double z = distance / bandwidth;
   const double margin =
-      2 * std::log(total_ / weight_[nearest] / kNeglectedShare);
-  const double radius = bandwidth_ * std::sqrt(z * z + margin);
+      2 * std::log(total_ / weight[nearest] / kNeglectedShare);
+  const double radius = bandwidth * std::sqrt(z * z + margin);
   const Index begin = std::min(nearest, first_from(x - radius));
   const Index end = std::max(nearest + 1, first_from(x + radius));
   const double sum =
-      ops_->gaussian_sum(at_.data + begin, weight_.data + begin, end - begin, x,
-                         distance, kSqrtHalf / bandwidth_);
-  return std::log(sum / total_ / (bandwidth_ * std::sqrt(2 * kPi))) - z * z / 2;
+      ops_.gaussian_sum(at.data + begin, weight.data + begin, end - begin, x,
+                        distance, kSqrtHalf / bandwidth);
+  return std::log(sum / total_ / (bandwidth * std::sqrt(2 * kPi))) - z * z / 2;
 }
 
 double KernelSum::compact_log_sum(double x) const {
   const double half_width = reach();
   double sum = 0;
   for (Index i = first_from(x - half_width);
-       i < at_.size && at_[i] <= x + half_width; ++i) {
-    const double u = (x - at_[i]) / half_width;
-    if (std::abs(u) < 1) sum += weight_[i] * compact_density(kernel_, u);
+       i < at.size && at[i] <= x + half_width; ++i) {
+    const double u = (x - at[i]) / half_width;
+    if (std::abs(u) < 1) sum += weight[i] * compact_density(kernel, u);
   }
   return std::log(sum / total_ / half_width);
 }

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <iterator>
 #include <numeric>
 
 #include "core/fit/monotone.h"
@@ -113,10 +112,7 @@ FittedPoints fit_points(const BinnedRows& rows,
   for (Index t = 0; t < length(designs); ++t) {
     CellSums& sums = latest[t];
     if (sums.residual.empty()) sums = residuals.sum(designs[t], workers);
-    std::copy(sums.residual.begin(), sums.residual.end(),
-              std::back_inserter(fit.sums.residual));
-    std::copy(sums.variance.begin(), sums.variance.end(),
-              std::back_inserter(fit.sums.variance));
+    fit.sums.append(sums);
   }
   return fit;
 }

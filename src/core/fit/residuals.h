@@ -14,6 +14,11 @@ struct CellSums {
   // The variance of that sum: the mean of what the model expects and what the
   // rows show, so that one surprise in a sure cell is no proof.
   Reals variance;
+
+  void append(const CellSums& more) {
+    residual.insert(residual.end(), more.residual.begin(), more.residual.end());
+    variance.insert(variance.end(), more.variance.begin(), more.variance.end());
+  }
 };
 
 class Residuals {

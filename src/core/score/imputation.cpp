@@ -22,12 +22,6 @@ const Group& binned_group(const std::vector<Group>& groups) {
   return *found;
 }
 
-bool is_whole(const ImputationInput& input, const std::vector<Term>& terms,
-              Index classes) {
-  return is_below(input.term, length(terms)) && !terms[input.term].is_pair() &&
-         is_below(input.high, classes) && is_below(input.low, classes);
-}
-
 bool is_whole(const ImputationTarget& target, Index inputs, Index classes) {
   const auto is_input = [&](Index input) { return is_below(input, inputs); };
   return is_input(target.input) && length(target.from) <= kMostPredictors &&
@@ -56,62 +50,50 @@ void impute_row(const ImputationTarget& target, const Summaries& summaries,
 }
 
 // Reads the inputs for one tile of rows.
-class InputReader {
- public:
-  InputReader(const Group& group, Index begin, Index rows, Index classes)
-      : terms_(std::get<BinnedTerms>(group.terms.shape)),
-        table_(group.table),
-        begin_(begin),
-        rows_(rows),
-        classes_(classes),
-        numbers_(rows),
-        bins_(rows) {}
+struct InputReader {
+  const BinnedTerms& terms;
+  const Table& table;
+  Index begin;
+  Index rows;
+  Index classes;
+  BinnedScorer scorer{};
+  std::vector<double> numbers = std::vector<double>(rows);
+  std::vector<int> bins = std::vector<int>(rows);
 
   // The rows in which the input is unseen or, if asked, `missing`.
   std::vector<Index> unknown_rows(const ImputationInput& input, bool missing) {
-    const Term& term = terms_.terms[input.term];
-    const Axis& axis = terms_.axes[term.first];
+    const Term& term = terms.terms[input.term];
+    const Axis& axis = terms.axes[term.first];
     std::vector<Index> found;
     if (axis.numeric) {
-      const double* x = table_.read(term.first, begin_, rows_, numbers_.data());
-      for (Index i = 0; missing && i < rows_; ++i) {
+      const double* x = table.read(term.first, begin, rows, numbers.data());
+      for (Index i = 0; missing && i < rows; ++i) {
         if (!std::isfinite(x[i])) found.push_back(i);
       }
       return found;
     }
-    bin_rows(axis, table_, term.first, begin_, rows_, bins_.data());
-    for (Index i = 0; i < rows_; ++i) {
-      const double* entry = &term.table[bins_[i] * classes_];
+    bin_rows(axis, table, term.first, begin, rows, bins.data());
+    for (Index i = 0; i < rows; ++i) {
+      const double* entry = &term.table[bins[i] * classes];
       const bool unseen =
-          bins_[i] == axis.regular || entry[input.high] == entry[input.low];
-      if (bins_[i] == axis.missing_bin() ? missing : unseen) found.push_back(i);
+          bins[i] == axis.regular || entry[input.high] == entry[input.low];
+      if (bins[i] == axis.missing_bin() ? missing : unseen) found.push_back(i);
     }
     return found;
   }
 
   std::vector<double> summary(const ImputationInput& input) {
-    const Term& term = terms_.terms[input.term];
-    added_.assign(rows_ * classes_, 0);
-    const ScoreTile tile{added_.data(), rows_, classes_, rows_};
-    scorer_.add_term(terms_, term, table_, term.first, begin_, tile);
-    std::vector<double> result(rows_);
-    for (Index i = 0; i < rows_; ++i) {
+    const Term& term = terms.terms[input.term];
+    std::vector<double> added(rows * classes);
+    const ScoreTile tile{added.data(), rows, classes, rows};
+    scorer.add_term(terms, term, table, term.first, begin, tile);
+    std::vector<double> result(rows);
+    for (Index i = 0; i < rows; ++i) {
       result[i] = tile.of_class(input.high)[i] - tile.of_class(input.low)[i];
     }
     for (const Index row : unknown_rows(input, true)) result[row] = kNaN;
     return result;
   }
-
- private:
-  const BinnedTerms& terms_;
-  const Table& table_;
-  Index begin_;
-  Index rows_;
-  Index classes_;
-  BinnedScorer scorer_;
-  std::vector<double> numbers_;
-  std::vector<int> bins_;
-  std::vector<double> added_;
 };
 
 }  // namespace
@@ -122,7 +104,10 @@ void Imputation::check(const std::vector<Group>& groups, Index classes) const {
       "again.";
   for (const ImputationInput& input : inputs) {
     const auto& own = std::get<BinnedTerms>(binned_group(groups).terms.shape);
-    require(is_whole(input, own.terms, classes), kDamaged);
+    require(is_below(input.term, length(own.terms)) &&
+                !own.terms[input.term].is_pair() &&
+                is_below(input.high, classes) && is_below(input.low, classes),
+            kDamaged);
   }
   for (const ImputationTarget& target : targets) {
     require(is_whole(target, length(inputs), classes), kDamaged);
@@ -132,7 +117,9 @@ void Imputation::check(const std::vector<Group>& groups, Index classes) const {
 void Imputation::add(const std::vector<Group>& groups, Index begin,
                      ScoreTile scores) const {
   if (targets.empty()) return;
-  InputReader reader(binned_group(groups), begin, scores.rows, scores.classes);
+  const Group& group = binned_group(groups);
+  InputReader reader{std::get<BinnedTerms>(group.terms.shape), group.table,
+                     begin, scores.rows, scores.classes};
   // Summaries are computed only once a row of the tile needs them.
   std::vector<std::vector<double>> summaries;
   for (const ImputationTarget& target : targets) {
