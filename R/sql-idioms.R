@@ -6,18 +6,6 @@ standard_number <- function(digits) {
   sub("^(-.*)$", "(\\1)", digits)
 }
 
-# SQLite has no arrays, but a blob's bytes are reached in constant time. A digit
-# takes two of them in a file of UTF-16, and HEX() gives two letters for each.
-element_of_blob <- function(db, digits, index) {
-  digits <- sub("Infinity", db$infinity, digits, fixed = TRUE)
-  width <- max(nchar(digits), 1L)
-  sprintf(
-    "CAST(SUBSTR(CAST('%1$s' AS BLOB), %2$s*(%3$s)+1,-%2$s) AS REAL)",
-    paste(formatC(digits, width = width), collapse = ""),
-    sprintf("%g*LENGTH(HEX(' '))", width / 2), index
-  )
-}
-
 standard_layer <- function(plan, keep, sql, names, from) {
   columns <- c(comma_list(keep), sql_as(sql, names))
   paste0(

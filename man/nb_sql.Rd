@@ -51,10 +51,9 @@ constant, which \code{predict()} gives for any row in memory. A name that the
 engine would change is an error: PostgreSQL cuts names at 63 bytes, and the
 others ignore case.
 
-NULL, NaN, infinite values, blank text and unseen levels are scored as in
-memory, but with no warning. A row with a negative count gets NULL. A
-calibrated or semi-naive model or a scorecard refuses a table that lacks one
-of its columns. \code{predict()} keeps a lazy table's groups and window order.
+Columns and missing values follow \link{nbayes-input}, with NULL as \code{NA}, but a
+value gets no warning, and a row with a negative count gets NULL. \code{predict()}
+keeps a lazy table's groups and window order.
 
 Spark fits and scores names with \verb{'}, \verb{?}, a backtick, or a dollar sign and
 brace, but sparklyr's own \code{tbl()} and \code{collect()} may fail on them. So they
@@ -68,11 +67,9 @@ The model is an ordinary one, and keeps no rows. \code{\link[=naive_bayes]{naive
 counts and sums from the database, and equals the fit on the collected rows
 as closely as \code{\link[=nb_merge]{nb_merge()}} does.
 
-For a calibrated or semi-naive model, a table of up to a million rows is
-fitted in R. Of a larger one a sample is, and sums over all rows then correct
-it: see \code{vignette("large-data")}. A second fit gives the same model.
-\code{print()} says what was used, and \code{options(nbayes.sample_rows)} moves the
-limit.
+A calibrated or semi-naive model is fitted in R. Of a table with more rows
+than \code{options(nbayes.sample_rows)} it takes a sample, which sums over all
+rows then correct, as \code{print()} reports: see \code{vignette("large-data")}.
 
 \code{subset}, \code{weights} and \code{groups} are computed from the table's columns.
 \code{na.action} can be \code{na.pass} or \code{na.omit}. These are errors: a \code{bw} rule that
