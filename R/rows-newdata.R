@@ -150,12 +150,16 @@ model_sources <- function(model, newdata) {
     newdata_table(model, newdata)
   }
   sources <- lapply(model$groups, group_source, table, model$inputs)
-  absent <- joined(sources, "absent")
-  matched <- any(joined(sources, "matched"))
+  absent <- unseen <- NULL
+  matched <- FALSE
+  for (source in sources) {
+    absent <- c(absent, source$absent)
+    unseen <- c(unseen, source$unseen)
+    matched <- matched || isTRUE(source$matched)
+  }
   if (!matched || length(absent) > 0L) {
     report_absent(absent, matched, table, model$inputs)
   }
-  unseen <- do.call(c, lapply(unname(sources), `[[`, "unseen"))
   if (length(unseen) > 0L) warn_unseen(unseen[!duplicated(names(unseen))])
   sources
 }
