@@ -106,7 +106,7 @@ std::vector<Index> subject_columns(const RowColumns& columns,
     std::vector<Ranked> rows = sample;
     for (Ranked& row : rows) {
       const double x = columns.value(j, row.row);
-      row.key = descending_key(std::isnan(x) ? kInfinity : x);
+      row.key = descending_key(std::isnan(x) ? kInfinity : x + 0.0);
     }
     names[j] = static_cast<std::uint8_t>(names_subjects(
         sorted_runs(rows), static_cast<double>(rows.size()), class_share));

@@ -117,6 +117,27 @@ Index rows_per_tile(const std::vector<Group>& groups, Index classes) {
   return kTileRows * std::clamp<Index>(tiles, 1, kMostTiles);
 }
 
+// Adds the features that the plan scores a tile at a time.
+void add_tiled(const std::vector<Group>& groups, const SparsePlan& plan,
+               TermScorer& scorer, Index begin, ScoreTile tile,
+               Workers& workers, Findings& found) {
+  for (Index g = 0; g < length(groups); ++g) {
+    const auto& [terms, table] = groups[g];
+    if (const auto* binned = std::get_if<BinnedTerms>(&terms.shape)) {
+      for (const Index axis :
+           scorer.binned().add(*binned, table, begin, tile)) {
+        found[{g, axis}] |= kFoundInfinite;
+      }
+      continue;
+    }
+    for (const Index j : plan.tiled_features(g)) {
+      if (j % 256 == 255) workers.checkpoint();
+      const int bits = scorer.add(terms, j, table, j, begin, tile);
+      if (bits != 0) found[{g, j}] |= bits;
+    }
+  }
+}
+
 // Calls visit(scorer, begin, end) for each tile's worth of the rows.
 template <typename Visit>
 void each_tile(Index rows, Index classes, Workers& workers,
@@ -158,22 +179,6 @@ Findings score_rows(const std::vector<Group>& groups, Index rows,
   const Index block_rows = plan.block_rows(tile_rows, workers.threads());
   const Index task_rows = std::max(kTileRows / 2, ceil_div(rows, tasks));
   std::vector<Findings> by_task(ceil_div(rows, task_rows));
-  const auto add_group = [&](Index g, TermScorer& scorer, Index begin,
-                             ScoreTile tile, Findings& found) {
-    const auto& [terms, table] = groups[g];
-    if (const auto* binned = std::get_if<BinnedTerms>(&terms.shape)) {
-      for (const Index axis :
-           scorer.binned().add(*binned, table, begin, tile)) {
-        found[{g, axis}] |= kFoundInfinite;
-      }
-      return;
-    }
-    for (const Index j : plan.tiled_features(g)) {
-      if (j % 256 == 255) workers.checkpoint();
-      const int bits = scorer.add(terms, j, table, j, begin, tile);
-      if (bits != 0) found[{g, j}] |= bits;
-    }
-  };
   const auto score_task = [&](Index task) {
     const Index first = task * task_rows;
     const Index end = std::min(rows, first + task_rows);
@@ -186,9 +191,7 @@ Findings score_rows(const std::vector<Group>& groups, Index rows,
         workers.checkpoint();
         const ScoreTile tile = scorer.start_tile(
             std::min(tile_rows, block_end - begin), plan.offset());
-        for (Index g = 0; g < length(groups); ++g) {
-          add_group(g, scorer, begin, tile, by_task[task]);
-        }
+        add_tiled(groups, plan, scorer, begin, tile, workers, by_task[task]);
         sparse.add_to(begin, tile);
         imputation.add(groups, begin, tile);
         if (out.blank_rows != nullptr) {
