@@ -160,7 +160,7 @@ decile_labels <- function(limits, unit, closed) {
   c(
     paste(if (closed[1L]) "<=" else "<", text[1L]),
     ifelse(diff(limits) == 0 & !closed[-last], text[-1L], inner),
-    paste(">", text[last])
+    paste(if (closed[last]) ">" else ">=", text[last])
   )
 }
 
@@ -174,8 +174,7 @@ score_labels <- function(deciles, closed, model) {
   if (model$scorecard$good == model$classes[2L]) {
     return(decile_labels(floor(points), NA, closed))
   }
-  labels <- rev(decile_labels(rev(ceiling(points)), NA, rev(!closed)))
-  replace(labels, 1L, sub(">", if (closed[1L]) ">=" else ">", labels[1L]))
+  rev(decile_labels(rev(ceiling(points)), NA, rev(!closed)))
 }
 
 # A value is common above this share of the rows. The least value needs only to

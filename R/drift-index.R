@@ -35,11 +35,11 @@ pool_thin_levels <- function(line, old, new) {
     return(list(bin = line$bin, new = new))
   }
   count <- max(floor(sum(share[thin]) / max(0.1, thin_level_rows / rows)), 1)
-  before <- cumsum(share[thin]) - share[thin]
-  pool <- floor(count * before / sum(share[thin]))
+  pool <- quantile_bins(share[thin], count)
   labels <- levels(line$bin)
   labels[thin] <- stats::ave(labels[thin], pool, FUN = function(own) {
-    paste0(own[1L], " and ", format_count(length(own) - 1L), " more")
+    more <- length(own) - 1L
+    if (more > 0L) paste(own[1L], "and", format_count(more), "more") else own
   })
   # Labels that were seen once foretell the share of new ones (Good-Turing). So
   # many are counted with them.

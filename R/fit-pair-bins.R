@@ -57,11 +57,8 @@ pair_margins <- function(bins, features, count, levels, bandwidth) {
 join_numbers <- function(bins, own, weight, count) {
   owner <- match(bins$owner[own], unique(bins$owner[own]))
   capped <- pmin(weight[own], sum_by(weight[own], owner)[owner] / count)
-  step <- floor(count * middle_ranks(capped, owner) + 1e-7)
-  common <- !bins$on_line[own]
-  starts <- c(TRUE, diff(step) != 0 | diff(common) != 0) | common |
-    (tabulate(owner) <= count)[owner]
-  bin <- cumsum(starts | !duplicated(owner))
+  alone <- !bins$on_line[own] | (tabulate(owner) <= count)[owner]
+  bin <- run_numbers(quantile_bins(capped, count, owner), alone * own)
   bin - bin[match(owner, owner)]
 }
 

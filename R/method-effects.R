@@ -95,23 +95,21 @@ curve_grid <- function(support, group, units) {
 pool_values <- function(support) {
   support <- take_values(support, order(support$feature, support$values))
   keys <- support[c("feature", "values", "irregular")]
-  changes <- lapply(keys, function(key) key[-1L] != key[-length(key)])
-  first <- !c(TRUE, Reduce(`|`, changes)) %in% FALSE
-  totals <- lapply(support[c("mass", "rows")], sum_by, cumsum(first))
-  c(take_values(keys, first), totals)
+  tie <- do.call(run_numbers, keys)
+  totals <- lapply(support[c("mass", "rows")], sum_by, tie)
+  c(take_values(keys, !duplicated(tie)), totals)
 }
 
 # As value_support(), with each value's `rows`, and with missing values.
 listed_support <- function(group, features, model, detail) {
   weights <- model$class_weights
   wanted <- replace(group$features %in% features, group$unobserved, FALSE)
-  assumed <- group_is(group, "assumed")
-  bins <- if (assumed && detail) kept_bins(group, model, wanted)
-  own <- bins %||% group
+  read <- detail && !any(folds_zeros(group, model$inputs$sparse))
+  own <- with_kept_bins(group, model, if (read) kept_labels(model), wanted)
   # Each class counts the same, so that the values of a rare one are covered.
   support <- value_support(own, replace(1 / weights, weights == 0, 0))
   support$rows <- value_support(own, as.double(weights > 0))$mass
-  if (assumed && is.null(bins)) support$rows[] <- NA
+  if (group_is(own, "assumed")) support$rows[] <- NA
   if (is_binned(group)) {
     return(listed_bins(support, group, wanted))
   }
@@ -138,20 +136,6 @@ listed_bins <- function(support, group, wanted) {
   # A knot with no rows only serves to extrapolate.
   knot <- group$terms$interpolate[support$feature] & !support$irregular
   take_values(support, listed & !(knot & support$mass == 0))
-}
-
-# A group of kernel bins for the `wanted` features, if the model keeps its rows
-# unchanged. They show where the rows lie, which moments do not.
-kept_bins <- function(group, model, wanted) {
-  training <- if (!any(folds_zeros(group, model$inputs$sparse))) {
-    kept_labels(model)
-  }
-  if (!is.null(training)) {
-    source <- group_source(group, training$table, model$inputs)
-    source$position[!wanted] <- NA
-    bins <- new_group("kernel", group$features, new_settings())
-    collect_group(bins, source, training$labels)
-  }
 }
 
 # A code such as -9999 has this share of the rows, and a few at least. It lies

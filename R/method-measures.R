@@ -41,8 +41,9 @@ rank_rows <- function(scores, prob, labels, cutoffs = FALSE) {
   in_core(core_rank(scores, prob, labels, cutoffs, threading()))
 }
 
-# The rows' labels. Their `names` are the model's classes, then any others.
-true_labels <- function(model, rows, count) {
+# The rows' labels. Their `names` are the model's classes, then any others,
+# whose rows have this `fate`.
+true_labels <- function(model, rows, count, fate = "count as mistakes") {
   y <- if (any(is_blank(model$classes))) rows$y else blanks_to_na(rows$y)
   table <- list(rows = count)
   given <- label_table(table, y, rows$weights, model$inputs, "data")
@@ -58,7 +59,7 @@ true_labels <- function(model, rows, count) {
   if (length(unknown) > 0L) {
     warn(
       "The model does not know the class ", quote_values(unknown),
-      ", so those rows count as mistakes."
+      ", so those rows ", fate, "."
     )
   }
   names <- c(model$classes, unknown)

@@ -85,8 +85,7 @@ sum_divergence <- function(group, prior, support) {
     own <- support$feature[block]
     terms <- term_values(group, length(prior), own, support$values[block])
     parts <- support$mass[block] * divergence(terms, prior)
-    found <- unique(own)
-    sums[found] <- sums[found] + c(rowsum(parts, own, reorder = FALSE))
+    sums <- sums + sum_by(parts, own, length(sums))
   }
   sums
 }
@@ -102,21 +101,6 @@ thin_support <- function(support, classes) {
   list(
     feature = each_class(thin$feature, count), values = c(thin$values),
     mass = each_class(thin$mass / count, count)
-  )
-}
-
-# For each `feature` that has `mass`, a column of `values` at the `probs`.
-support_quantiles <- function(support, probs) {
-  order <- order(support$feature, support$values)
-  order <- order[support$mass[order] > 0]
-  runs <- rle(support$feature[order])
-  totals <- c(rowsum(support$mass[order], support$feature[order]))
-  # Feature i takes up the stretch from i - 1 to i.
-  below <- cumsum(support$mass[order] / rep(totals, runs$lengths))
-  at <- findInterval(outer(probs, seq_along(totals) - 1, `+`), below) + 1L
-  list(
-    feature = runs$values, mass = totals,
-    values = matrix(support$values[order[at]], length(probs))
   )
 }
 

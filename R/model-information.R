@@ -2,25 +2,36 @@
 # take a narrow class, as in a column that is nearly always 0, for a decisive
 # one.
 
-# A group's numbers in bins of about equal rows: the `feature` of each bin, and
-# the classes x bins `counts`. They come from a kernel's statistics, from
-# `training`, which is list(table, labels) or NULL, or from the model's record.
-# `count` is the most bins, or NULL for as many as the rows bear.
-number_counts <- function(group, model, training, count = NULL) {
-  if (group_is(group, "assumed") && !is.null(training)) {
-    source <- group_source(group, training$table, model$inputs)
-    group <- new_group("kernel", group$features, new_settings())
-    group <- collect_group(group, source, training$labels)
+# A group that has only moments, as kernel bins of its `wanted` features, which
+# show where the rows lie. That takes `training`: list(table, labels), or NULL.
+with_kept_bins <- function(group, model, training, wanted = TRUE) {
+  if (!group_is(group, "assumed") || is.null(training)) {
+    return(group)
   }
+  source <- group_source(group, training$table, model$inputs)
+  source$position[!wanted] <- NA
+  bins <- new_group("kernel", group$features, new_settings())
+  collect_group(bins, source, training$labels)
+}
+
+# A group's numbers in bins of about equal rows: the `feature` of each bin, and
+# the classes x bins `counts`. Without rows, they are the model's record.
+number_counts <- function(group, model, training) {
+  group <- with_kept_bins(group, model, training)
   if (group_kind(group)$name != "bins") {
     return(model[["number_counts"]][[group$id]])
   }
   stats <- group$stats
-  points <- list(
-    feature = rep(col(stats$n), stats$size), value = stats$at,
-    class = rep(row(stats$n), stats$size), weight = stats$weight
-  )
-  quantile_counts(points, model$class_weights, count)
+  classes <- nrow(stats$n)
+  feature <- rep(col(stats$n), stats$size)
+  # Weights may be scaled down, but each point stands for a row at least.
+  rows <- max(sum(model$class_weights), tabulate(feature))
+  count <- histogram_size(rows, sum(model$class_weights > 0))
+  bin <- quantile_bins(stats$weight, count, feature, stats$at)
+  owner <- replace(integer(), bin, feature)
+  cell <- (bin - 1L) * classes + rep(row(stats$n), stats$size)
+  counts <- sum_by(stats$weight, cell, classes * length(owner))
+  list(feature = owner, rows = rows, counts = matrix(counts, classes))
 }
 
 # The model with a record of those counts, for one that keeps no rows.
@@ -34,37 +45,6 @@ with_number_counts <- function(model, x, y, weights) {
     model$number_counts <- lapply(groups, number_counts, model, training)
   }
   model
-}
-
-# `points` has the `feature`, `value`, `class` and `weight` of each.
-quantile_counts <- function(points, class_weights, count = NULL) {
-  classes <- length(class_weights)
-  if (length(points$value) == 0L) {
-    return(list(feature = integer(), counts = matrix(0, classes, 0L)))
-  }
-  points <- take_values(points, order(points$feature, points$value))
-  # Weights may be scaled down, but each point stands for a row at least.
-  rows <- max(sum(class_weights), tabulate(points$feature))
-  count <- count %||% histogram_size(rows, sum(class_weights > 0))
-  starts <- function(x) c(TRUE, diff(points$feature) != 0L | diff(x) != 0)
-  tie <- cumsum(starts(points$value))
-  totals <- sum_by(points$weight, points$feature)
-  share <- sum_by(points$weight / totals[points$feature], tie)
-  # Each feature's shares add up to 1, and equal values go by their middle.
-  # Rounding must not decide the bin of a middle that lies on a boundary.
-  first <- starts(floor((cumsum(share) - share / 2) * count + 1e-6)[tie])
-  cell <- (cumsum(first) - 1L) * classes + points$class
-  list(
-    feature = points$feature[first], rows = rows,
-    counts = matrix(sum_by(points$weight, cell, classes * sum(first)), classes)
-  )
-}
-
-# Terrell and Scott's rule, raised to a multiple of the classes so that equally
-# common ones can be told apart without fail.
-histogram_size <- function(rows, classes) {
-  size <- ceiling((2 * rows)^(1 / 3))
-  if (classes > size) size else classes * ceiling(size / classes)
 }
 
 # The mutual information of each feature's bins and the class, in nats, less

@@ -1,6 +1,7 @@
 # The next steps that nb_diagnose() suggests.
 
-majority_advice <- function(rows, totals, model) {
+majority_advice <- function(rows, model) {
+  totals <- rows$totals
   class <- as.integer(rows$class)
   right <- class == as.integer(rows$predicted)
   weigh <- function(chosen) sum(chosen * rows$weights, na.rm = TRUE)

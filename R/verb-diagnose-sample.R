@@ -4,7 +4,7 @@ most_rows_checked <- 5000L
 most_features_checked <- 30L
 most_classes_checked <- 100L
 
-# list(sources, class, predicted, weights), with the model's classes.
+# list(sources, predicted, totals, class, weights), with the model's classes.
 diagnosis_rows <- function(model, data, y, weights, caller) {
   kept <- is.null(data)
   rows <- if (kept) {
@@ -16,39 +16,26 @@ diagnosis_rows <- function(model, data, y, weights, caller) {
   sources <- model_sources(model, rows$x)
   # Scoring checks the values, with the warnings and errors of predict().
   predicted <- score_sources(model_scorer(model), sources, "class")
-  given <- label_table(
-    list(rows = length(predicted)), rows$y, rows$weights, model$inputs, "data"
-  )
+  labels <- true_labels(model, rows, length(predicted), "are left out")
   if (kept && is.null(c(y, rows$weights)) &&
-    !identical(given$labels$totals, model$class_weights)) {
+    !identical(labels$totals, model$class_weights)) {
     abort(
       "The model keeps its rows but not their weights. Pass `data`, and ",
       "`weights` if it is not a contingency table."
     )
   }
+  known <- seq_along(model$classes)
   list(
-    sources = sources, class = known_classes(given$y, model$classes),
-    predicted = predicted,
-    weights = given$labels$weights %||% rep(1, length(predicted))
+    sources = sources, predicted = predicted, totals = labels$totals[known],
+    class = class_factor(match(labels$class, known), model$classes),
+    weights = labels$weights %||% rep(1, length(predicted))
   )
 }
 
-known_classes <- function(y, classes) {
-  position <- match(levels(y), classes)
-  unknown <- levels(y)[is.na(position) & tabulate(y, nlevels(y)) > 0L]
-  if (length(unknown) > 0L) {
-    warn(
-      "Left out the rows of ", quote_values(unknown), ": the model's classes ",
-      "are ", quote_values(classes), "."
-    )
-  }
-  class_factor(position[y], classes)
-}
-
-# The sampled rows of each of the largest classes, whose weights are `totals`.
-class_members <- function(rows, totals) {
+# The sampled rows of each of the largest classes.
+class_members <- function(rows) {
   members <- split(seq_along(rows$class), rows$class)
-  members <- members[largest_classes(totals, most_classes_checked)]
+  members <- members[largest_classes(rows$totals, most_classes_checked)]
   members <- lapply(members, function(own) {
     own[systematic_sample(rows$weights[own], most_rows_checked)]
   })

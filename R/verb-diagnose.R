@@ -92,8 +92,7 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
   }
   ids <- by_feature(model)
   ids <- ids[match(features, names(ids))]
-  totals <- new_labels(rows$class, length(model$classes), rows$weights)$totals
-  members <- class_members(rows, totals)
+  members <- class_members(rows)
   samples <- class_samples(rows, members, model$groups, ids)
   plain <- plain_view(model)
   asks_for <- function(check) {
@@ -110,7 +109,7 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
   suspects <- if (is.null(which)) model$inputs$names else features
   tied <- tied_features(model, rows, c(features, utils::head(suspects, 500L)))
   advice <- c(
-    majority_advice(rows, totals, model), feature_advice(checks, model, tied),
+    majority_advice(rows, model), feature_advice(checks, model, tied),
     missing_advice(model, setdiff(model$inputs$names, suspects))
   )
   checks$advice <- advice %||% "These checks found nothing to change."
@@ -118,8 +117,8 @@ nb_diagnose <- function(model, data = NULL, y = NULL, ..., weights = NULL,
     checks,
     class = "nbayes_diagnosis", features = features,
     of = length(model$inputs$names), rows = sum(lengths(members)),
-    sizes = totals[match(names(members), model$classes)],
-    among = classes_note(most_classes_checked, sum(totals > 0)),
+    sizes = rows$totals[match(names(members), model$classes)],
+    among = classes_note(most_classes_checked, sum(rows$totals > 0)),
     quantiles = lapply(samples, function(sample) {
       lapply(sample[numeric], normal_quantiles)
     })
