@@ -6,8 +6,9 @@
 # one. That rises by `crowded` times the number of learners to a row.
 penalties <- c(tied = 0.5, free = 5, crowded = 20, intercept = 0.02)
 
-# The least gain per row and step that is worth another step.
-loss_tolerance <- 1e-5
+# The least gain per row that is worth another step, over the root of the rows:
+# with more of them, steps cost more and backfitting mends what is left.
+loss_tolerance <- 7e-7
 # The curvature knows nothing of correlated terms, so a full step overshoots.
 first_step <- 0.3
 
@@ -43,7 +44,7 @@ fit_weights <- function(held_out, sample, start, centre = 0 * start,
     method = "L-BFGS-B", lower = ifelse(is_weight, 0, -Inf),
     control = list(
       fnscale = total, parscale = sqrt(first_step * total / curvature),
-      factr = loss_tolerance / .Machine$double.eps, lmm = 12L
+      factr = loss_tolerance * sqrt(total) / .Machine$double.eps, lmm = 12L
     )
   )
   list(
