@@ -1,7 +1,9 @@
 # Small operations on vectors and on classes x features matrices.
 
-# One value per feature, repeated for each class.
-each_class <- function(values, classes) rep(values, each = classes)
+# One value per feature, repeated for each class. rep(each = ) is slower.
+each_class <- function(values, classes) {
+  rep(values, rep.int(classes, length(values)))
+}
 
 # Counts as integers when they are whole, as table() and nobs() give them.
 as_whole <- function(counts) {

@@ -14,38 +14,46 @@ slope_prior <- 0.25
 shared_variance <- function(fitted, bins, sample, prob) {
   shared <- 0 * fitted$table
   columns <- leading_columns(fitted, bins)
-  if (length(unique(columns$feature)) < 2L) {
+  features <- sort(unique(columns$feature))
+  if (length(features) < 2L) {
     return(shared)
   }
-  own <- which(bins$owner %in% columns$feature)
-  belongs <- outer(bins$owner[own], columns$feature, `==`)
-  trends <- bins$trend[own] %o% (columns$bin == 0L)
-  values <- outer(own, columns$bin, `==`) + trends * belongs
-
   few <- take_evenly(seq_along(sample$row), covariance_rows)
-  x <- vapply(seq_along(columns$bin), function(c) {
-    codes <- sample$codes[few + (columns$feature[c] - 1) * length(sample$row)]
-    values[belongs[, c], c][codes + 1L]
-  }, as.double(few))
   doubt <- sample$weights[few] * (1 - rowSums(prob[few, , drop = FALSE]^2))
-  found <- stats::cov.wt(x, doubt + 1e-12, method = "ML")
-  values <- values - belongs * each_class(found$center, length(own))
-
-  information <- rowSums(fitted$information[, own_bins(bins, 1L), drop = FALSE])
-  gradient <- fitted$residual[, own, drop = FALSE] %*% values
-  judge <- function(covariance) {
-    axes <- eigen(covariance, symmetric = TRUE)
-    variance <- 1 / (information %o% pmax(axes$values, 0) + 1 / slope_prior)
-    along <- values %*% axes$vectors
+  doubt <- proportions(doubt + 1e-12)
+  blocks <- lapply(features, function(j) {
+    own <- own_bins(bins, j)
+    bin <- columns$bin[columns$feature == j]
+    values <- outer(own, bin, `==`) + tcrossprod(bins$trend[own], bin == 0L)
+    seen <- sample$codes[few + (j - 1) * length(sample$row)] + 1L
+    means <- doubt %*% values[seen, , drop = FALSE]
+    values <- values - each_class(means, length(own))
     list(
-      variance = tcrossprod(variance, along^2),
-      step = tcrossprod(gradient %*% axes$vectors * variance, along)
+      own = own, values = values, x = values[seen, ] * sqrt(doubt),
+      gradient = fitted$residual[, own, drop = FALSE] %*% values
     )
+  })
+  covariance <- crossprod(matrix(joined(blocks, "x"), length(few)))
+  gradient <- side_by_side(blocks, "gradient")
+  information <- rowSums(fitted$information[, own_bins(bins, 1L), drop = FALSE])
+  # By class and eigenvector of these columns, the variance and the Newton step.
+  regress <- function(own) {
+    axes <- eigen(covariance[own, own], symmetric = TRUE)
+    variance <-
+      1 / (tcrossprod(information, pmax(axes$values, 0)) + 1 / slope_prior)
+    step <- gradient[, own, drop = FALSE] %*% axes$vectors * variance
+    list(vectors = axes$vectors, variance = variance, step = step)
   }
-  joint <- judge(found$cov)
-  alone <- judge(found$cov * outer(columns$feature, columns$feature, `==`))
-  shared[, own] <-
-    pmax(joint$variance - alone$variance, 0) + (joint$step - alone$step)^2
+  joint <- regress(TRUE)
+  for (b in seq_along(blocks)) {
+    own <- sort(columns$feature) == features[b]
+    alone <- regress(own)
+    with_all <- t(blocks[[b]]$values %*% joint$vectors[own, , drop = FALSE])
+    with_own <- t(blocks[[b]]$values %*% alone$vectors)
+    shared[, blocks[[b]]$own] <-
+      pmax(joint$variance %*% with_all^2 - alone$variance %*% with_own^2, 0) +
+      (joint$step %*% with_all - alone$step %*% with_own)^2
+  }
   shared
 }
 
