@@ -11,6 +11,7 @@ migrate_model <- function(model, variance) {
     model[names(former)] <- NULL
     migrated <- recall_migration(former, variance)
     model[names(migrated)] <- migrated
+    model$settings$pairs <- Find(is.numeric, as.list(model$call)["pairs"])
   }
   model$format_version <- current_format
   model

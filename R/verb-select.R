@@ -90,8 +90,6 @@ refit_selected <- function(model, features, top, call) {
   training <- select_training(kept_training(model), features)
   settings <-
     without_features(model$settings, setdiff(model$inputs$names, features))
-  # Up to format 3, only the call holds `pairs`.
-  pairs <- Find(is.numeric, list(settings[["pairs"]], model$call[["pairs"]]))
-  if (settings$style != semi_style) pairs <- 0L
+  pairs <- if (settings$style == semi_style) settings[["pairs"]] else 0L
   fit_top(training, settings, call, pairs, top, model[["pairs"]])
 }
