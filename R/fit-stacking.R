@@ -7,8 +7,9 @@
 penalties <- c(tied = 0.5, free = 5, crowded = 20, intercept = 0.02)
 
 # The least gain per row that is worth another step, over the root of the rows:
-# with more of them, steps cost more and backfitting mends what is left.
-loss_tolerance <- 7e-7
+# with more of them, steps cost more and backfitting mends what is left. Past
+# the bound, correlated terms are left with too much weight for it to mend.
+loss_tolerance <- function(rows) min(7e-7 * sqrt(rows), 4e-5)
 # The curvature knows nothing of correlated terms, so a full step overshoots.
 first_step <- 0.3
 
@@ -44,7 +45,7 @@ fit_weights <- function(held_out, sample, start, centre = 0 * start,
     method = "L-BFGS-B", lower = ifelse(is_weight, 0, -Inf),
     control = list(
       fnscale = total, parscale = sqrt(first_step * total / curvature),
-      factr = loss_tolerance * sqrt(total) / .Machine$double.eps, lmm = 12L
+      factr = loss_tolerance(total) / .Machine$double.eps, lmm = 12L
     )
   )
   list(
