@@ -23,8 +23,7 @@ unseen_level <- 0L
 # The columns that feed one group of features. `data` is a list of columns, a
 # matrix or a dgCMatrix. Feature j reads column `position[j]`, where NA stands
 # for missing values and 0 for zeros. A categorical feature's codes become its
-# levels through `maps[[j]]`, unless that is NULL. An integer field `selection`
-# may be added to read only those rows of dense data.
+# levels through `maps[[j]]`, unless that is NULL.
 new_source <- function(data, rows, position, features = NULL, maps = NULL,
                        levels = NULL) {
   list(

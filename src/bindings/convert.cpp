@@ -75,18 +75,6 @@ Table sparse_table(SEXP data, Index rows, Span<const int> position) {
       rows, position);
 }
 
-Table whole_table(SEXP source) {
-  SEXP data = field(source, "data");
-  const Index rows = as_count(field(source, "rows"));
-  const Span<const int> position = as_integers(field(source, "position"));
-  if (TYPEOF(data) == VECSXP) {
-    return list_table(data, field(source, "maps"), rows, position);
-  }
-  if (TYPEOF(data) == S4SXP) return sparse_table(data, rows, position);
-  require(Rf_isMatrix(data) == TRUE, "The data is not a table.");
-  return Table::of_matrix(as_column(data), rows, Rf_ncols(data), position);
-}
-
 BinnedTerms as_binned(SEXP terms) {
   const Span<const int> first = as_integers(field(terms, "first"));
   const Span<const int> second = as_integers(field(terms, "second"));
@@ -176,10 +164,15 @@ std::vector<Index> as_starts(SEXP sizes) {
 }
 
 Table as_table(SEXP source) {
-  Table table = whole_table(source);
-  SEXP selection = field(source, "selection");
-  if (Rf_isNull(selection) == FALSE) table.select_rows(as_integers(selection));
-  return table;
+  SEXP data = field(source, "data");
+  const Index rows = as_count(field(source, "rows"));
+  const Span<const int> position = as_integers(field(source, "position"));
+  if (TYPEOF(data) == VECSXP) {
+    return list_table(data, field(source, "maps"), rows, position);
+  }
+  if (TYPEOF(data) == S4SXP) return sparse_table(data, rows, position);
+  require(Rf_isMatrix(data) == TRUE, "The data is not a table.");
+  return Table::of_matrix(as_column(data), rows, Rf_ncols(data), position);
 }
 
 Labels as_labels(SEXP labels) {
