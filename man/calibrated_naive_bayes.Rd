@@ -159,8 +159,8 @@ the feature.
 
 Beyond the training values a curve stays at its end. A rough one, which rises
 and falls by over five times its range, goes to the end of Tukey's resistant
-line through it instead, and its pairs add 0. So a date's trend is carried
-on, and what is particular to the last days is not.
+line through it instead, and its pairs add 0. So later dates keep the level
+that the trend reached, and not what is particular to the last days.
 }
 
 \section{Constraints}{

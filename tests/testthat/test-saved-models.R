@@ -6,7 +6,8 @@ test_that("every format has a saved model of every kind", {
   expected <- c(
     paste0("format-1/", kinds, ".rds"),
     paste0("format-2/", c(kinds, "klar", "semi", "words"), ".rds"),
-    paste0("format-3/", c(kinds, "klar", "semi", "words", "card"), ".rds")
+    paste0("format-3/", c(kinds, "klar", "semi", "words", "card"), ".rds"),
+    paste0("format-4/", c(kinds, "klar", "semi", "words", "card"), ".rds")
   )
   expect_identical(current_format, 4L)
   expect_setequal(sub(".*fixtures/", "", saved_files), expected)
