@@ -45,13 +45,14 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
     learners <- c(learners, count_learners(group, sources[[group$id]], sample))
   }
   meter$step()
-  stacked <- stack_learners(learners, sample)
+  stacked <- tie_weights(learners, sample)
   meter$step()
   paired <- choose_pairs(model, bins, rows, sample, stacked, pairs)
   if (paired$counted > 0L) {
     learner <- pair_learner(paired, bins, rows, sample, settings)
-    stacked <- stack_learners(c(learners, list(learner)), sample, stacked)
+    stacked <- tie_weights(c(learners, list(learner)), sample, stacked)
   }
+  stacked <- free_weights(stacked, sample)
   meter$step()
   model <- write_stacking(model, stacked, sample)
   if (length(bins$size) > 0L) {

@@ -54,16 +54,14 @@ fit_weights <- function(held_out, sample, start, centre = 0 * start,
   )
 }
 
-# Each step frees what the last one tied: the naive learners share the
-# temperature, then those of a kind share a weight, then each has its own, and
-# then one per class. `before` is a result for the leading learners. This one
-# has the learners x classes `weights`, in all and in each of its `learners`.
-stack_learners <- function(learners, sample, before = NULL) {
+# Each step frees what the last one tied. Here the naive learners share the
+# temperature, and then those of a kind share a weight. `before` is a result for
+# the leading learners.
+tie_weights <- function(learners, sample, before = NULL) {
   term <- joined(learners, "term")
-  owner <- rep(seq_along(learners), lengths(lapply(learners, `[[`, "term")))
-  naive <- joined(learners, "naive")[owner]
-  held_out <- lapply(learners, `[[`, "held_out")
+  naive <- rep(joined(learners, "naive"), learner_sizes(learners))
   fit_tied <- function(tie, ...) {
+    held_out <- lapply(learners, `[[`, "held_out")
     sums <- in_core(core_tie_terms(sample, held_out, tie, threading()))
     fit_weights(sums["held_out"], sample, ...)
   }
@@ -73,34 +71,51 @@ stack_learners <- function(learners, sample, before = NULL) {
   start <- before$tied$weights %||% (temperature * naive[!duplicated(term)])
   start <- c(start, numeric(max(kind) - length(start)))
   tied <- fit_tied(kind, start, intercept = fit$intercept)
+  stacked <- list(
+    learners = learners, temperature = temperature, kind = kind,
+    tied = tied[c("weights", "intercept", "loss")]
+  )
+  tied$weights <- tied$weights[kind]
+  with_weights(stacked, tied, sample)
+}
+
+# Then each learner has a weight of its own, and then one per class.
+free_weights <- function(stacked, sample) {
+  held_out <- lapply(stacked$learners, `[[`, "held_out")
+  kind <- stacked$kind
   penalty <- penalties[["free"]] +
-    penalties[["crowded"]] * length(term) / sum(sample$weights)
+    penalties[["crowded"]] * length(kind) / sum(sample$weights)
   # A learner that is the only one of its kind keeps the penalty that it had.
   # No other is drawn past 1, as its own rows may say nothing against that.
   alone <- tabulate(kind)[kind] == 1L
-  start <- tied$weights[kind]
+  start <- stacked$tied$weights[kind]
   fit <- fit_weights(
     held_out, sample, start, pmin(start, 1) * !alone,
-    ifelse(alone, penalties[["tied"]], penalty), tied$intercept
+    ifelse(alone, penalties[["tied"]], penalty), stacked$tied$intercept
   )
-  weights <- matrix(fit$weights, length(term), sample$classes)
   if (sample$classes > 2L) {
-    fit <-
-      fit_weights(held_out, sample, weights, weights, penalty, fit$intercept)
-    weights[] <- fit$weights
+    start <- matrix(fit$weights, length(kind), sample$classes)
+    fit <- fit_weights(held_out, sample, start, start, penalty, fit$intercept)
   }
-  kept <- shrinkage_factor(tied$loss, sample)
-  weights <- kept * weights
-  for (l in seq_along(learners)) {
-    learners[[l]]$weights <- weights[owner == l, , drop = FALSE]
+  with_weights(stacked, fit, sample)
+}
+
+learner_sizes <- function(learners) lengths(lapply(learners, `[[`, "term"))
+
+# With the shrunk `fit`: its learners x classes `weights`, in all and in each of
+# the `learners`, its `intercept`, and the `prob` of the sample's rows.
+with_weights <- function(stacked, fit, sample) {
+  kept <- shrinkage_factor(stacked$tied$loss, sample)
+  weights <- kept * matrix(fit$weights, length(stacked$kind), sample$classes)
+  owner <- rep(seq_along(stacked$learners), learner_sizes(stacked$learners))
+  for (l in seq_along(stacked$learners)) {
+    stacked$learners[[l]]$weights <- weights[owner == l, , drop = FALSE]
   }
   base_rates <- each_class(exp((1 - kept) * sample$offset), length(sample$row))
   odds <- fit$prob()^kept * base_rates
-  list(
-    learners = learners, weights = weights, intercept = kept * fit$intercept,
-    prob = odds / rowSums(odds), temperature = temperature,
-    tied = tied[c("weights", "intercept")]
-  )
+  stacked[c("weights", "intercept", "prob")] <-
+    list(weights, kept * fit$intercept, odds / rowSums(odds))
+  stacked
 }
 
 # Folds share training rows, so even noise beats the base rates by a little, and
@@ -125,6 +140,9 @@ stacked_table <- function(stacked, count) {
 
 # A classes x columns matrix, with zeros for the classes that have no rows.
 all_classes <- function(values, live) {
+  if (all(live)) {
+    return(values)
+  }
   full <- matrix(0, length(live), ncol(values))
   full[live, ] <- values
   full

@@ -94,7 +94,8 @@ for (classes in c(2L, 4L)) {
       learner <- core_score_term(state$sample, own$held_out[state$sample$row, ])
       c(learner, list(term = term, naive = TRUE))
     }, wanted, names(wanted))
-    found <- stack_learners(learners, state$sample)$weights
+    tied <- tie_weights(learners, state$sample)
+    found <- free_weights(tied, state$sample)$weights
     expect_near(found, reference_stacking(wanted, y, 3L)$weights, 0.05)
   })
 
