@@ -5,6 +5,8 @@ each_class <- function(values, classes) {
   rep(values, rep.int(classes, length(values)))
 }
 
+centre_classes <- function(x) x - each_class(colMeans(x), nrow(x))
+
 # Counts as integers when they are whole, as table() and nobs() give them.
 as_whole <- function(counts) {
   whole <- all(counts == round(counts) & counts <= .Machine$integer.max)
@@ -17,7 +19,10 @@ class_factor <- function(codes, classes) {
 
 row_max <- function(x) x[cbind(seq_len(nrow(x)), max.col(x, "first"))]
 
-softmax_rows <- function(scores) proportions(exp(scores - row_max(scores)), 1L)
+softmax_rows <- function(scores) {
+  odds <- exp(scores - row_max(scores))
+  odds / rowSums(odds)
+}
 
 # The positions of each of the codes 1 to `count`.
 split_rows <- function(codes, count) {
@@ -45,8 +50,10 @@ joined <- function(items, field) {
 # last, or to `count`. rowsum() would spend most of its time finding the groups.
 sum_by <- function(values, group, count = 0L) {
   rows <- if (is.matrix(values)) nrow(values) else 1L
-  sums <- core_sum_by(values + 0, as.integer(group))
-  sums <- c(sums, numeric(max(rows * count - length(sums), 0L)))
+  doubles <- if (is.double(values)) values else values + 0
+  sums <- core_sum_by(doubles, as.integer(group))
+  lacking <- rows * count - length(sums)
+  if (lacking > 0L) sums <- c(sums, numeric(lacking))
   if (is.matrix(values)) matrix(sums, rows) else sums
 }
 

@@ -25,7 +25,7 @@ shared_variance <- function(fitted, bins, sample, prob) {
     own <- own_bins(bins, j)
     bin <- columns$bin[columns$feature == j]
     values <- outer(own, bin, `==`) + tcrossprod(bins$trend[own], bin == 0L)
-    seen <- sample$codes[few + (j - 1) * length(sample$row)] + 1L
+    seen <- sample$codes[few, j] + 1L
     means <- doubt %*% values[seen, , drop = FALSE]
     values <- values - each_class(means, length(own))
     list(
@@ -45,11 +45,13 @@ shared_variance <- function(fitted, bins, sample, prob) {
     list(vectors = axes$vectors, variance = variance, step = step)
   }
   joint <- regress(TRUE)
+  owner <- sort(columns$feature)
   for (b in seq_along(blocks)) {
-    own <- sort(columns$feature) == features[b]
+    own <- owner == features[b]
     alone <- regress(own)
-    with_all <- t(blocks[[b]]$values %*% joint$vectors[own, , drop = FALSE])
-    with_own <- t(blocks[[b]]$values %*% alone$vectors)
+    values <- t(blocks[[b]]$values)
+    with_all <- crossprod(joint$vectors[own, , drop = FALSE], values)
+    with_own <- crossprod(alone$vectors, values)
     shared[, blocks[[b]]$own] <-
       pmax(joint$variance %*% with_all^2 - alone$variance %*% with_own^2, 0) +
       (joint$step %*% with_all - alone$step %*% with_own)^2

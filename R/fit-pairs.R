@@ -50,8 +50,7 @@ forced_pairs <- function(model, bins) {
 # The features that can be in a pair, those that move the scores most first.
 pairable_features <- function(bins, stacked) {
   weight <- colSums(bins$counts)
-  table <- stacked_table(stacked, length(weight))
-  table <- table - each_class(colMeans(table), nrow(table))
+  table <- centre_classes(stacked_table(stacked, length(weight)))
   effect <- signif(sum_by(weight * colSums(table^2), bins$owner), 6L)
   usable <- which(
     sum_by(as.double(weight > 0), bins$owner) > 1 &

@@ -100,11 +100,10 @@ draw_sample <- function(rows, bins, model, sources, pairs) {
   # Off the half, where the shares of an observation's copies could end.
   row <- order[findInterval(seq_len(round(sum(quota))) - 0.4999, passed) + 1L]
   class <- rows$class[row]
-  start <- (seq_along(bins$size) - 1) * length(rows$class)
   sample <- list(
     class = class, classes = rows$classes, row = row, live = rows$live,
     weights = rows$weights[row] / rows$count[row], scale = rows$scale,
-    codes = rows$codes[c(outer(row, start, `+`))], bins = rows$bins,
+    codes = rows$codes[row, , drop = FALSE], bins = rows$bins,
     fold = (seq_along(class) - match(class, class)) %% inner_folds + 1L,
     labels = new_labels(rows$labels$class, rows$labels$classes, rows$weights)
   )

@@ -1,7 +1,7 @@
 # From the fitted tables to the model's terms.
 
-# Values are stored to so many decimals, which keeps their SQL short.
-table_digits <- 6L
+# Six decimals keep a table's SQL short. round() with digits is far slower.
+round_table <- function(table) round(table * 1e6) / 1e6
 # A pair is dropped if it moves the log odds of the mean row by less than this.
 least_pair_effect <- 1e-4
 
@@ -47,8 +47,7 @@ lay_out_terms <- function(fitted, bins, live) {
   for (j in which(rough)) {
     ends <- sum(size[seq_len(j - 1L)]) + c(1L, bins$line[j] + 2L)
     line <- bins$before[j] + seq_len(bins$line[j])
-    sums$table[live, ends] <-
-      round(trend_ends(centred$table, bins, line), table_digits)
+    sums$table[live, ends] <- round_table(trend_ends(centred$table, bins, line))
   }
   axes <- lapply(sides, `[[`, "axis")
   list(
@@ -62,14 +61,14 @@ lay_out_terms <- function(fitted, bins, live) {
 # The classes x cells `table`, less each owner's mean, and the sum of `means`.
 centre_tables <- function(fitted, bins, owner) {
   table <- fitted$table
-  if (nrow(table) > 2L) table <- sweep(table, 2L, colMeans(table))
+  if (nrow(table) > 2L) table <- centre_classes(table)
   knots <- needed_knots(table, bins)
   table <- straighten(table, bins, knots)
   weight <- colSums(fitted$counts)
   share <- replace(weight, which(bins$curve), bins$share[bins$curve])
   share <- share / (sum_by(share, owner)[owner] + 1e-300)
   means <- sum_by(table * each_class(share, nrow(table)), owner)
-  table <- round(table - means[, owner, drop = FALSE], table_digits)
+  table <- round_table(table - means[, owner, drop = FALSE])
   # A level or a special value that no row has is as unknown as an unseen one.
   table[, which(weight[seq_along(bins$owner)] == 0 & !bins$on_line)] <- 0
   list(table = straighten(table, bins, knots), means = rowSums(means))

@@ -22,7 +22,7 @@ fit_word_weights <- function(group, source, labels, sample, tolerance = 0.05) {
   scores <- matrix(0, length(sample$row), labels$classes)
   scores[, live] <- fit$scores - rowMeans(fit$scores)
   slope <- matrix(0, labels$classes, length(group$features))
-  slope[live, ] <- fit$slope - each_class(colMeans(fit$slope), length(live))
+  slope[live, ] <- centre_classes(fit$slope)
   list(scores = scores, slope = slope, field = field)
 }
 

@@ -35,9 +35,10 @@ split_terms <- function(axes, interpolate, sums, size) {
 # The standard score of each entry along a curve, and otherwise 0.
 entry_trends <- function(axes, size, weight) {
   knots <- lapply(axes, function(own) if (length(own) == 1L) own[[1L]]$knots)
-  at <- rep(NA_real_, sum(size))
-  at[sequence(lengths(knots), cumsum(size) - size + 1L)] <- unlist(knots)
-  trend_scores(at, weight * !is.na(at), rep(seq_along(size), size))
+  own <- sequence(lengths(knots), cumsum(size) - size + 1L)
+  owner <- rep(seq_along(size), lengths(knots))
+  trend <- trend_scores(as.double(unlist(knots)), weight[own], owner)
+  replace(numeric(sum(size)), own, trend)
 }
 
 # Each value's standard score among its owner's. Those of no weight have 0.

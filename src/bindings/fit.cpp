@@ -128,6 +128,7 @@ SEXP core_cut_bins(SEXP sources, SEXP weights, SEXP rules, SEXP threading) {
           "Each feature needs a rule.");
   Workers workers = as_workers(threading);
   Rcpp::IntegerVector codes(new_vector(INTSXP, weight.size * levels.size));
+  codes.attr("dim") = Rcpp::Dimension(weight.size, levels.size);
   std::vector<int> curve;
   std::vector<int> size;
   Reals bins;

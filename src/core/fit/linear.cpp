@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 namespace nbayes {
 namespace {
@@ -83,15 +84,28 @@ void discriminate(const BinnedRows& sample, const std::vector<Index>& rows,
   }
   Matrix errors(length(rows), 0);
   errors.values.reserve(rows.size() * columns.size());
-  Reals x(rows.size());
+  // The columns of a feature share its classes x bins `counts`.
+  Reals counts;
+  std::vector<Index> cell(rows.size());
+  Index counted = -1;
   for (const Regressor& column : columns) {
-    const int* codes = sample.column(column.feature);
+    if (column.feature != std::exchange(counted, column.feature)) {
+      const int* codes = sample.column(column.feature);
+      counts.assign(classes * column.bins, 0);
+      for (Index r = 0; r < length(rows); ++r) {
+        cell[r] = codes[rows[r]] * classes + sample.class_of(rows[r]);
+        counts[cell[r]] += weight[rows[r]];
+      }
+    }
+    Reals x(counts.size());
     Reals means(classes);
     double squares = 0;
-    for (Index r = 0; r < length(rows); ++r) {
-      x[r] = column.at(codes[rows[r]]);
-      means[sample.class_of(rows[r])] += weight[rows[r]] * x[r];
-      squares += weight[rows[r]] * x[r] * x[r];
+    for (Index b = 0, c = 0; b < column.bins; ++b) {
+      for (Index k = 0; k < classes; ++k, ++c) {
+        x[c] = column.at(b);
+        means[k] += counts[c] * x[c];
+        squares += counts[c] * x[c] * x[c];
+      }
     }
     const double mean =
         std::accumulate(means.begin(), means.end(), 0.0) / total;
@@ -105,11 +119,14 @@ void discriminate(const BinnedRows& sample, const std::vector<Index>& rows,
     const double unit =
         1 / std::sqrt(shrinkage * std::max(variance - between / total, 0.0) +
                       kRidge + column.level_ridge(total));
-    for (Index r = 0; r < length(rows); ++r) {
-      x[r] = (x[r] - means[sample.class_of(rows[r])]) * roots[r] * unit;
+    for (Index c = 0; c < length(x); c += classes) {
+      for (Index k = 0; k < classes; ++k) x[c + k] -= means[k];
     }
-    errors.values.insert(errors.values.end(), x.begin(), x.end());
-    ++errors.columns;
+    errors.values.resize(errors.rows * ++errors.columns);
+    double* error = errors.values.data() + errors.rows * (errors.columns - 1);
+    for (Index r = 0; r < errors.rows; ++r) {
+      error[r] = x[cell[r]] * roots[r] * unit;
+    }
     kept.push_back({&column, mean, unit, std::move(means)});
   }
 
