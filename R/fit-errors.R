@@ -3,7 +3,7 @@
 # in a logistic regression, and then feature by feature.
 
 # Solving takes the cube of the columns, so only the leading ones take part.
-most_joint_columns <- 128L
+most_joint_columns <- 64L
 # A covariance of so few needs no more rows.
 covariance_rows <- 1500L
 # The prior variance of a slope, which bounds its error where columns repeat.

@@ -10,6 +10,8 @@ penalties <- c(tied = 0.5, free = 5, crowded = 20, intercept = 0.02)
 # with more of them, steps cost more and backfitting mends what is left. Past
 # the bound, correlated terms are left with too much weight for it to mend.
 loss_tolerance <- function(rows) min(7e-7 * sqrt(rows), 4e-5)
+# It is so many times that for weights by class, which settle slowly.
+class_leeway <- 5
 # The curvature knows nothing of correlated terms, so a full step overshoots.
 first_step <- 0.3
 
@@ -38,6 +40,7 @@ fit_weights <- function(held_out, sample, start, centre = 0 * start,
     last
   }
   total <- sum(sample$weights)
+  tolerance <- loss_tolerance(total) * if (is.matrix(start)) class_leeway else 1
   curvature <- sum_by(last$curvature, place) + 2 * penalty
   best <- stats::optim(
     x, function(x) at(x)$loss + sum(penalty * (x - centre)^2),
@@ -45,7 +48,7 @@ fit_weights <- function(held_out, sample, start, centre = 0 * start,
     method = "L-BFGS-B", lower = ifelse(is_weight, 0, -Inf),
     control = list(
       fnscale = total, parscale = sqrt(first_step * total / curvature),
-      factr = loss_tolerance(total) / .Machine$double.eps, lmm = 12L
+      factr = tolerance / .Machine$double.eps, lmm = 12L
     )
   )
   list(
