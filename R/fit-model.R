@@ -60,6 +60,8 @@ fit_weighted <- function(training, settings, call, pairs = 0L,
     if (!is.null(training$more_rows)) {
       fitted <- fit_more_rows(fitted, model, bins, rows, training$more_rows)
     }
+    # The rows' bins are half the size of the data, and can now be collected.
+    rows$codes <- bins$codes <- NULL
     fitted$shared <- shared_variance(fitted, bins, sample, stacked$prob)
     model <- write_terms(model, fitted, bins, rows$live, paired$forced)
   }
