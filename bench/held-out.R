@@ -45,6 +45,8 @@ score_on_folds <- function(contender, x, y, folds) {
   fold <- deal_five(y)
   prob <- matrix(NA_real_, length(y), nlevels(y))
   seconds <- 0
+  # A contender pays for its own garbage, and not for the last one's.
+  gc()
   for (k in folds) {
     out <- fold == k
     rows <- list(x[!out, ], droplevels(y[!out]), x[out, ])
