@@ -100,13 +100,13 @@ other pairs join them if a table of 4 x 4 bins passes the test below.
 \item \strong{Test.} A pair must pass backfitting's test of its Bayes factor, where
 \eqn{m} counts the candidates. Its prior is on the products of its two
 features' cosines or levels, with no trend, jumps or outlying bins.
-\item \strong{Base learners.} The formula's pairs, and up to 60 that pass on the
-held-out errors of the stacking (fewer beyond 10,000 rows a class), get
-the learner \eqn{\log(P(a, b | k) / (P(a | k) P(b | k)))}. Its counts are
+\item \strong{Base learners.} Pairs are tested on the held-out errors of the
+stacking's shared weights. The formula's pairs, and up to 60 that pass
+(fewer beyond 10,000 rows a class), then join the stacking with the
+learner \eqn{\log(P(a, b | k) / (P(a | k) P(b | k)))}. Its counts are
 smoothed by a kernel on the ranks, and each class gains 10 rows in which
 the two are independent. It is centred in each bin of either feature,
-which leaves their own effects to their own terms. The stacking is then
-done again.
+which leaves their own effects to their own terms.
 \item \strong{Backfitting.} From the fourth round, pairs are corrected too, and other
 candidates join if they pass on all the rows. A chosen pair that ends by
 adding nothing is dropped.
