@@ -58,7 +58,7 @@ kernel_settings <- function(extra, settings) {
 check_misplaced <- function(extra) {
   if (identical(extra[["na.action"]], stats::na.pass)) extra$na.action <- NULL
   given <- names(extra)[lengths(extra) > 0L]
-  for (name in intersect(given, names(argument_homes))) {
+  for (name in given[given %in% names(argument_homes)]) {
     abort("`", name, "` ", argument_homes[[name]], ".")
   }
   if ("data" %in% given) {
