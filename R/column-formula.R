@@ -223,10 +223,10 @@ multiply_weights <- function(weights, counts, rows) {
 }
 
 evaluate_argument <- function(expression, columns, scope, caller) {
-  evaluate_expression(
-    expression, columns,
-    argument_scope(expression, names(columns), scope, caller)
-  )
+  if (!is.null(expression)) {
+    scope <- argument_scope(expression, names(columns), scope, caller)
+    evaluate_expression(expression, columns, scope)
+  }
 }
 
 # Falls back on the caller, for a formula that was made somewhere else.

@@ -21,7 +21,12 @@ is_binned <- function(group) identical(group$terms[["shape"]], "binned")
 # from its statistics. A parametric group is then `reweighted`.
 is_fitted <- function(group) is_binned(group) || !is.null(group[["reweighted"]])
 
-has_fitted_terms <- function(model) any(vapply(model$groups, is_fitted, NA))
+# vapply() would show in the time of a small prediction.
+has_fitted_terms <- function(model) {
+  fitted <- FALSE
+  for (group in model$groups) fitted <- fitted || is_fitted(group)
+  fitted
+}
 
 # The groups that score by their distributions.
 plain_groups <- function(model) Filter(Negate(is_fitted), model$groups)

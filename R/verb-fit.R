@@ -105,7 +105,7 @@ naive_bayes.formula <- function(formula, data = NULL, prior = NULL,
                                 likelihood = NULL, keep_data = TRUE) {
   call <- stored_call(match.call(), "naive_bayes")
   # `groups` would name a column, so it cannot be evaluated here.
-  check_misplaced(list(groups = call[["groups"]]))
+  if (!is.null(call[["groups"]])) check_misplaced(list(groups = TRUE))
   extra <- list(...)
   # R gives density()'s `n` to `na.action`, whose name it begins.
   if (is.numeric(na.action) && "n" %in% names(sys.call())) {
