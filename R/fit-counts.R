@@ -33,21 +33,24 @@ count_learners <- function(group, source, sample) {
     )
   }
   terms <- centred_terms(group, live)
-  learners <- list(learner(group$likelihood, scores, TRUE, function(group, weights) {
+  write_counts <- function(group, weights) {
     weigh <- function(x) if (is.matrix(x)) x * c(weights) else x
     replace(group, "terms", list(lapply(terms, weigh)))
-  }))
+  }
   words <- if (group_is(group, "suits_words")) {
     fit_word_weights(group, source, sample$labels, sample)
   }
-  if (!is.null(words)) {
-    learners[[2L]] <- learner("words", words$scores, FALSE, function(group, weights) {
-      own <- group$terms[[words$field]]
-      group$terms[[words$field]] <- own + words$slope * c(weights)
-      group
-    })
+  write_words <- function(group, weights) {
+    own <- group$terms[[words$field]]
+    group$terms[[words$field]] <- own + words$slope * c(weights)
+    group
   }
-  learners
+  c(
+    list(learner(group$likelihood, scores, TRUE, write_counts)),
+    if (!is.null(words)) {
+      list(learner("words", words$scores, FALSE, write_words))
+    }
+  )
 }
 
 # A count group's terms, centred across the `live` classes and over the rows. A

@@ -54,82 +54,40 @@ std::vector<Regressor> list_columns(const LinearColumns& given) {
   return columns;
 }
 
-// Adds to the classes x bins `table` the discriminant of these `rows`, centred
-// over them.
-void discriminate(const BinnedRows& sample, const std::vector<Index>& rows,
-                  const std::vector<Regressor>& columns, double* table) {
-  const Index classes = sample.classes();
-  const Span<const double> weight = sample.labels.weight;
-  Reals totals(classes);
-  for (const Index i : rows) totals[sample.class_of(i)] += weight[i];
-  const double total = std::accumulate(totals.begin(), totals.end(), 1e-300);
-  const auto count = static_cast<double>(length(columns));
-  const double shrinkage = count / (count + total / kRowsPerColumn);
-  // Where the columns far outnumber the rows, most are noise, so one is kept
-  // only if its chi-squared passes this. The cube spares other tables, in which
-  // a column that tells nothing alone may tell much beside another.
-  const double threshold = std::pow(shrinkage, 3) *
-                           (static_cast<double>(classes - 1) + std::log(count));
+struct Summary {
+  const Regressor* column;
+  Reals means;  // By class.
+  double mean = 0;
+  double variance = 0;
+  double between = 0;  // The sum of squares between the classes.
+  double unit = 0;     // One over the root of the diagonal that shrinking adds.
+};
 
-  struct Kept {
-    const Regressor* column;
-    double mean;
-    double unit;  // One over the root of the diagonal that shrinking adds.
-    Reals means;  // By class.
-  };
-  std::vector<Kept> kept;
-  Reals roots;
-  for (const Index i : rows) {
-    roots.push_back(std::sqrt((1 - shrinkage) * weight[i] / total));
-  }
-  Matrix errors(length(rows), 0);
-  errors.values.reserve(rows.size() * columns.size());
-  // The columns of a feature share its classes x bins `counts`.
-  Reals counts;
-  std::vector<Index> cell(rows.size());
-  Index counted = -1;
-  for (const Regressor& column : columns) {
-    if (column.feature != std::exchange(counted, column.feature)) {
-      const int* codes = sample.column(column.feature);
-      counts.assign(classes * column.bins, 0);
-      for (Index r = 0; r < length(rows); ++r) {
-        cell[r] = codes[rows[r]] * classes + sample.class_of(rows[r]);
-        counts[cell[r]] += weight[rows[r]];
-      }
-    }
-    Reals x(counts.size());
-    Reals means(classes);
-    double squares = 0;
-    for (Index b = 0, c = 0; b < column.bins; ++b) {
-      for (Index k = 0; k < classes; ++k, ++c) {
-        x[c] = column.at(b);
-        means[k] += counts[c] * x[c];
-        squares += counts[c] * x[c] * x[c];
-      }
-    }
-    const double mean =
-        std::accumulate(means.begin(), means.end(), 0.0) / total;
-    double between = 0;
+// From the classes x bins `counts` of its feature, and the classes' `totals`.
+Summary summarise(const Regressor& column, const Reals& counts,
+                  const Reals& totals, double total) {
+  const Index classes = length(totals);
+  Summary own{&column, Reals(classes)};
+  double squares = 0;
+  for (Index b = 0; b < column.bins; ++b) {
+    const double x = column.at(b);
     for (Index k = 0; k < classes; ++k) {
-      means[k] = totals[k] > 0 ? means[k] / totals[k] : mean;
-      between += totals[k] * (means[k] - mean) * (means[k] - mean);
+      own.means[k] += counts[b * classes + k] * x;
+      squares += counts[b * classes + k] * x * x;
     }
-    const double variance = squares / total - mean * mean;
-    if (variance < 1e-9 || between < threshold * variance) continue;
-    const double unit =
-        1 / std::sqrt(shrinkage * std::max(variance - between / total, 0.0) +
-                      kRidge + column.level_ridge(total));
-    for (Index c = 0; c < length(x); c += classes) {
-      for (Index k = 0; k < classes; ++k) x[c + k] -= means[k];
-    }
-    errors.values.resize(errors.rows * ++errors.columns);
-    double* error = errors.values.data() + errors.rows * (errors.columns - 1);
-    for (Index r = 0; r < errors.rows; ++r) {
-      error[r] = x[cell[r]] * roots[r] * unit;
-    }
-    kept.push_back({&column, mean, unit, std::move(means)});
   }
+  own.mean = std::accumulate(own.means.begin(), own.means.end(), 0.0) / total;
+  own.variance = squares / total - own.mean * own.mean;
+  for (Index k = 0; k < classes; ++k) {
+    own.means[k] = totals[k] > 0 ? own.means[k] / totals[k] : own.mean;
+    own.between += totals[k] * std::pow(own.means[k] - own.mean, 2);
+  }
+  return own;
+}
 
+// `errors` has each kept column's scaled deviations from its class means.
+void add_discriminant(const std::vector<Summary>& kept, const Matrix& errors,
+                      Index classes, double* table) {
   Matrix slopes(length(kept), classes);
   for (Index j = 0; j < length(kept); ++j) {
     const Reals& means = kept[j].means;
@@ -149,6 +107,57 @@ void discriminate(const BinnedRows& sample, const std::vector<Index>& rows,
       }
     }
   }
+}
+
+// Adds to the classes x bins `table` the discriminant of these `rows`, centred
+// over them.
+void discriminate(const BinnedRows& sample, const std::vector<Index>& rows,
+                  const std::vector<Regressor>& columns, double* table) {
+  const Index classes = sample.classes();
+  const Span<const double> weight = sample.labels.weight;
+  Reals totals(classes);
+  for (const Index i : rows) totals[sample.class_of(i)] += weight[i];
+  const double total = std::accumulate(totals.begin(), totals.end(), 1e-300);
+  const auto count = static_cast<double>(length(columns));
+  const double shrinkage = count / (count + total / kRowsPerColumn);
+  // Where the columns far outnumber the rows, most are noise, so one is kept
+  // only if its chi-squared passes this. The cube spares other tables, in which
+  // a column that tells nothing alone may tell much beside another.
+  const double threshold = std::pow(shrinkage, 3) *
+                           (static_cast<double>(classes - 1) + std::log(count));
+
+  std::vector<Summary> kept;
+  Reals roots;
+  for (const Index i : rows) {
+    roots.push_back(std::sqrt((1 - shrinkage) * weight[i] / total));
+  }
+  Matrix errors(length(rows), 0);
+  errors.values.reserve(rows.size() * columns.size());
+  Reals counts;
+  Index counted = -1;
+  for (const Regressor& column : columns) {
+    const int* codes = sample.column(column.feature);
+    if (column.feature != std::exchange(counted, column.feature)) {
+      counts.assign(classes * column.bins, 0);
+      for (const Index i : rows) {
+        counts[codes[i] * classes + sample.class_of(i)] += weight[i];
+      }
+    }
+    Summary own = summarise(column, counts, totals, total);
+    if (own.variance < 1e-9 || own.between < threshold * own.variance) continue;
+    const double within = std::max(own.variance - own.between / total, 0.0);
+    own.unit =
+        1 / std::sqrt(shrinkage * within + kRidge + column.level_ridge(total));
+    const Index first = errors.rows * errors.columns++;
+    errors.values.resize(first + errors.rows);
+    for (Index r = 0; r < errors.rows; ++r) {
+      const double mean = own.means[sample.class_of(rows[r])];
+      errors.values[first + r] =
+          (column.at(codes[rows[r]]) - mean) * roots[r] * own.unit;
+    }
+    kept.push_back(std::move(own));
+  }
+  add_discriminant(kept, errors, classes, table);
 }
 
 }  // namespace
