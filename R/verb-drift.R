@@ -134,7 +134,9 @@ print.nbayes_drift <- function(x, n = 12L, ...) {
     psi = sprintf("%.3f", x$psi[shown]), missing = percent(x$missing[shown]),
     unseen = percent(x$unseen[shown])
   )
-  if (!is.null(x$points)) columns$points <- sprintf("%+.1f", x$points[shown])
+  if (!is.null(x$points)) {
+    columns$points <- sprintf("%+.1f", round(x$points[shown], 1L) + 0)
+  }
   print_columns(columns, left = "feature", ...)
   if (nrow(x) > n) {
     cat("... and ", format_count(nrow(x) - n), " more\n", sep = "")
