@@ -57,8 +57,12 @@ sum_by <- function(values, group, count = 0L) {
   if (is.matrix(values)) matrix(sums, rows) else sums
 }
 
-# The same elements of each vector in a list.
-take_values <- function(values, which) lapply(values, `[`, which)
+# The same elements of each vector in a list, and those rows of each matrix.
+take_values <- function(values, which) {
+  lapply(values, function(x) {
+    if (is.matrix(x)) x[which, , drop = FALSE] else x[which]
+  })
+}
 
 # All of `x`, or `most` of its elements at even steps.
 take_evenly <- function(x, most) {

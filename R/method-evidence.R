@@ -63,16 +63,10 @@ bind_items <- function(pieces, fields = names(pieces[[1L]])) {
   })
 }
 
-take_items <- function(items, which) {
-  lapply(items, function(x) {
-    if (is.matrix(x)) x[which, , drop = FALSE] else x[which]
-  })
-}
-
 # A data frame of `fields`, with a line for each class of each of the `items`,
 # in this `order`. A matrix among them has a column per class.
 evidence_lines <- function(items, fields, order, classes) {
-  lines <- lapply(take_items(items, order), function(x) {
+  lines <- lapply(take_values(items, order), function(x) {
     if (is.matrix(x)) c(t(x)) else each_class(x, length(classes))
   })
   lines$class <- class_factor(rep(seq_along(classes), length(order)), classes)

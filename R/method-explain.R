@@ -55,7 +55,7 @@ leading_evidence <- function(read, sources, log_prob, top, width, class) {
       found$evidence, found$row, best[block], rival[block], top
     ))
     found$row <- block[found$row]
-    leading <- take_items(found[item_fields], chosen$kept)
+    leading <- take_values(found[item_fields], chosen$kept)
     c(leading, list(others = chosen$others, baseline = found$baseline))
   }))
 }

@@ -53,7 +53,7 @@ keep_values <- function(panel, kept, best = NULL) {
     )
   }
   fields <- intersect(value_fields, names(panel))
-  replace(panel, fields, take_items(panel[fields], kept))
+  replace(panel, fields, take_values(panel[fields], kept))
 }
 
 # How many labels have room, beside the bars of so many classes.

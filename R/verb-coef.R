@@ -74,7 +74,7 @@ parameter_rows <- function(model, features = model$inputs$names) {
       values = t(matrix(values, length(model$classes)))
     )
   }, model$groups[names(params)], params))
-  take_items(rows, order(match(rows$feature, features)))
+  take_values(rows, order(match(rows$feature, features)))
 }
 
 # list(cells, rows): each feature's parameters x classes numbers, transposed on

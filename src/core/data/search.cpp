@@ -89,9 +89,9 @@ void BreakSearch::count(const double* x, Index size, int* counts) const {
   if (size == 1) {
     // A whole batch would show in the time to score one row.
     const auto is_passed = [=](double at) { return *x >= at; };
-    const double* end = breaks_.data + breaks_.size;
     *counts = static_cast<int>(
-        std::partition_point(breaks_.data, end, is_passed) - breaks_.data);
+        std::partition_point(breaks_.begin(), breaks_.end(), is_passed) -
+        breaks_.begin());
     return;
   }
   std::array<double, kSearches> rest{};

@@ -31,7 +31,7 @@ constexpr double kMostStep = 4;
 
 double total_weight(const BinnedRows& rows) {
   const Span<const double> weight = rows.labels.weight;
-  return std::accumulate(weight.data, weight.data + weight.size, 0.0);
+  return std::accumulate(weight.begin(), weight.end(), 0.0);
 }
 
 struct Term {

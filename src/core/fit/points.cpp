@@ -81,7 +81,7 @@ FittedPoints fit_points(const BinnedRows& rows,
   Reals last(values.size());
   std::vector<CellSums> latest(designs.size());
   const Reals even{0.5, 0.5};
-  Residuals residuals(rows, {even.data(), 2});
+  Residuals residuals(rows, view(even));
   residuals.start(designs, prior.mean, workers);
   double run = 0;
   for (int sweep = 0; sweep < kMostSweeps; ++sweep) {

@@ -27,7 +27,7 @@ StackingLoss::StackingLoss(const BinnedRows& sample,
     columns_.push_back(terms[p % terms_] + p / terms_ * layout_.stride);
     weights_.push_back(static_cast<float>(parameters[p]));
   }
-  intercepts_.assign(&parameters[weights], parameters.data + parameters.size);
+  intercepts_.assign(&parameters[weights], parameters.end());
 }
 
 void StackingLoss::add_tile(Index begin, const VectorOps& ops,
