@@ -69,7 +69,7 @@ search_grid <- function(training, grid, folds, labels) {
       scores <-
         held_out_scores(training, folds, grid[batch], plan, progress$step)
       for (i in batch) {
-        own <- c(grid[[i]], training["groups"], plan["summary"])
+        own <- c(grid[[i]], plan["summary"])
         own$scores <- scores[[match(i, batch)]]
         own$prob <- finish_scores(own$scores, "prob")
         losses <- loss_sums(own$prob, labels, folds)

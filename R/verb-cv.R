@@ -179,8 +179,9 @@ cross_validate <- function(training, grid, folds, call, columns = NULL) {
   rows <- training$table$rows
   check_has_rows(labels$totals, rows)
   prior <- grid[[1L]]$settings$prior
-  for (i in if (!is.null(prior)) seq_along(grid)) {
-    grid[[i]]$settings$prior <- check_prior(prior, training$classes)
+  if (!is.null(prior)) {
+    prior <- check_prior(prior, training$classes)
+    for (i in seq_along(grid)) grid[[i]]$settings$prior <- prior
   }
   clusters <-
     find_clusters(training_sources(training), labels, training[["clusters"]])
