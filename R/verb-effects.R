@@ -52,6 +52,8 @@
 #'   and 88% or more of the others. Where the classes separate, the rows do not
 #'   bound the effects, and it is very large. Terms of counts, such as words,
 #'   have none.
+#' * In a scorecard it is \eqn{1 / \sqrt{I + 1}}, where \eqn{I} is the
+#'   information in the bin's rows. It takes the other terms as known.
 #'
 #' @param model A model of class `nbayes`.
 #' @param features A character or numeric vector of features, where a pair is

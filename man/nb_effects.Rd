@@ -111,6 +111,8 @@ simulations of twelve kinds of term, 95\% bands held the truth for 90\% to
 and 88\% or more of the others. Where the classes separate, the rows do not
 bound the effects, and it is very large. Terms of counts, such as words,
 have none.
+\item In a scorecard it is \eqn{1 / \sqrt{I + 1}}, where \eqn{I} is the
+information in the bin's rows. It takes the other terms as known.
 }
 }
 
