@@ -8,6 +8,7 @@ fitting_functions <- c(
 
 # A candidate for each combination. `arguments` is the user's `...`, as a list.
 candidate_grid <- function(arguments, method, top, sparse) {
+  check_spelling(names(arguments), "folds")
   methods <- names(fitting_functions)
   method <- unname(vapply(method, check_choice, "", methods, "method"))
   if (length(method) == 0L) check_choice(method, methods, "method")

@@ -2,8 +2,23 @@
 
 semi_style <- "semi_naive_bayes"
 
+# R completes no name after `...`. A fit that dropped `group` or `weight` would
+# answer another question, so a slip of so many letters in these is an error.
+most_slipped_letters <- 2L
+
+check_spelling <- function(given, more = NULL) {
+  decisive <- c("weights", "groups", "pairs", feature_constraints, more)
+  given <- setdiff(given, c(decisive, fit_arguments))
+  if (length(given) > 0L) {
+    slips <- utils::adist(given, decisive, ignore.case = TRUE)
+    slipped <- rowSums(slips <= most_slipped_letters) > 0L
+    report_unknown(given[slipped], decisive, abort)
+  }
+}
+
 # `arguments` is a list of them, by name.
 calibration_settings <- function(arguments, sparse, style = "naive_bayes") {
+  check_spelling(names(arguments))
   arguments$laplace <- arguments[["laplace"]] %||% 1
   constraints <- list(
     monotone = check_monotone(arguments[["monotone"]]),

@@ -94,3 +94,17 @@ test_that("nothing done to a data.table changes a model", {
     expect_true(identical(after, before), label = deparse1(fit))
   }
 })
+
+test_that("a slip in an argument that decides the fit is refused", {
+  x <- toy[-1L]
+  each <- seq_len(nrow(x))
+  for (fit in c(calibrated_naive_bayes, semi_naive_bayes, nb_cv)) {
+    expect_nb_error(fit(x, toy$y, group = each), "Did you mean `groups`")
+    expect_nb_error(fit(y ~ ., toy, weight = each), "Did you mean `weights`")
+    expect_nb_error(fit(x, toy$y, monotonic = c(x = 1)), "mean `monotone`")
+  }
+  expect_nb_error(nb_cv(x, toy$y, fold = 3L), "Did you mean `folds`")
+  # A stray argument of another package, or one in a peer's script, still runs.
+  with_one_warning(semi_naive_bayes(x, toy$y, verbose = FALSE), "`verbose`")
+  with_one_warning(naive_bayes(x, toy$y, weight = each), "`weight`")
+})
