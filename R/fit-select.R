@@ -60,9 +60,6 @@ fit_features <- function(training, features, settings, call, pairs, progress) {
   )
 }
 
-# The arguments that only the fitted methods take. Each names some features.
-feature_constraints <- c("monotone", "special")
-
 without_features <- function(settings, features) {
   for (name in intersect(feature_constraints, names(settings))) {
     kept <- settings[[name]][!names(settings[[name]]) %in% features]

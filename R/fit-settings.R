@@ -2,6 +2,9 @@
 
 semi_style <- "semi_naive_bayes"
 
+# The arguments that only the fitted methods take. Each names some features.
+feature_constraints <- c("monotone", "special")
+
 # R completes no name after `...`. A fit that dropped `group` or `weight` would
 # answer another question, so a slip of so many letters in these is an error.
 most_slipped_letters <- 2L
